@@ -1,0 +1,3 @@
+from eigendigit.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""The eigendigit command. Commands import their work lazily, so that it starts fast."""

@@ -1,0 +1,53 @@
+"""The list of commands, and the one place where errors become messages."""
+
+import os
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from eigendigit import __version__
+from eigendigit.base.errors import InputError
+from eigendigit.cli.console import notice
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"eigendigit {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    threads: Annotated[
+        int | None, typer.Option(min=1, help="Threads to use.  [default: every core]")
+    ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Read handwritten digits with closed-form linear algebra."""
+    if threads:  # BLAS reads this when it is loaded, which is later, and so does base.threads
+        os.environ["OMP_NUM_THREADS"] = str(threads)
+
+
+def main() -> None:
+    warnings.showwarning = lambda message, *_, **__: notice(f"Note: {message}")
+    try:
+        app(prog_name="eigendigit")
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"Error: {where}{error.strerror or error}")
+    except MemoryError:
+        sys.exit("Error: there is not enough memory for this job.")

@@ -1,0 +1,1 @@
+"""Batch sources, picture decoding, a reader for each data format, and downloads."""

@@ -1,0 +1,1 @@
+"""Normalisation, distortions, stroke directions, random ReLU and kernel features."""

@@ -1,0 +1,1 @@
+"""Sums that merge, solves and subspaces, as functions of arrays."""

@@ -1,0 +1,1 @@
+"""Frozen arrays that predict, how each is fitted, metrics, the model file and ONNX."""

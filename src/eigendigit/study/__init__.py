@@ -1,0 +1,1 @@
+"""The textbook analyses, their figures and the report."""
