@@ -1,0 +1,203 @@
+"""Stroke-direction features: how much edge runs in each of eight directions, and where.
+
+An image is normalised by its moments. Its Sobel gradient is split between the two nearest of
+eight directions, each direction's plane is pooled with Gaussians on a grid, and the square roots
+of the sums are scaled to unit length.
+"""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+import numpy as np
+
+from eigendigit.base.arrays import Array
+from eigendigit.base.errors import InputError
+from eigendigit.base.jit import kernel
+from eigendigit.base.threads import map_rows
+from eigendigit.features import normalise
+from eigendigit.features.lanes import LANES, load, spread, store, total
+from eigendigit.features.normalise import CANVAS_STRIDE, MARGIN, SIDE
+
+DIRECTIONS = 8
+_TAPS = 2 * LANES  # the Gaussians are cut off at this width
+_PLANE_ROW = DIRECTIONS * SIDE
+_CHUNK_PIXELS = 200_000
+
+
+@dataclass(frozen=True)
+class View:
+    """One way to normalise and pool."""
+
+    span: float = 4.4  # standard deviations of the ink that the canvas covers
+    aspect: float = 0.5  # 1 keeps the aspect ratio, 0 fills the canvas both ways
+    upright: float = 1.0  # the share of the slant that is removed
+    grid: int = 6  # pooling centres along each side
+
+    def __post_init__(self) -> None:
+        shares = 0 <= self.aspect <= 1 and 0 <= self.upright <= 1
+        if not (shares and 1 <= self.span <= 20 and self.grid in range(3, 17)):
+            raise InputError(
+                f"{self} needs a span from 1 to 20, an aspect and an upright from 0 to 1, and a "
+                "grid from 3 to 16."
+            )
+
+    @property
+    def size(self) -> int:
+        return DIRECTIONS * self.grid**2
+
+
+DEFAULT_VIEW = View()
+_NO_WARPS = np.empty((0, 2, SIDE, SIDE), np.float32)
+
+
+@cache
+def pooling(grid: int) -> tuple[Array, Array]:
+    """Where each Gaussian's window starts, (grid,), and its weights, (grid, 16)."""
+    pitch = SIDE / grid
+    centres = (np.arange(grid) + 0.5) * pitch - 0.5
+    starts = np.clip(np.round(centres - (_TAPS - 1) / 2), 0, SIDE - _TAPS).astype(np.intp)
+    distance = starts[:, None] + np.arange(_TAPS) - centres[:, None]
+    sigma = np.sqrt(2) * pitch / np.pi  # the widest band that this pitch can sample
+    return starts, np.exp(-0.5 * (distance / sigma) ** 2).astype(np.float32)
+
+
+def direction_features(
+    images: Array, view: View = DEFAULT_VIEW, warps: Array = _NO_WARPS, first_warp: int = 0
+) -> Array:
+    """Features of (n, h, w) images: float32, (n, 8 grid²), of unit length or, if blank, zero.
+
+    With `warps` from `features.distort`, image i is seen through warp `first_warp + i`, counted
+    round and round.
+    """
+    count, height, width = images.shape
+    features = np.empty((count, view.size), np.float32)
+    settings = np.array([view.span, view.aspect, view.upright], np.float64)
+
+    def fill(rows: slice) -> None:
+        pixels, low, high = _flatten(images[rows])
+        _describe(
+            *(pixels, width, low, high, _border(height, width), settings, *pooling(view.grid)),
+            *(warps, first_warp + rows.start, normalise.blank_ink(height, width), features[rows]),
+        )
+
+    for _ in map_rows(fill, count, max(1, _CHUNK_PIXELS // (height * width))):
+        pass
+    return features
+
+
+_border = lru_cache(64)(normalise.border_of)
+
+
+def _flatten(images: Array) -> tuple[Array, Array, Array]:
+    """Flat float32 images with room to read past the last one, and each one's range."""
+    count, height, width = images.shape
+    room = np.empty(images.size + LANES, np.float32)
+    flat = room[: images.size].reshape(count, height * width)
+    if images.dtype.itemsize > 2:  # a large offset would swamp the picture in float32
+        with np.errstate(invalid="ignore", over="ignore"):
+            wide = np.result_type(images.dtype, np.float32)
+            np.subtract(images, images[:, :1, :1], flat.reshape(images.shape), dtype=wide)
+    else:
+        flat.reshape(images.shape)[...] = images
+    low, high = flat.min(axis=1), flat.max(axis=1)
+    if images.dtype.kind == "f" and not (np.isfinite(low).all() and np.isfinite(high).all()):
+        raise InputError("The images contain NaN, infinity or values too large for float32.")
+    return flat, low, high
+
+
+@kernel
+def _split_directions(canvas: Array, planes: Array) -> None:
+    """Write each gradient as a part along an axis plus a part along a diagonal, with no branch.
+
+    The diagonal part is √2 min(|x|, |y|), and the axis takes what is left. `planes` is laid out
+    as (row, direction, column).
+    """
+    zero, two, root = spread(0), spread(2), spread(np.sqrt(2))
+    for y in range(SIDE):
+        for x in range(0, SIDE, LANES):
+            up = y * CANVAS_STRIDE + x
+            mid, down = up + CANVAS_STRIDE, up + 2 * CANVAS_STRIDE
+            falling = load(canvas, down + 2) - load(canvas, up)
+            rising = load(canvas, up + 2) - load(canvas, down)
+            east = falling + rising + two * (load(canvas, mid + 2) - load(canvas, mid))
+            south = falling - rising + two * (load(canvas, down + 1) - load(canvas, up + 1))
+            west, north = zero - east, zero - south
+            across, along = max(east, west), max(south, north)
+            at = y * _PLANE_ROW + x
+            store(planes, at, max(east - along, zero))
+            store(planes, at + SIDE, root * max(min(east, south), zero))
+            store(planes, at + 2 * SIDE, max(south - across, zero))
+            store(planes, at + 3 * SIDE, root * max(min(west, south), zero))
+            store(planes, at + 4 * SIDE, max(west - along, zero))
+            store(planes, at + 5 * SIDE, root * max(min(west, north), zero))
+            store(planes, at + 6 * SIDE, max(north - across, zero))
+            store(planes, at + 7 * SIDE, root * max(min(east, north), zero))
+
+
+@kernel
+def _pool(planes: Array, starts: Array, weights: Array, band: Array, out: Array) -> None:
+    """Pool down the rows and then along them. `out` is laid out as (row, column, direction)."""
+    grid = len(starts)
+    mass = np.float32(1e-30)
+    for row in range(grid):
+        for at in range(0, _PLANE_ROW, SIDE):
+            a = b = c = d = spread(0)
+            for tap in range(_TAPS):
+                weight, source = spread(weights[row, tap]), (starts[row] + tap) * _PLANE_ROW + at
+                a = a + weight * load(planes, source)
+                b = b + weight * load(planes, source + LANES)
+                c = c + weight * load(planes, source + 2 * LANES)
+                d = d + weight * load(planes, source + 3 * LANES)
+            store(band, at, a)
+            store(band, at + LANES, b)
+            store(band, at + 2 * LANES, c)
+            store(band, at + 3 * LANES, d)
+        for column in range(grid):
+            left, right = load(weights, column * _TAPS), load(weights, column * _TAPS + LANES)
+            start = starts[column]
+            for direction in range(DIRECTIONS):
+                at = direction * SIDE + start
+                value = total(left * load(band, at) + right * load(band, at + LANES))
+                out[np.uint64((row * grid + column) * DIRECTIONS + direction)] = value
+                mass += value
+    for i in range(len(out)):
+        out[i] = np.sqrt(out[i] / mass)
+
+
+@kernel
+def _describe(
+    pixels: Array,
+    width: int,
+    low: Array,
+    high: Array,
+    border: Array,
+    view: Array,
+    starts: Array,
+    weights: Array,
+    warps: Array,
+    first_warp: int,
+    ink: Array,
+    out: Array,
+) -> None:
+    canvas = np.zeros((SIDE + 2, CANVAS_STRIDE), np.float32)
+    planes = np.zeros((SIDE, _PLANE_ROW), np.float32)
+    band = np.zeros((1, _PLANE_ROW), np.float32)
+    line = np.zeros((1, ink.shape[1]), np.float32)
+    for i in range(len(out)):
+        source = ink
+        normalise.find_ink(pixels[i], width, low[i], high[i], border, ink)
+        x0, y0, step_x, step_y, slant = normalise.find_frame(ink, view)
+        across, down = int(step_x + 0.5), int(step_y + 0.5)
+        if across > 1 or down > 1:
+            across, down = across if across else 1, down if down else 1
+            source = normalise.shrink(ink, down, across)
+            x0 = (x0 - MARGIN + 0.5) / across + MARGIN - 0.5
+            y0 = (y0 - MARGIN + 0.5) / down + MARGIN - 0.5
+            step_x, step_y, slant = step_x / across, step_y / down, slant * down / across
+        frame = x0, y0, step_x, step_y, slant
+        if len(warps):
+            normalise.draw_warped(source, frame, warps[(first_warp + i) % len(warps)], canvas)
+        else:
+            normalise.draw(source, frame, line[0], canvas)
+        _split_directions(canvas, planes)
+        _pool(planes, starts, weights, band, out[i])
