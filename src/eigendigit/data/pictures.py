@@ -1,0 +1,161 @@
+"""Decoding photos, scans and PDFs, a page at a time.
+
+A *picture* is uint8, (height, width) or (height, width, 3) in RGB, the way up that it is displayed.
+"""
+
+import io
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
+from typing import BinaryIO, Protocol
+
+import numpy as np
+from PIL import Image, UnidentifiedImageError
+
+from eigendigit.base.arrays import Array, Bytes
+from eigendigit.base.errors import InputError, import_extra
+from eigendigit.base.files import PathLike
+from eigendigit.data.pixels import MAX_PIXELS, check_size, from_array, from_image
+
+Source = PathLike | bytes | Array | Image.Image
+
+IMAGE_SUFFIXES = frozenset(
+    ".png .jpg .jpeg .jpe .jfif .tif .tiff .webp .bmp .gif .pbm .pgm .ppm .heic .heif".split()  # noqa: SIM905
+)
+_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP")
+_HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+
+_limit_lock = threading.RLock()
+
+
+class Document(Protocol):
+    count: int
+
+    def picture(self, index: int) -> Bytes: ...
+
+
+def load_picture(source: Source, page: int = 1) -> Bytes:
+    """One page of a file, or of its bytes, or the picture of an array or a Pillow image."""
+    try:
+        with open_document(source) as document, explained():
+            return document.picture(page - 1)
+    except InputError as error:
+        name = source if isinstance(source, str | os.PathLike) else "the image"
+        raise InputError(f"Cannot read {name}: {error}.") from error
+
+
+@contextmanager
+def open_document(source: Source) -> Iterator[Document]:
+    """Open a source, without decoding any page yet."""
+    with ExitStack() as stack:
+        with explained():
+            document = _open(source, stack)
+        yield document
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turn a decoder's failure into an InputError that gives the cause as a clause: "it is…"."""
+    try:
+        yield
+    except InputError:
+        raise
+    except UnidentifiedImageError as error:
+        raise InputError("it is not a PNG, JPEG, TIFF, WebP, BMP, HEIC or PDF file") from error
+    except Image.DecompressionBombError as error:
+        raise InputError(f"it is over the limit of {MAX_PIXELS // 10**6} million pixels") from error
+    except MemoryError as error:
+        raise InputError("there is not enough memory to decode it") from error
+    except Exception as error:  # on damaged files, decoders raise nearly every built-in error
+        cause = getattr(error, "strerror", None)
+        raise InputError(cause.lower() if cause else f"it is damaged ({error})") from error
+
+
+def _open(source: Source, stack: ExitStack) -> Document:
+    if isinstance(source, np.ndarray | Image.Image):
+        return _InMemory(source)
+    stream: BinaryIO
+    if isinstance(source, bytes):
+        stream = io.BytesIO(source)
+    else:
+        stream = stack.enter_context(open(source, "rb"))  # noqa: PTH123, SIM115
+    head = stream.read(1024)
+    stream.seek(0)
+    if not head:
+        raise InputError("it is empty")
+    try:
+        return _ImageFile(stream, head)
+    except UnidentifiedImageError:
+        if b"%PDF-" not in head:
+            raise
+    from eigendigit.data.pdf import PdfFile
+
+    return stack.enter_context(closing(PdfFile(stream)))
+
+
+class _InMemory:
+    count = 1
+
+    def __init__(self, pixels: Array | Image.Image) -> None:
+        self._pixels = pixels
+
+    def picture(self, index: int) -> Bytes:
+        if isinstance(self._pixels, np.ndarray):
+            return from_array(self._pixels)
+        check_size(*self._pixels.size)
+        return from_image(self._pixels.copy())
+
+
+class _ImageFile:
+    def __init__(self, stream: BinaryIO, head: bytes) -> None:
+        is_heic = head[4:8] == b"ftyp" and head[8:12] in _HEIC_BRANDS
+        if is_heic:
+            _register_heic()
+        with _own_pixel_limit():
+            self._image = Image.open(stream, formats=("HEIF",) if is_heic else _FORMATS)
+        # Further frames of other formats are previews, depth maps or animation, not pages.
+        self._frames = _tiff_pages(self._image) if self._image.format == "TIFF" else []
+        self.count = len(self._frames) or 1
+
+    def picture(self, index: int) -> Bytes:
+        image = self._image
+        if self._frames:
+            image.seek(self._frames[index])
+        check_size(*image.size)
+        if self._frames:
+            with _own_pixel_limit():
+                image.load_prepare()  # where the TIFF plugin checks the size again
+        return from_image(image)
+
+
+def _tiff_pages(image: Image.Image) -> list[int]:
+    """The frames that are no thumbnails. A broken one ends the list, and fails when decoded."""
+    frames = [0]
+    for frame in range(1, 2**31):
+        try:
+            image.seek(frame)
+        except EOFError:
+            break
+        except Exception:
+            return [*frames, frame]
+        if not image.getexif().get(254, 0) & 1:  # NewSubfileType: a reduced copy of another frame
+            frames.append(frame)
+    return frames
+
+
+@contextmanager
+def _own_pixel_limit() -> Iterator[None]:
+    """Pillow's limit is global and below some cameras, so raise it only while headers are read."""
+    with _limit_lock:
+        before, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = before
+
+
+@cache
+def _register_heic() -> None:
+    import_extra("pillow_heif", "heic", "HEIC").register_heif_opener()

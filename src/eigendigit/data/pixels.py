@@ -1,0 +1,78 @@
+"""From pixels of any depth and colour model to a picture: uint8, grey or RGB, as displayed."""
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from eigendigit.base.arrays import Array, Bytes
+from eigendigit.base.errors import InputError
+
+MAX_PIXELS = 300_000_000  # the largest phone cameras give 200 million, and A3 at 1,200 dpi 278
+
+
+def check_size(width: float, height: float) -> None:
+    if width * height > MAX_PIXELS:
+        raise InputError(
+            f"it has {width:,.0f} × {height:,.0f} pixels, and the limit is "
+            f"{MAX_PIXELS // 10**6} million"
+        )
+    if min(width, height) < 1:
+        raise InputError("it has no pixels")
+
+
+def from_image(image: Image.Image) -> Bytes:
+    """The picture of a Pillow image, which is turned in place by its EXIF orientation."""
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode.startswith(("I", "F")):  # Pillow would clip these at 255
+        return from_array(np.asarray(image))
+    if image.has_transparency_data:
+        return from_array(np.asarray(image.convert("RGBA")))
+    mode = "L" if image.mode in ("1", "L") else "RGB"
+    return np.asarray(image if image.mode == mode else image.convert(mode))
+
+
+def from_array(array: Array) -> Bytes:
+    """The picture of an (h, w) or (h, w, channels) array: grey, grey and alpha, RGB or RGBA."""
+    if array.dtype.kind not in "buif":
+        raise InputError(f"it holds {array.dtype} values, not numbers")
+    if array.ndim != 2 and (array.ndim != 3 or not 1 <= array.shape[2] <= 4):
+        raise InputError(
+            f"its shape is {array.shape}, not (height, width) or (height, width, 1 to 4 channels)"
+        )
+    check_size(array.shape[1], array.shape[0])
+    channels = array.shape[2] if array.ndim == 3 else 1
+    if channels in (2, 4):
+        array = _flatten(_to_bytes(array[..., :-1]), _to_bytes(array[..., -1]))
+    array = _to_bytes(array)
+    return np.ascontiguousarray(array.reshape(array.shape[:2]) if channels < 3 else array)
+
+
+def _to_bytes(array: Array) -> Bytes:
+    """Scale by the depth that the values use (0 to 1, or 8, 12 or 16 bits), not by their spread.
+
+    Stretching the spread would turn the grain of empty paper into ink.
+    """
+    if array.dtype == np.uint8 and (array.flat[0] > 1 or array.max() > 1):
+        return array
+    low, high = min(float(array.min()), 0.0), float(array.max())
+    if not np.isfinite(high - low):
+        raise InputError("it holds NaN or infinity")
+    span = high - low
+    full = max(span, 1.0) if span < 32 else max(span, 2.0 ** np.ceil(np.log2(span)) - 1)
+    scaled: Array = np.subtract(array, low, dtype=np.result_type(array.dtype, np.float32))
+    scaled /= full / 255
+    return np.rint(scaled, out=scaled).astype(np.uint8)
+
+
+def _flatten(colour: Bytes, alpha: Bytes) -> Bytes:
+    """Put a backing behind transparent parts: the paper's colour, or one that shows the ink."""
+    if alpha.min() == alpha.max():
+        return colour
+    shown = alpha > alpha.max() // 2
+    seen = colour[shown]
+    usual = np.median(seen[:: 1 + len(seen) // 100_000], axis=0)
+    is_paper = shown.mean() > 0.5 and int(seen[:, -1].max()) - int(seen[:, -1].min()) > 32
+    backing = usual if is_paper else np.full_like(usual, 0 if usual.mean() > 170 else 255)
+    front = Image.fromarray(colour[..., 0] if len(usual) == 1 else colour)
+    sheet = Image.new(front.mode, front.size, tuple(int(value) for value in backing))
+    sheet.paste(front, mask=Image.fromarray(alpha))
+    return np.asarray(sheet).reshape(colour.shape)
