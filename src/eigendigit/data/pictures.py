@@ -4,6 +4,7 @@ A *picture* is uint8, (height, width) or (height, width, 3) in RGB, the way up t
 """
 
 import io
+import itertools
 import os
 import threading
 from collections.abc import Iterator
@@ -115,34 +116,37 @@ class _ImageFile:
             _register_heic()
         with _own_pixel_limit():
             self._image = Image.open(stream, formats=("HEIF",) if is_heic else _FORMATS)
-        # Further frames of other formats are previews, depth maps or animation, not pages.
-        self._frames = _tiff_pages(self._image) if self._image.format == "TIFF" else []
+            # Further frames of other formats are previews, depth maps or animation, not pages.
+            self._frames = _tiff_pages(self._image) if self._image.format == "TIFF" else []
         self.count = len(self._frames) or 1
 
     def picture(self, index: int) -> Bytes:
-        image = self._image
         if self._frames:
-            image.seek(self._frames[index])
-        check_size(*image.size)
-        if self._frames:
-            with _own_pixel_limit():
-                image.load_prepare()  # where the TIFF plugin checks the size again
-        return from_image(image)
+            if isinstance(frame := self._frames[index], Exception):
+                raise frame
+            with _own_pixel_limit():  # the TIFF plugin checks the size again in these two
+                self._image.seek(frame)
+                check_size(*self._image.size)
+                self._image.load_prepare()
+        check_size(*self._image.size)
+        return from_image(self._image)
 
 
-def _tiff_pages(image: Image.Image) -> list[int]:
-    """The frames that are no thumbnails. A broken one ends the list, and fails when decoded."""
-    frames = [0]
-    for frame in range(1, 2**31):
+def _tiff_pages(image: Image.Image) -> list[int | Exception]:
+    """For each page its frame, or what is wrong with it. Thumbnails are left out."""
+    pages: list[int | Exception] = [0]
+    for frame in itertools.count(1):
         try:
             image.seek(frame)
+            if not image.getexif().get(254, 0) & 1:  # NewSubfileType: a copy of another frame
+                pages.append(frame)
         except EOFError:
             break
-        except Exception:
-            return [*frames, frame]
-        if not image.getexif().get(254, 0) & 1:  # NewSubfileType: a reduced copy of another frame
-            frames.append(frame)
-    return frames
+        except Exception as error:
+            pages.append(error)
+            if image.tell() != frame:  # the chain of frames itself is broken
+                break
+    return pages
 
 
 @contextmanager
