@@ -1,0 +1,1 @@
+"""From the ink of one field to its text, with a confidence."""
