@@ -7,9 +7,8 @@ from typing import Any, BinaryIO
 
 import pypdfium2 as pdfium
 
-from eigendigit.base.arrays import Bytes
 from eigendigit.base.errors import InputError
-from eigendigit.data.pixels import check_size
+from eigendigit.data.pixels import Scan, check_size
 
 DOTS_PER_INCH = 200
 
@@ -30,13 +29,12 @@ class PdfFile:
             self._document.init_forms()  # else filled-in form fields are not drawn
             self.count = len(self._document)
 
-    def picture(self, index: int) -> Bytes:
+    def scan(self, index: int, enough: int | None = None) -> Scan:
         with _lock, closing(self._document[index]) as page:
             scale = _scale(page)
             check_size(*(math.ceil(side * scale) for side in page.get_size()))
             with closing(page.render(scale, rev_byteorder=True)) as bitmap:
-                picture: Bytes = bitmap.to_numpy()  # its buffer is Python's, and outlives close()
-                return picture
+                return Scan.whole(bitmap.to_numpy())  # the buffer is Python's, and outlives close()
 
     def close(self) -> None:
         with _lock:

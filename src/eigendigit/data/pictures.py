@@ -5,6 +5,7 @@ A *picture* is uint8, (height, width) or (height, width, 3) in RGB, the way up t
 
 import io
 import itertools
+import math
 import os
 import threading
 from collections.abc import Iterator
@@ -13,12 +14,12 @@ from functools import cache
 from typing import BinaryIO, Protocol
 
 import numpy as np
-from PIL import Image, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.errors import InputError, import_extra
 from eigendigit.base.files import PathLike
-from eigendigit.data.pixels import MAX_PIXELS, check_size, from_array, from_image
+from eigendigit.data.pixels import MAX_PIXELS, Scan, check_size, from_array, from_image
 
 Source = PathLike | bytes | Array | Image.Image
 
@@ -32,16 +33,19 @@ _limit_lock = threading.RLock()
 
 
 class Document(Protocol):
+    """An open source of `count` pages."""
+
     count: int
 
-    def picture(self, index: int) -> Bytes: ...
+    def scan(self, index: int, enough: int | None = None) -> Scan:
+        """Decode a page, smaller if that is quicker and leaves it `enough` pixels."""
 
 
 def load_picture(source: Source, page: int = 1) -> Bytes:
     """One page of a file, or of its bytes, or the picture of an array or a Pillow image."""
     try:
         with open_document(source) as document, explained():
-            return document.picture(page - 1)
+            return document.scan(page - 1).picture
     except InputError as error:
         name = source if isinstance(source, str | os.PathLike) else "the image"
         raise InputError(f"Cannot read {name}: {error}.") from error
@@ -97,16 +101,21 @@ def _open(source: Source, stack: ExitStack) -> Document:
 
 
 class _InMemory:
-    count = 1
+    _pages: Array | list[Array | Image.Image]
 
     def __init__(self, pixels: Array | Image.Image) -> None:
-        self._pixels = pixels
+        if isinstance(pixels, np.ndarray) and (pixels.ndim == 4 or pixels.shape[2:] > (4,)):
+            self._pages = pixels  # a stack of pictures
+        else:
+            self._pages = [pixels]
+        self.count = len(self._pages)
 
-    def picture(self, index: int) -> Bytes:
-        if isinstance(self._pixels, np.ndarray):
-            return from_array(self._pixels)
-        check_size(*self._pixels.size)
-        return from_image(self._pixels.copy())
+    def scan(self, index: int, enough: int | None = None) -> Scan:
+        pixels = self._pages[index]
+        if isinstance(pixels, np.ndarray):
+            return Scan.whole(from_array(pixels))
+        check_size(*pixels.size)
+        return Scan.whole(from_image(pixels.copy()))
 
 
 class _ImageFile:
@@ -120,7 +129,7 @@ class _ImageFile:
             self._frames = _tiff_pages(self._image) if self._image.format == "TIFF" else []
         self.count = len(self._frames) or 1
 
-    def picture(self, index: int) -> Bytes:
+    def scan(self, index: int, enough: int | None = None) -> Scan:
         if self._frames:
             if isinstance(frame := self._frames[index], Exception):
                 raise frame
@@ -128,8 +137,13 @@ class _ImageFile:
                 self._image.seek(frame)
                 check_size(*self._image.size)
                 self._image.load_prepare()
-        check_size(*self._image.size)
-        return from_image(self._image)
+        width, height = self._image.size
+        check_size(width, height)
+        shrink = math.isqrt(width * height // enough) if enough else 1
+        if shrink < 2 or not self._image.draft(None, (width // shrink or 1, height // shrink or 1)):
+            return Scan.whole(from_image(self._image))
+        sideways = self._image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        return Scan(from_image(self._image), (height, width) if sideways else (width, height))
 
 
 def _tiff_pages(image: Image.Image) -> list[int | Exception]:

@@ -1,5 +1,7 @@
 """From pixels of any depth and colour model to a picture: uint8, grey or RGB, as displayed."""
 
+from typing import NamedTuple
+
 import numpy as np
 from PIL import Image, ImageOps
 
@@ -7,6 +9,17 @@ from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.errors import InputError
 
 MAX_PIXELS = 300_000_000  # the largest phone cameras give 200 million, and A3 at 1,200 dpi 278
+
+
+class Scan(NamedTuple):
+    """A picture of a page, which may be smaller than the page's own width and height."""
+
+    picture: Bytes
+    size: tuple[int, int]
+
+    @classmethod
+    def whole(cls, picture: Bytes) -> "Scan":
+        return cls(picture, (picture.shape[1], picture.shape[0]))
 
 
 def check_size(width: float, height: float) -> None:
