@@ -1,0 +1,1 @@
+"""From pixels to located, clean inks: paper, ruling, marks, then lines or cells."""
