@@ -1,0 +1,62 @@
+"""LIBSVM text: a label, then index:value for each pixel that is not zero."""
+
+import re
+
+import numpy as np
+
+from eigendigit.base.arrays import Array
+from eigendigit.base.errors import InputError
+from eigendigit.data.formats.file import File
+from eigendigit.data.formats.stored import Loaded, narrowed
+from eigendigit.data.formats.text import text_lines
+
+LIBSVM_LINE = re.compile(rb"^(\xef\xbb\xbf)? *[-+\d.]+([ \t]+\d+:[-+\d.eE]+)+[ \t]*(\r?$|#)", re.M)
+MOST_INDEX = 256 * 256
+
+_ROW = re.compile(r"[^\s:]++(?:\s++\d++:[^\s:]++)*+", re.ASCII)
+
+
+class Libsvm(Loaded):
+    """The dense table: the label, then the pixels up to the highest index in the file."""
+
+    images_first = True
+    padded = True
+    header = ("label",)
+
+    def __init__(self, file: File) -> None:
+        super().__init__(file.name, str(file))
+        self.file = file
+
+    def load(self) -> Array:
+        rows = [
+            self._row(text, number)
+            for number, line in enumerate(text_lines(self.file), 1)
+            if (text := line.partition("#")[0].strip())
+        ]
+        lengths = [len(row) // 2 for row in rows]
+        indices = np.concatenate([row[1::2] for row in rows]).astype(np.int32)
+        indices += bool((indices == 0).any())  # the format counts from 1, but scikit-learn from 0
+        values = narrowed(np.concatenate([row[2::2] for row in rows] + [row[:1] for row in rows]))
+        table = np.zeros((len(rows), indices.max(initial=0) + 1), values.dtype)
+        table[np.repeat(np.arange(len(rows)), lengths), indices] = values[: len(indices)]
+        table[:, 0] = values[len(indices) :]
+        return table
+
+    def _row(self, text: str, number: int) -> Array:
+        where = f"{self.where}, line {number}"
+        try:
+            row = np.loadtxt([text.replace(":", " ")], ndmin=1)
+            if not _ROW.fullmatch(text) or not np.isfinite(row).all():
+                raise ValueError
+        except ValueError:
+            label, *pairs = text.split()
+            stray = next((p for p in pairs if not re.fullmatch(r"\d+:[-+\d.eE]+", p)), label)
+            raise InputError(
+                f"{where}: {stray[:40]!r} does not fit LIBSVM's form, label index:value ..."
+            ) from None
+        indices = row[1::2]
+        if (indices[1:] <= indices[:-1]).any():
+            raise InputError(f"{where}: LIBSVM's indices must rise along a line.")
+        if len(indices) and indices[-1] > MOST_INDEX:
+            raise InputError(f"{where}: index {indices[-1]:.0f} is past the limit of {MOST_INDEX}.")
+        return row
