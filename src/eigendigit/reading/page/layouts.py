@@ -1,19 +1,26 @@
 """Reading a picture as one number, as lines of numbers, or as tables."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from eigendigit.base.arrays import Bytes
-from eigendigit.reading.page.ink import candidates
-from eigendigit.reading.page.lines import find_lines, split_numbers
-from eigendigit.reading.page.paper import Box
+from eigendigit.base.errors import InputError
+from eigendigit.reading.page import place
+from eigendigit.reading.page.cells import table_places
+from eigendigit.reading.page.ink import number_places
+from eigendigit.reading.page.numbers import page_places
+from eigendigit.reading.page.place import Place
+from eigendigit.reading.page.ruling import Writing
+from eigendigit.reading.page.sheet import Box
+from eigendigit.reading.page.turning import best_turn, legibility
 from eigendigit.reading.page.writing import CROP, PAGE, find_writing
 from eigendigit.reading.recognition.reader import Reader, Reading
 from eigendigit.reading.rules import Rule
 
 LAYOUTS = ("page", "number", "table")
+Rules = Mapping[int | None, Rule]
 
 
 @dataclass(frozen=True)
@@ -29,21 +36,88 @@ class Found:
 
 
 def read_page(
-    picture: Bytes, layout: str, reader: Reader, rules: Mapping[int | None, Rule] | None = None
+    picture: Bytes, layout: str, reader: Reader, rules: Rules | None = None
 ) -> list[Found]:
-    """Every field of the picture in reading order: at least one, which may be blank."""
-    rules = rules or {}
-    marks = find_writing(picture, CROP if layout == "number" else PAGE).marks
-    if layout == "number":
-        places = [(1, 1, line.marks) for _, line in candidates(marks)[:1]]
-    else:
-        rows = enumerate(split_numbers(find_lines(marks)), 1)
-        places = [(r, c, part.marks) for r, row in rows for c, (part, _) in enumerate(row, 1)]
-    if not places:
-        return [Found(None, 1, 1, (0, 0, *marks.sheet.picture_size), Reading("", 1.0, "blank"))]
-    inks = [place[2].ink() for place in places]
-    readings = reader.read(inks, [rules.get(place[1], rules.get(None)) for place in places])
-    return [
-        Found(None, row, column, marks.sheet.box(np.reshape(ink.bounds(), (2, 2))), reading)
-        for (row, column, ink), reading in zip(places, readings, strict=True)
-    ]
+    """Every field of the picture in reading order: at least one, which may be blank.
+
+    `rules` maps a column to its rule, and None to the rule for all other columns.
+    """
+    if layout not in LAYOUTS:
+        raise InputError(f"Unknown layout {layout!r}. Choose from: {', '.join(LAYOUTS)}.")
+    whole = (0, 0, picture.shape[1], picture.shape[0])
+    writing = find_writing(picture, CROP if layout == "number" else PAGE)
+    if writing.is_noise:
+        return [Found(None, 1, 1, whole, Reading("", 0.0, "review", place.CROWDED))]
+    read = {"page": _read_lines, "number": _read_number, "table": _read_tables}[layout]
+    found = _upright(writing, reader, lambda writing: read(writing, reader, rules or {}))
+    return found or [Found(None, 1, 1, whole, Reading("", 1.0, "blank"))]
+
+
+def _upright(
+    writing: Writing, reader: Reader, read: Callable[[Writing], list[Found]]
+) -> list[Found]:
+    """Read the page as given; and if it reads badly, read it again the way up that reads best."""
+    found = read(writing)
+    readings = [field.reading for field in found if field.reading.status != "blank"]
+    weights = [max(len(reading.text), 1) for reading in readings]
+    scores = [legibility(reading) for reading in readings]
+    telling = any(set(reading.text) & set("23457") for reading in readings)
+    if not readings or (telling and np.average(scores, weights=weights) > 0.93):
+        return found
+    turns, sure = best_turn(writing.marks, reader)
+    if turns:
+        found = [replace(field, turns=turns) for field in read(writing.turned(turns))]
+    if sure:
+        return found
+    return [replace(field, reading=_doubted(field.reading, place.TURNED)) for field in found]
+
+
+def _read(places: list[Place], reader: Reader, rules: Rules) -> list[Found]:
+    written = [at for at in places if at.ink.size > 1]
+    chosen = [rules.get(at.column, rules.get(None)) for at in written]
+    readings = iter(reader.read([at.ink for at in written], chosen))
+    found = []
+    for at in places:
+        reading = next(readings) if at.ink.size > 1 else Reading("", 1.0, "blank")
+        found.append(Found(at.table, at.row, at.column, at.box, _doubted(reading, at.doubt)))
+    return found
+
+
+def _doubted(reading: Reading, doubt: str) -> Reading:
+    if not doubt or not reading.text:
+        return reading
+    reason = "; ".join(filter(None, [doubt, reading.reason]))
+    return replace(reading, status="review", reason=reason, confidence=min(reading.confidence, 0.7))
+
+
+def _read_number(writing: Writing, reader: Reader, rules: Rules) -> list[Found]:
+    """The most prominent writing. It is in doubt if other writing reads as a number too."""
+    found = _read(number_places(writing), reader, rules)
+    if any(legibility(rival.reading) > 0.8 for rival in found[1:]):
+        if not found[0].reading.text:
+            found.sort(key=lambda field: -legibility(field.reading))
+        return [replace(found[0], reading=_doubted(found[0].reading, place.MORE))]
+    return found[:1]
+
+
+def _read_lines(writing: Writing, reader: Reader, rules: Rules) -> list[Found]:
+    """Each line's numbers. Specks and things on the desk count only if they read as numbers."""
+    places = page_places(writing)
+    aside = [at for at in places if at.doubt in (place.ASIDE, place.SLIGHT)]
+    readings = reader.read([at.ink for at in aside])
+    things = {id(at) for at, seen in zip(aside, readings, strict=True) if legibility(seen) < 0.8}
+    kept: list[Place] = []
+    last = row = column = 0
+    for at in places:
+        if id(at) not in things:
+            row, column = (row, column + 1) if at.row == last else (row + 1, 1)
+            kept.append(replace(at, row=row, column=column))
+            last = at.row
+    return _read(kept, reader, rules)
+
+
+def _read_tables(writing: Writing, reader: Reader, rules: Rules) -> list[Found]:
+    if places := table_places(writing):
+        return _read(places, reader, rules)
+    found = _read_lines(writing, reader, rules)
+    return [replace(field, reading=_doubted(field.reading, place.NO_TABLE)) for field in found]

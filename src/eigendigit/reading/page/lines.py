@@ -47,21 +47,23 @@ def find_lines(marks: Marks) -> list[Line]:
     return [Line(marks[members[i]], tall[members[i]], sizes[i]) for i in np.argsort(levels)]
 
 
-def split_numbers(lines: list[Line]) -> list[list[tuple[Line, bool]]]:
+def split_numbers(lines: list[Line], verdicts: list[Array]) -> list[list[tuple[Line, bool]]]:
     """Each line's numbers, each with whether a gap in it or beside it could go either way.
 
     A gap ends a number when it is much wider than the usual gap between digits. That is measured
     on the line itself, with the page's as a prior, so that evenly spaced digits stay together.
+    A verdict of 1 for a gap, or of -1, settles that it does or does not.
     """
     gaps = [line.gaps() for line in lines]
     spaces = [_spaces(line, gap) for line, gap in zip(lines, gaps, strict=True)]
     on_page = _usual_space(np.concatenate([np.zeros(0), *spaces]), 0.35, 0.3)
     numbers = []
-    for line, gap, space in zip(lines, gaps, spaces, strict=True):
+    for line, gap, space, verdict in zip(lines, gaps, spaces, verdicts, strict=True):
         ratio = gap / _widest_space(_usual_space(space, on_page, 2))
+        ratio = np.where(verdict, 2 * verdict, ratio)
         starts = [0, *(np.flatnonzero(ratio > 1) + 1).tolist(), len(line.marks)]
         unsure = np.abs(np.log(np.maximum(ratio, 0.01))) < 0.17
-        unsure |= (ratio <= 1) & (gap > 1.6)
+        unsure |= (ratio <= 1) & (gap > 1.6) & (verdict == 0)
         parts = [
             (line[start:stop], bool(unsure[max(start - 1, 0) : stop].any()))
             for start, stop in zip(starts, starts[1:], strict=False)

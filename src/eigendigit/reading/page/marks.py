@@ -1,26 +1,46 @@
 """The connected pieces of ink on a sheet, and the clean crop of any group of them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.jit import kernel
-from eigendigit.reading.page.paper import FAINTEST, Sheet
+from eigendigit.reading.page.paper import FAINTEST
+from eigendigit.reading.page.sheet import Sheet, square
 
 SMALLEST = 8  # nothing lower than this many pixels can be a digit
 NO_INK = np.zeros((1, 1), np.uint8)
 
 
+class _Column:
+    """Reads columns of `Marks.facts` by name."""
+
+    def __init__(self, index: int | slice, flag: bool = False) -> None:
+        self.index, self.flag = index, flag
+
+    def __get__(self, marks: "Marks", owner: type) -> Array:
+        values = marks.facts[:, self.index]
+        return values > 0 if self.flag else values
+
+
 @dataclass(frozen=True)
 class Marks:
-    """Pieces of ink, one a row. `label` is a piece's number in the image `labels`."""
+    """Pieces of ink, one a row of `facts`. `label` is a piece's number in the image `labels`."""
 
     sheet: Sheet
     labels: Array
     facts: Array
+
+    boxes = _Column(slice(0, 4))
+    left, top, right, bottom = _Column(0), _Column(1), _Column(2), _Column(3)
+    centre = _Column(slice(4, 6))
+    area, shade, pen, label = _Column(6), _Column(7), _Column(8), _Column(9)
+    grain, width, height = _Column(10), _Column(11), _Column(12)
+    could_be_digit = _Column(13, flag=True)  # neither a speck, a blot nor a dash
+    cut = _Column(14, flag=True)  # touches the picture's edge
+    aside = _Column(15, flag=True)  # lies on the desk
 
     def __len__(self) -> int:
         return len(self.facts)
@@ -28,103 +48,89 @@ class Marks:
     def __getitem__(self, which: Array | slice) -> "Marks":
         return Marks(self.sheet, self.labels, self.facts[which])
 
-    @property
-    def boxes(self) -> Array:
-        return self.facts[:, :4]
-
-    @property
-    def left(self) -> Array:
-        return self.facts[:, 0]
-
-    @property
-    def top(self) -> Array:
-        return self.facts[:, 1]
-
-    @property
-    def right(self) -> Array:
-        return self.facts[:, 2]
-
-    @property
-    def bottom(self) -> Array:
-        return self.facts[:, 3]
-
-    @property
-    def centre(self) -> Array:
-        return self.facts[:, 4:6]
-
-    @property
-    def area(self) -> Array:
-        return self.facts[:, 6]
-
-    @property
-    def shade(self) -> Array:
-        return self.facts[:, 7]
-
-    @property
-    def pen(self) -> Array:
-        return self.facts[:, 8]
-
-    @property
-    def label(self) -> Array:
-        return self.facts[:, 9].astype(np.int32)
-
-    @cached_property
-    def width(self) -> Array:
-        return np.asarray(self.right - self.left)
-
-    @cached_property
-    def height(self) -> Array:
-        return np.asarray(self.bottom - self.top)
-
-    @cached_property
-    def cut(self) -> Array:
-        """Which pieces touch the picture's edge."""
-        sides = np.stack([self.centre] * 4, axis=1)
-        sides[:, [0, 1, 2, 3], [0, 1, 0, 1]] = self.boxes
-        return np.asarray(self.sheet.margin(sides).min(axis=1) < 1)
-
-    @cached_property
-    def could_be_digit(self) -> Array:
-        """Which pieces are neither specks, blots nor dashes."""
-        drawn = np.maximum(self.height, self.width) >= 2.2 * self.pen
-        return np.asarray((self.height >= SMALLEST) & drawn & (self.height > 1.7 * self.pen))
-
     def bounds(self) -> tuple[float, float, float, float]:
-        left, top = self.facts[:, :2].min(axis=0).tolist()
-        right, bottom = self.facts[:, 2:4].max(axis=0).tolist()
-        return left, top, right, bottom
+        left, top, right, bottom = self.boxes.T.tolist()
+        return min(left), min(top), max(right), max(bottom)
 
     def usual_height(self) -> float:
         """The height of a typical digit, or 0 if no piece could be one."""
-        tall = self[self.could_be_digit]
-        weights = np.minimum(tall.area / tall.pen, 4 * tall.height) * tall.shade
-        return weighted_median(tall.height, weights * np.where(tall.cut, 0.3, 1))
+        return _quantile_of_digits(self.facts, 12, 0.5)
+
+    def usual_shade(self) -> float:
+        return _quantile_of_digits(self.facts, 7, 0.5)
+
+    def small_height(self) -> float:
+        """The height of the smaller writing."""
+        return _quantile_of_digits(self.facts, 12, 0.25)
+
+    def pixels(self, index: int) -> Array:
+        """The (x, y) of each pixel of one piece."""
+        left, top, right, bottom = self.boxes[index].astype(int)
+        own = self.labels[top:bottom, left:right] == self.label[index]
+        return np.asarray(np.argwhere(own)[:, ::-1] + (left, top))
+
+    def with_parts(self, kept: Array, parts: list[tuple[int, Array]]) -> "Marks":
+        """The kept pieces, then a new one for each (piece, some of its pixels)."""
+        if not parts:
+            return self[kept]
+        labels, facts = self.labels.copy(), self.facts[[index for index, _ in parts]]
+        for label, (fact, (_, points)) in enumerate(
+            zip(facts, parts, strict=True), labels.max() + 1
+        ):
+            labels[points[:, 1], points[:, 0]] = fact[9] = label
+            fact[:7] = (
+                *points.min(axis=0),
+                *points.max(axis=0) + 1,
+                *points.mean(axis=0),
+                len(points),
+            )
+            fact[11:13] = fact[2:4] - fact[:2]
+        return Marks(self.sheet, labels, np.concatenate([self.facts[kept], facts]))
 
     def ink(self) -> Bytes:
         """These pieces alone, each stretched to full contrast, in a tight crop."""
-        if not len(self):
-            return NO_INK
-        return _paint(self.sheet.dark, self.labels, self.facts)
+        return _paint(self.sheet.dark, self.labels, self.facts) if len(self) else NO_INK
 
 
-def weighted_median(values: Array, weights: Array) -> float:
-    if not len(values):
-        return 0.0
-    order = np.argsort(values)
-    total = np.cumsum(weights[order])
-    return float(values[order[np.searchsorted(total, total[-1] / 2)]])
+@kernel
+def _quantile_of_digits(facts: Array, column: int, share: float) -> float:
+    """A quantile of one column, among digit-like pieces, weighted by how much ink each has."""
+    weights = np.zeros(len(facts))
+    for i, fact in enumerate(facts):
+        weights[i] = fact[13] * min(fact[6] / fact[8], 4 * fact[12]) * fact[7] ** 2
+        weights[i] *= 0.2 if fact[14] or fact[15] else 1
+    wanted = share * weights.sum()
+    if wanted > 0:
+        for i in np.argsort(facts[:, column]):
+            wanted -= weights[i]
+            if wanted <= 0:
+                return float(facts[i, column])
+    return 0.0
 
 
 def find_marks(sheet: Sheet) -> Marks:
     """Label the ink: whatever stands well clear of the grain, and all that is joined to it."""
     mask = _threshold(sheet.dark, sheet.grain)
     count, labels = cv2.connectedComponents(mask, connectivity=8, ltype=cv2.CV_32S)
-    return Marks(sheet, labels, _measure(sheet.dark, sheet.grain, labels, count))
+    marks = Marks(sheet, labels, _measure(sheet.dark, sheet.grain, labels, count))
+    sides = np.repeat(marks.centre[:, None], 4, axis=1)
+    sides[:, [0, 1, 2, 3], [0, 1, 0, 1]] = marks.boxes
+    marks.facts[:, 14] = sheet.margin(sides).min(axis=1) < 1
+    if not sheet.desk.any():
+        return marks
+    aside = sheet.on_desk(sides).sum(axis=1) >= 2
+    # A desk may really be a deep shadow or a second sheet, so clear writing on it is kept.
+    written = marks[~aside]
+    shade, height = written.usual_shade(), written.usual_height()
+    clear = marks.shade > np.maximum(max(0.45 * shade, 30), 2.5 * marks.grain)
+    alike = (marks.shade > 0.7 * shade) & (marks.shade > 6 * marks.grain) & ~marks.cut
+    marks.facts[:, 15] = aside & ~(alike & (marks.height < 1.5 * height))
+    return marks[~aside | clear]
 
 
 def _threshold(dark: Bytes, grain: Bytes) -> Bytes:
     """Ink is above the grain, and not far fainter than the darkest ink right beside it."""
-    nearby = cv2.dilate(dark, np.ones((7, 7), np.uint8))
+    nearby = cv2.dilate(dark, square(7))
     floor = cv2.max(
         cv2.convertScaleAbs(grain, alpha=0.8, beta=8), cv2.convertScaleAbs(nearby, alpha=0.3)
     )
@@ -153,7 +159,7 @@ def _measure(dark: Array, grain: Array, labels: Array, count: int) -> Array:
             row[9] += value**2
             row[10] += grain[y, x]
             row[11] = max(row[11], value)
-    facts, kept = np.empty((count, 10)), 0
+    facts, kept = np.zeros((count, 16)), 0
     for label in range(1, count):
         row = sums[label]
         area, shade = row[6], row[7] / row[9]
@@ -162,6 +168,9 @@ def _measure(dark: Array, grain: Array, labels: Array, count: int) -> Array:
             fact[0], fact[1], fact[2], fact[3] = row[0], row[1], row[2], row[3]
             fact[4], fact[5], fact[6], fact[7] = row[4] / area, row[5] / area, area, shade
             fact[8], fact[9] = 1.25 * area / row[8], label
+            pen, wide, tall = fact[8], row[2] - row[0], row[3] - row[1]
+            fact[10], fact[11], fact[12] = row[10] / area, wide, tall
+            fact[13] = tall >= max(SMALLEST, 1.7 * pen) and max(wide, tall) >= 2.2 * pen
             kept += 1
     return facts[:kept]
 

@@ -8,7 +8,8 @@ import numpy as np
 from eigendigit.base.arrays import Array
 from eigendigit.base.jit import kernel
 from eigendigit.reading.page.marks import Marks, find_marks
-from eigendigit.reading.page.paper import Sheet
+from eigendigit.reading.page.sheet import Sheet, project, rotation
+from eigendigit.reading.page.tilt import levelling
 from eigendigit.reading.page.tracing import STEP, Lines, erase, trace
 
 
@@ -16,9 +17,38 @@ from eigendigit.reading.page.tracing import STEP, Lines, erase, trace
 class Writing:
     """A sheet's ink without its ruling, and the ruling that was removed."""
 
+    source: Sheet  # with its ruling
     marks: Marks
     level: Lines
     upright: Lines  # traced in the transposed sheet, so x and y change places
+    strikes: Lines  # the level lines that are not ruling or walls, so may strike a number out
+    possible_ones: Array  # the (x, y) of walls that might be 1s
+
+    @property
+    def is_noise(self) -> bool:
+        return False
+
+    def turned(self, turns: int) -> "Writing":
+        return remove_ruling(self.source.warped(rotation(turns * np.pi / 2)))
+
+    def levelled(self, least: float = 0) -> "Writing":
+        """With level lines of writing, if they are tilted by at least this many radians."""
+        matrix = levelling(self.marks, self.level)
+        if matrix is None or abs(matrix[0, 1]) < least:
+            return self
+        left, top, right, bottom = self.marks.bounds()
+        old = self.marks.sheet
+        sheet = old.warped(matrix, (left - 20, top - 20, right + 20, bottom + 20))
+        matrix = np.linalg.inv(sheet.to_picture) @ old.to_picture
+        height, width = sheet.dark.shape
+        return Writing(
+            self.source,
+            find_marks(sheet),
+            self.level.mapped(matrix, width),
+            self.upright.mapped(matrix[[1, 0, 2]][:, [1, 0, 2]], height),
+            self.strikes.mapped(matrix, width),
+            project(matrix, self.possible_ones),
+        )
 
 
 def junctions(level: Lines, upright: Lines, slack: float = 0) -> Array:
@@ -100,6 +130,17 @@ class _Web:
             chosen = chosen & ~loose
         return np.asarray(chosen)
 
+    def loose(self, chosen: Array) -> Array:
+        """The lines that neither run to a wall or the edge at both ends, nor have many like them."""
+        weight = np.log(self.shade * self.width)
+        rules = np.sort(
+            weight[chosen & self.is_level & (self.length > 0.4 * self.length.max(initial=0))]
+        )
+        alike = np.searchsorted(rules, weight + 0.35) - np.searchsorted(rules, weight - 0.35)
+        return np.asarray(
+            (alike < 3) & ((self.held_ends(chosen) < 2) | (self.count(chosen[self.other]) < 3))
+        )
+
     def suspects(self) -> Array:
         """The lines to leave out while measuring the digits, whose size is not yet known."""
         thin = self.length > 14 * self.width
@@ -164,7 +205,9 @@ def remove_ruling(sheet: Sheet) -> Writing:
             turned = np.asarray(cv2.transpose(dark))
             erase(turned, down)
             dark = np.asarray(cv2.transpose(turned))
-        return Writing(find_marks(replace(sheet, dark=dark)), across, down)
+        marks = find_marks(replace(sheet, dark=dark))
+        strikes = level[(chosen & web.loose(chosen))[web.is_level]]
+        return Writing(sheet, marks, across, down, strikes, np.zeros((0, 2)))
 
     suspects = web.suspects()
     writing = without(suspects)

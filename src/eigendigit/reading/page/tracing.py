@@ -3,12 +3,13 @@
 Upright lines are the level lines of the transposed image.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.jit import kernel
+from eigendigit.reading.page.sheet import project
 
 STEP = 4  # columns are averaged in strips of this width
 STEEPEST = 0.27
@@ -49,6 +50,13 @@ class Lines:
         """(lines, 2 ends, x and y)."""
         x = np.stack([self.start, self.stop], axis=1)
         return np.stack([x, self.at(x)], axis=2)
+
+    def mapped(self, matrix: Array, width: int) -> "Lines":
+        """The lines, taken as straight, on a sheet of this width after a projective map."""
+        (x0, y0), (x1, y1) = project(matrix, self.ends()).transpose(1, 2, 0)
+        x = (np.arange(max(1, width // STEP)) + 0.5) * STEP
+        path = y0[:, None] + (x - x0[:, None]) * ((y1 - y0) / (x1 - x0))[:, None]
+        return replace(self, start=x0, stop=x1, path=path.astype(np.float32))
 
 
 def trace(dark: Bytes, grain: Bytes, shortest: float) -> Lines:

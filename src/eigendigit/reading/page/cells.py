@@ -1,0 +1,118 @@
+"""Sharing a table's ink out among its cells."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from eigendigit.base.arrays import Array, Bytes
+from eigendigit.reading.page import place
+from eigendigit.reading.page.doubts import doubt_about
+from eigendigit.reading.page.grids import Grid, find_grids
+from eigendigit.reading.page.ink import candidates
+from eigendigit.reading.page.marks import NO_INK, Marks
+from eigendigit.reading.page.place import Place
+from eigendigit.reading.page.ruling import Writing
+
+
+def table_places(writing: Writing) -> list[Place]:
+    """Every cell of every table, row by row."""
+    grids = enumerate(find_grids(writing), 1)
+    return [cell for table, grid in grids for cell in _cells(writing, grid, table)]
+
+
+def _cells(writing: Writing, grid: Grid, table: int) -> Iterator[Place]:
+    height, width = grid.shape
+    marks, shared = _split_at_walls(writing.marks, grid)
+    rows, columns = grid.cell_of(marks.centre)
+    inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
+    cell_of = np.where(inside, rows * width + columns, -1)
+    written = marks[inside]
+    digit, shade = written.usual_height(), written.usual_shade()
+    _join_merged_cells(marks, cell_of, grid, digit)
+    cell_of[marks.shade < 0.22 * shade] = -1
+    order = np.argsort(cell_of, kind="stable")
+    bounds = np.searchsorted(cell_of[order], np.arange(height * width + 1))
+    for cell, (start, stop) in enumerate(zip(bounds, bounds[1:], strict=False)):
+        row, column = divmod(cell, width)
+        outline, members = grid.outline(row, column), order[start:stop]
+        ink, doubt = _contents(writing, marks[members], outline, digit)
+        doubt = doubt or (place.SHARED if shared[members].any() else "")
+        yield Place(table, row + 1, column + 1, marks.sheet.box(outline), ink, doubt)
+
+
+def _contents(writing: Writing, marks: Marks, outline: Array, digit: float) -> tuple[Bytes, str]:
+    """A cell's clean ink, and any doubt about it."""
+    if not len(marks):
+        return NO_INK, ""
+    frame = (*outline.min(axis=0).tolist(), *outline.max(axis=0).tolist())
+    found = [pair for pair in candidates(marks, frame) if pair[1].size > 0.3 * digit]
+    if not found:  # a dash or a tick is not blank paper, though a speck is
+        drawn = marks[np.maximum(marks.width, marks.height) > max(0.4 * digit, 6)]
+        return drawn.ink(), ""
+    (prominence, line), *others = found
+    rivals = [
+        other
+        for weight, other in others
+        if weight > 0.3 * prominence and other.size > 0.55 * line.size
+    ]
+    doubt = place.MORE if rivals or (line.gaps() > 1.5).any() else doubt_about(line, writing)
+    return _straightened(line.marks.ink(), outline), doubt
+
+
+def _straightened(ink: Bytes, outline: Array) -> Bytes:
+    """The ink with the tilt and shear of its cell taken out."""
+    along, down = (outline[1::2] - outline[::2]).sum(0), (outline[2:] - outline[:2]).sum(0)
+    axes = np.column_stack([along / np.hypot(*along), down / np.hypot(*down)])
+    if not 0.05 < np.abs(axes - np.eye(2)).max() < 0.6:
+        return ink
+    matrix, size = np.linalg.inv(axes), np.array(ink.shape[::-1])
+    room = np.ceil(np.abs(matrix) @ size)
+    moved = np.column_stack([matrix, (room - matrix @ size) / 2])
+    return np.asarray(cv2.warpAffine(ink, moved, (int(room[0]), int(room[1]))), np.uint8)
+
+
+def _split_at_walls(marks: Marks, grid: Grid) -> tuple[Marks, Array]:
+    """Cut up the marks that join the digits of two cells, and say which marks came of that.
+
+    A digit that merely pokes through a wall stays whole.
+    """
+    digit = marks.usual_height()
+    inset = np.minimum(0.45 * digit, np.column_stack([marks.width, marks.height]) / 2)
+    starts, stops = (
+        grid.cell_of(marks.boxes[:, :2] + inset),
+        grid.cell_of(marks.boxes[:, 2:] - inset),
+    )
+    straddling = (starts[0] != stops[0]) | (starts[1] != stops[1])
+    parts, kept = [], ~straddling
+    doubtful = [straddling]
+    for i in np.flatnonzero(straddling):
+        points = marks.pixels(i)
+        rows, columns = grid.cell_of(points + 0.5)
+        cells, owner, counts = np.unique(
+            rows * 10000 + columns, return_inverse=True, return_counts=True
+        )
+        large = counts > 0.9 * digit * marks.pen[i]
+        if large.sum() < 2 or max(marks.width[i], marks.height[i]) < 1.5 * digit:
+            kept[i] = True
+            doubtful[0] = doubtful[0].copy()
+            doubtful[0][i] = counts.max() < 0.6 * counts.sum()
+            continue
+        parts += [(i, points[owner == k]) for k in range(len(cells)) if large[k]]
+    return marks.with_parts(kept, parts), np.concatenate(
+        [doubtful[0][kept], np.ones(len(parts), bool)]
+    )
+
+
+def _join_merged_cells(marks: Marks, cell_of: Array, grid: Grid, digit: float) -> None:
+    """Where a wall is left out and the writing runs on, give it all to the cell on the left."""
+    width = grid.shape[1]
+    walls, rows = np.nonzero(grid.upright.cover(grid.nodes[..., 1].T)[1:-1] < 0.2)
+    for wall, row in zip(walls[::-1].tolist(), rows[::-1].tolist(), strict=True):
+        left, right = cell_of == row * width + wall, cell_of == row * width + wall + 1
+        if (
+            left.any()
+            and right.any()
+            and marks.left[right].min() - marks.right[left].max() < 0.6 * digit
+        ):
+            cell_of[right] -= 1

@@ -1,0 +1,188 @@
+"""Assembling traced lines into the lattices of tables."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigendigit.base.arrays import Array
+from eigendigit.reading.page.ruling import Writing, junctions
+from eigendigit.reading.page.tracing import STEP, Lines
+
+
+@dataclass(frozen=True)
+class Walls:
+    """A table's walls in one direction, in order, each continued over the whole sheet."""
+
+    path: Array  # (walls, strips)
+    drawn: Array  # (walls, strips): where a line was really traced
+
+    def __len__(self) -> int:
+        return len(self.path)
+
+    def __getitem__(self, which: Array) -> "Walls":
+        return Walls(self.path[which], self.drawn[which])
+
+    def strips(self, x: Array) -> Array:
+        return np.asarray(np.clip(x / STEP, 0, self.path.shape[1] - 1).astype(np.intp))
+
+    def cover(self, nodes: Array) -> Array:
+        """The share that is drawn of each wall, between each two of its (walls, nodes) places."""
+        strips = self.strips(nodes)
+        total = np.take_along_axis(np.cumsum(self.drawn, axis=1), strips, axis=1)
+        return np.asarray(np.diff(total) / np.maximum(np.diff(strips), 1))
+
+
+@dataclass(frozen=True)
+class Grid:
+    level: Walls
+    upright: Walls
+    nodes: Array  # (rows + 1, columns + 1, x and y)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.level) - 1, len(self.upright) - 1
+
+    def cell_of(self, points: Array) -> tuple[Array, Array]:
+        """The row and column of each (x, y) point; -1 or one past the last, outside the table."""
+        x, y = points.T
+        rows = (self.level.path[:, self.level.strips(x)] < y).sum(axis=0) - 1
+        return rows, (self.upright.path[:, self.upright.strips(y)] < x).sum(axis=0) - 1
+
+    def outline(self, row: int, column: int) -> Array:
+        return self.nodes[row : row + 2, column : column + 2].reshape(4, 2)
+
+
+def find_grids(writing: Writing) -> list[Grid]:
+    """The sheet's tables in reading order, with those that the picture's edge cuts off last."""
+    sheet = writing.marks.sheet
+    digit = writing.marks.usual_height() or 20
+    grids = []
+    for level, upright in _networks(writing.level, writing.upright, 0.3 * digit):
+        drawn = _drawn_over_faint_ruling(level, upright, digit)
+        for lines in drawn or [(level, upright)]:
+            if grid := _lattice(*lines, digit):
+                grids.append(grid)
+    on_paper = [grid for grid in grids if sheet.on_desk(grid.nodes).mean() < 0.5]
+    grids = on_paper or grids
+    grids = [grid for grid in grids if grid.shape != (1, 1)] or grids
+    grids = [grid for grid in grids if not any(_holds(other, grid) for other in grids)]
+    whole = [sheet.margin(grid.nodes).min() > STEP for grid in grids]
+    first = [grid for grid, is_whole in zip(grids, whole, strict=True) if is_whole]
+    last = [grid for grid, is_whole in zip(grids, whole, strict=True) if not is_whole]
+    return _in_reading_order(first) + _in_reading_order(last)
+
+
+def _holds(outer: Grid, inner: Grid) -> bool:
+    """Whether `inner` is only a detail in a cell of a table with more cells."""
+    if outer.nodes.size <= inner.nodes.size:
+        return False
+    rows, columns = outer.cell_of(inner.nodes.mean(axis=(0, 1))[None])
+    return bool(0 <= rows[0] < outer.shape[0] and 0 <= columns[0] < outer.shape[1])
+
+
+def _in_reading_order(grids: list[Grid]) -> list[Grid]:
+    bands: list[list[Grid]] = []
+    for grid in sorted(grids, key=lambda grid: grid.nodes[0, :, 1].mean()):
+        if bands and grid.nodes[0, :, 1].mean() < bands[-1][0].nodes[..., 1].mean():
+            bands[-1].append(grid)
+        else:
+            bands.append([grid])
+    return [grid for band in bands for grid in sorted(band, key=lambda grid: grid.nodes[0, 0, 0])]
+
+
+def _networks(level: Lines, upright: Lines, slack: float) -> list[tuple[Lines, Lines]]:
+    """The sets of lines that are joined to each other."""
+    across, down = junctions(level, upright, slack)[:, :2].astype(np.intp).T
+    names, theirs = np.arange(len(level)), np.full(len(upright), len(level))
+    while (names[across] != theirs[down]).any():
+        np.minimum.at(theirs, down, names[across])
+        np.minimum.at(names, across, theirs[down])
+    return [(level[names == name], upright[theirs == name]) for name in np.unique(names[across])]
+
+
+def _drawn_over_faint_ruling(
+    level: Lines, upright: Lines, digit: float
+) -> list[tuple[Lines, Lines]]:
+    """The dark networks alone, if the faint lines are the paper's own and run on past them."""
+    dark = 0.55 * min(level.shade.max(), upright.shade.max())
+    bold, faint = level[level.shade > dark], level[level.shade <= dark]
+    if len(faint) < 3 or len(bold) < 2:
+        return []
+    beyond = (faint.start < bold.start.min() - digit) | (faint.stop > bold.stop.max() + digit)
+    if beyond.mean() < 0.6:
+        return []
+    networks = _networks(bold, upright[upright.shade > dark], 0.3 * digit)
+    return [(across, down) for across, down in networks if len(across) > 2 and len(down) > 1]
+
+
+def _lattice(level: Lines, upright: Lines, digit: float) -> Grid | None:
+    across, down = _walls(level, 0.55 * digit), _walls(upright, 0.5 * digit)
+    across, down = _with_open_sides(across, down, digit), _with_open_sides(down, across, digit)
+    while len(across) > 1 and len(down) > 1:
+        nodes = _nodes(across, down)
+        covers = across.cover(nodes[..., 0]), down.cover(nodes[..., 1].T)
+        real = [_is_wall(cover, other) for cover, other in (covers, covers[::-1])]
+        if real[0].all() and real[1].all():
+            return Grid(across, down, nodes) if min(map(np.mean, covers)) > 0.4 else None
+        across, down = across[real[0]], down[real[1]]
+    return None
+
+
+def _is_wall(cover: Array, crossing: Array) -> Array:
+    """Which walls to keep, of those with this cover along them and that between them."""
+    sides = (cover > 0.7).sum(axis=1)
+    real = sides >= min(2, (cover.shape[1] + 1) // 3 or 1)
+    reached = (crossing > 0.6).mean(axis=0) > 0.4  # for each gap between two walls
+    real[0], real[-1] = reached[0], reached[-1]
+    return np.asarray(real)
+
+
+def _walls(lines: Lines, tolerance: float) -> Walls:
+    """Join the pieces of each wall, and double lines. A gap in one follows its neighbour's bend."""
+    strips = np.arange(lines.path.shape[1])
+    paths: list[Array] = []
+    drawn: list[Array] = []
+    for i in np.argsort(-lines.length, kind="stable"):
+        own = (strips >= lines.start[i] // STEP) & (strips < lines.stop[i] // STEP)
+        path = lines.path[i].astype(float)
+        if paths:
+            apart = np.abs(np.array(paths)[:, own] - path[own]).mean(axis=1)
+            nearest = int(apart.argmin())
+            same = apart[nearest] < tolerance + lines.width[i]
+            if same:
+                path = np.where(drawn[nearest], paths[nearest], path)
+                own = own | drawn[nearest]
+            offset = np.interp(strips, strips[own], (path - paths[nearest])[own])
+            path = paths[nearest] + offset
+            if same:
+                paths[nearest], drawn[nearest] = path, own
+                continue
+        paths.append(path)
+        drawn.append(own)
+    walls = Walls(np.array(paths), np.array(drawn))
+    return walls[np.argsort(walls.path[:, walls.drawn[0]].mean(axis=1))]
+
+
+def _with_open_sides(walls: Walls, crossing: Walls, digit: float) -> Walls:
+    """Add an outer wall on each side where the crossing walls run on for most of a cell."""
+    nodes = _nodes(walls, crossing)[..., 1]
+    strips = np.arange(crossing.path.shape[1])
+    first = np.where(crossing.drawn, strips, len(strips)).min(axis=1) * STEP
+    last = (np.where(crossing.drawn, strips, 0).max(axis=1) + 1) * STEP
+    least = max(digit, 0.45 * np.median(np.diff(nodes, axis=0)) if len(walls) > 1 else 0)
+    paths, drawn = list(walls.path), list(walls.drawn)
+    before, after = np.median(nodes[0] - first), np.median(last - nodes[-1])
+    if before > least:
+        paths, drawn = [paths[0] - before, *paths], [np.zeros_like(drawn[0]), *drawn]
+    if after > least:
+        paths, drawn = [*paths, paths[-1] + after], [*drawn, np.zeros_like(drawn[0])]
+    return Walls(np.array(paths), np.array(drawn))
+
+
+def _nodes(across: Walls, down: Walls) -> Array:
+    """Where each of `across` meets each of `down`, as (x, y) in the frame of `across`."""
+    y = np.repeat(across.path.mean(axis=1)[:, None], len(down), axis=1)
+    for _ in range(4):
+        x = np.take_along_axis(down.path, down.strips(y.T), axis=1).T
+        y = np.take_along_axis(across.path, across.strips(x), axis=1)
+    return np.stack([x, y], axis=2)

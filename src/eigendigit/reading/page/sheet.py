@@ -1,0 +1,104 @@
+"""The working image of a page, and the way back from it to the picture."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from eigendigit.base.arrays import Array, Bytes
+
+Box = tuple[int, int, int, int]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """How much darker than its paper each pixel is, in a frame that may be scaled and turned."""
+
+    dark: Bytes
+    grain: Bytes  # how much the bare paper varies, around each pixel
+    desk: Array  # a small mask over the whole picture: what seems to lie around the paper
+    to_picture: Array  # 3×3; pixel (x, y) covers [x, x + 1) × [y, y + 1) in both frames
+    picture_size: tuple[int, int]  # width, height
+
+    @property
+    def scale(self) -> float:
+        """The picture's pixels to one of the sheet's."""
+        return float(np.sqrt(abs(np.linalg.det(self.to_picture[:2, :2]))))
+
+    def warped(self, matrix: Array, part: tuple[float, ...] | None = None) -> "Sheet":
+        """The sheet, or as much as holds a box of it, after a projective map."""
+        points = project(matrix, corners(part or (0, 0, *self.dark.shape[::-1])))
+        low, high = np.floor(points.min(axis=0)), np.ceil(points.max(axis=0))
+        matrix = shift(*-low) @ matrix
+        size = (int(high[0] - low[0]), int(high[1] - low[1]))
+        return replace(
+            self,
+            dark=warp(self.dark, matrix, size),
+            grain=warp(self.grain, matrix, size, cv2.INTER_NEAREST),
+            to_picture=self.to_picture @ np.linalg.inv(matrix),
+        )
+
+    def box(self, points: Array) -> Box:
+        """The box in the picture that holds these (x, y) points of the sheet."""
+        xs, ys = project(self.to_picture, points).T.tolist()
+        width, height = self.picture_size
+        x, y = min(max(round(min(xs)), 0), width - 1), min(max(round(min(ys)), 0), height - 1)
+        right, bottom = max(round(max(xs)), x + 1), max(round(max(ys)), y + 1)
+        return x, y, min(right, width), min(bottom, height)
+
+    def margin(self, points: Array) -> Array:
+        """About how far, in the sheet's pixels, each (x, y) point is from the picture's edge."""
+        points = project(self.to_picture, points)
+        return np.asarray(np.minimum(points, self.picture_size - points).min(axis=-1) / self.scale)
+
+    def on_desk(self, points: Array) -> Array:
+        size = np.array(self.desk.shape[::-1])
+        places = project(self.to_picture, points) / self.picture_size * size
+        places = np.minimum(np.maximum(places, 0), size - 1).astype(np.intp)
+        return np.asarray(self.desk[places[..., 1], places[..., 0]])
+
+
+def corners(box: tuple[float, ...]) -> Array:
+    left, top, right, bottom = box
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], float)
+
+
+def shift(x: float, y: float) -> Array:
+    return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]], float)
+
+
+def rotation(angle: float) -> Array:
+    """The map that levels a line which runs down to the right at `angle` radians."""
+    cos, sin = np.cos(angle), np.sin(angle)
+    return np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]).round(12)
+
+
+def project(matrix: Array, points: Array) -> Array:
+    moved = points @ matrix[:, :2].T + matrix[:, 2]
+    return np.asarray(moved[..., :2] / moved[..., 2:])
+
+
+def warp(image: Array, matrix: Array, size: tuple[int, int], how: int = cv2.INTER_LINEAR) -> Bytes:
+    centred = shift(-0.5, -0.5) @ matrix @ shift(0.5, 0.5)  # OpenCV counts from a pixel's centre
+    return np.asarray(cv2.warpPerspective(image, centred, size, flags=how), np.uint8)
+
+
+def shrink(image: Bytes, factor: float) -> Bytes:
+    """Average down by `factor`, in halvings as far as they go, since those are much quicker."""
+    size = (max(1, round(image.shape[1] / factor)), max(1, round(image.shape[0] / factor)))
+    while image.shape[1] // 2 >= size[0] and image.shape[0] // 2 >= size[1]:
+        even = image[: image.shape[0] & ~1, : image.shape[1] & ~1]
+        image = np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    if size == image.shape[1::-1]:
+        return image
+    how = cv2.INTER_CUBIC if factor < 1 else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(image, size, interpolation=how))
+
+
+def square(size: float) -> Bytes:
+    return np.ones((int(size) | 1,) * 2, np.uint8)
+
+
+def closed(image: Array, size: float) -> Bytes:
+    """The image with everything dark and narrower than `size` filled in from around it."""
+    return np.asarray(cv2.morphologyEx(image, cv2.MORPH_CLOSE, square(size)), np.uint8)
