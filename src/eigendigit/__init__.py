@@ -15,9 +15,27 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from eigendigit.base.errors import InputError as InputError
     from eigendigit.base.threads import set_threads as set_threads
+    from eigendigit.data.load import load_dataset as load_dataset
+    from eigendigit.data.load import stream_dataset as stream_dataset
+    from eigendigit.data.split import Dataset as Dataset
+    from eigendigit.estimators.textbook import LeastSquaresClassifier as LeastSquaresClassifier
+    from eigendigit.estimators.textbook import SubspaceClassifier as SubspaceClassifier
+    from eigendigit.estimators.transformers import RandomReLUFeatures as RandomReLUFeatures
+    from eigendigit.reading.field import Field as Field
+    from eigendigit.reading.read import read as read
+    from eigendigit.reading.rules import Rule as Rule
 
 _HOMES = {
+    "Field": "reading.field",
+    "read": "reading.read",
+    "Rule": "reading.rules",
+    "LeastSquaresClassifier": "estimators.textbook",
+    "RandomReLUFeatures": "estimators.transformers",
+    "SubspaceClassifier": "estimators.textbook",
     "InputError": "base.errors",
+    "Dataset": "data.split",
+    "load_dataset": "data.load",
+    "stream_dataset": "data.load",
     "set_threads": "base.threads",
 }
 __all__ = sorted(_HOMES)

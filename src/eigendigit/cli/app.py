@@ -10,6 +10,8 @@ import typer
 from eigendigit import __version__
 from eigendigit.base.errors import InputError
 from eigendigit.cli.console import notice
+from eigendigit.cli.read import read
+from eigendigit.cli.serve import serve
 
 app = typer.Typer(
     add_completion=False,
@@ -18,6 +20,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(read)
+app.command()(serve)
 
 
 def _show_version(asked: bool) -> None:

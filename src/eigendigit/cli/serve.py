@@ -1,0 +1,42 @@
+"""eigendigit serve"""
+
+import sys
+import threading
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eigendigit.cli.console import notice
+
+
+def serve(
+    folder: Annotated[
+        Path, typer.Argument(help="Where pages, corrections and taught models are kept.")
+    ] = Path("eigendigit-work"),
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help="0 is any free port.  [default: 8765, if it is free]"),
+    ] = None,
+    model: Annotated[
+        Path | None,
+        typer.Option(help="A model to start from.  [default: the last one taught here]"),
+    ] = None,
+    browser: Annotated[bool, typer.Option(help="Open the page, when run in a terminal.")] = True,
+) -> None:
+    """Open a local page to read, review, export, teach and draw."""
+    import webbrowser
+
+    from eigendigit.web.server import create_server
+    from eigendigit.web.workspace import Workspace
+
+    with closing(Workspace(folder, model)) as workspace:
+        server = create_server(workspace, port)
+        address = f"http://127.0.0.1:{server.effective_port}/"
+        print(address, flush=True)
+        notice(f"Your work is kept in {workspace.folder}. Stop with Ctrl-C.")
+        threading.Thread(target=workspace.warm_up, daemon=True).start()
+        if browser and sys.stdout.isatty():
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        server.run()

@@ -1,0 +1,151 @@
+"""From what a user names (files, folders, pixels, bytes) to a flat run of pages to decode."""
+
+import os
+import re
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from eigendigit.base.errors import InputError
+from eigendigit.data.pictures import IMAGE_SUFFIXES, Document, Source, explained, open_document
+from eigendigit.data.pixels import Scan
+
+OVERLAY_ENDING = ".overlay.jpg"
+
+
+class Input(NamedTuple):
+    name: str
+    source: Source | InputError  # an error stands for a folder that gave no files
+
+
+class Pending(NamedTuple):
+    """A page, not yet read.
+
+    `decode` takes the number of pixels that would be enough, or None for all. It may be called on
+    any thread, and may raise InputError.
+    """
+
+    file: str
+    number: int
+    count_in_file: int
+    decode: Callable[[int | None], Scan]
+
+
+def find_inputs(sources: Any) -> Iterator[Input]:
+    """Name each source, and replace each folder by its files."""
+    if _is_source(sources):
+        sources = [sources]
+    elif not isinstance(sources, Iterable):
+        raise _not_a_source(sources)
+    for place, source in enumerate(sources, 1):
+        if not _is_source(source):
+            raise _not_a_source(source)
+        if not isinstance(source, str | os.PathLike):
+            content = source.read() if hasattr(source, "read") else source
+            is_buffer = isinstance(content, bytearray | memoryview)
+            yield Input(f"<image {place}>", bytes(content) if is_buffer else content)
+        elif os.path.isdir(source):  # noqa: PTH112 (Path.is_dir raises in a locked folder)
+            yield from _folder(os.fspath(source))
+        else:
+            yield Input(printable(os.fspath(source)), source)
+
+
+def printable(name: str) -> str:
+    """A name with control characters, and bytes that are not UTF-8, spelled out."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]", _spell, name)
+
+
+def natural_order(name: str) -> list[str | int]:
+    """A key that puts scan2 before scan10."""
+    parts = re.split(r"([0-9]{1,30})", name.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+
+
+def pending_pages(item: Input, start: int = 0, stop: int | None = None) -> Iterator[Pending]:
+    """The pages of one input.
+
+    A lone page is decoded by whoever reads it. The pages of a longer file share one decoder, so
+    they are decoded here, one at a time as they are asked for.
+    """
+    name, source = item
+    try:
+        if isinstance(source, InputError):
+            raise source
+        with open_document(source) as document:
+            if not document.count:
+                raise InputError("it has no pages")
+            if document.count == 1:
+                yield Pending(name, 1, 1, partial(_decode_only_page, source))
+                return
+            for index in range(document.count)[start:stop]:
+                outcome: Scan | InputError
+                try:
+                    outcome = _decode(document, index)
+                except InputError as error:
+                    outcome = error
+                yield Pending(name, index + 1, document.count, partial(_unpack, outcome))
+    except InputError as error:
+        yield Pending(name, 1, 1, partial(_unpack, error))
+
+
+def _decode(document: Document, index: int, enough: int | None = None) -> Scan:
+    with explained():
+        return document.scan(index, enough)
+
+
+def _decode_only_page(source: Source, enough: int | None) -> Scan:
+    with open_document(source) as document:
+        return _decode(document, 0, enough)
+
+
+def _unpack(outcome: Scan | InputError, enough: int | None) -> Scan:
+    if isinstance(outcome, InputError):
+        raise outcome
+    return outcome
+
+
+def _is_source(value: object) -> bool:
+    kinds = str | os.PathLike | bytes | bytearray | memoryview | np.ndarray | Image.Image
+    return isinstance(value, kinds) or hasattr(value, "read")
+
+
+def _not_a_source(value: object) -> InputError:
+    return InputError(
+        f"Cannot read a value of type {type(value).__name__}. Give a file or folder, bytes, "
+        "a NumPy array or a Pillow image, or a list of them."
+    )
+
+
+def _spell(match: re.Match[str]) -> str:
+    return match[0].encode("unicode_escape").decode()
+
+
+def _folder(folder: str) -> list[Input]:
+    """The images and PDFs in and below a folder, without hidden files and earlier overlays."""
+    found: list[Input] = []
+    skipped: set[str] = set()
+
+    def locked(error: OSError) -> None:
+        found.append(Input(printable(error.filename), InputError(str(error.strerror).lower())))
+
+    for parent, folders, files in os.walk(folder, onerror=locked):
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        for name in files:
+            if name.startswith(".") or name.endswith(OVERLAY_ENDING):
+                continue
+            path = Path(parent, name)
+            if path.suffix.lower() in IMAGE_SUFFIXES or path.suffix.lower() == ".pdf":
+                found.append(Input(printable(str(path)), path))
+            else:
+                skipped.add(printable(path.suffix.lower()) or "no ending")
+    if skipped:
+        kinds = ", ".join(sorted(skipped)[:10])
+        message = f"Skipped the files in {printable(folder)} that are not images or PDFs ({kinds})."
+        warnings.warn(message, stacklevel=2)
+    found.sort(key=lambda item: (natural_order(item.name), item.name))
+    return found or [Input(printable(folder), InputError("it holds no images or PDFs"))]

@@ -1,0 +1,54 @@
+// Export and Teach: what becomes of the checked fields.
+
+import { call } from "./api.js";
+import { $, counted, html, percent, showFigures } from "./dom.js";
+import { allFields, isOpen, load, settled, work } from "./work.js";
+
+let isTeaching = false;
+
+async function showExport() {
+  await settled();
+  const fields = allFields().filter((field) => !field.removed);
+  const open = fields.filter(isOpen).length;
+  showFigures($("#totals"), {
+    Pages: work.pages.length,
+    Fields: fields.length,
+    Checked: fields.filter((field) => field.correction !== null).length,
+    "To check": open,
+  });
+  $("#unchecked").hidden = !open;
+  $("#unchecked").textContent = `${counted(open, "doubtful field")} will go out unchecked, and marked as such.`;
+  $("#stack-choice").hidden = !fields.some((field) => field.table);
+  $("#folder").textContent = work.folder;
+}
+
+function showTeach() {
+  const count = allFields().filter((field) => /^[-.,\d]*\d[-.,\d]*$/.test(field.correction ?? "") && field.box && !field.removed).length;
+  const label = count ? `Teach from ${counted(count, "checked number")}` : "Check some numbers first";
+  $("#teach").textContent = isTeaching ? "Teaching…" : label;
+  $("#teach").disabled = isTeaching || !count;
+  $("#model").textContent = work.model ?? "the bundled model";
+}
+
+$("#stack").onchange = ({ target }) => {
+  $("#xlsx").href = `/api/export?format=xlsx${target.checked ? "&stack=1" : ""}`;
+};
+
+$("#teach").onclick = async () => {
+  isTeaching = true;
+  showTeach();
+  try {
+    await settled();
+    const result = await call("POST", "/teach");
+    const figures = html("dl", { class: "figures" });
+    if (result.before !== null) showFigures(figures, { "Right before": percent(result.before), "Right after": percent(result.after) });
+    $("#taught").replaceChildren(figures, html("p", {}, result.message));
+    await load();
+  } finally {
+    isTeaching = false;
+    showTeach();
+  }
+};
+
+export const exportView = { show: showExport, refresh: showExport };
+export const teachView = { show: showTeach, refresh: showTeach };
