@@ -38,10 +38,11 @@ def find_desk(picture: Bytes, small: Bytes, pen: float) -> Array:
     outlines = cv2.findContours(paper, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     if not outlines:
         return NO_DESK
-    hull = cv2.convexHull(max(outlines, key=cv2.contourArea))
-    inside = cv2.fillConvexPoly(np.zeros_like(shade), hull, 1) > 0
+    outline = max(outlines, key=cv2.contourArea)
+    hull = cv2.convexHull(outline)
+    inside = closed(cv2.fillPoly(np.zeros_like(shade), [outline], 1), 9) > 0
     if _is_surrounded(hull, shade):
-        strange[:] = True
+        strange |= cv2.fillConvexPoly(np.zeros_like(shade), hull, 1) == 0
     desk = strange & ~inside
     return np.asarray(cv2.dilate(closed(desk.view(np.uint8), 5), square(3)) > 0)
 

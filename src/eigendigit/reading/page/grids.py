@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.reading.page.ruling import Writing, junctions
+from eigendigit.reading.page.marks import Marks
+from eigendigit.reading.page.network import junctions
+from eigendigit.reading.page.ruling import Writing
 from eigendigit.reading.page.tracing import STEP, Lines
 
 
@@ -60,7 +62,7 @@ def find_grids(writing: Writing) -> list[Grid]:
     for level, upright in _networks(writing.level, writing.upright, 0.3 * digit):
         drawn = _drawn_over_faint_ruling(level, upright, digit)
         for lines in drawn or [(level, upright)]:
-            if grid := _lattice(*lines, digit):
+            if (grid := _lattice(*lines, digit)) and _is_table(grid, writing.marks):
                 grids.append(grid)
     on_paper = [grid for grid in grids if sheet.on_desk(grid.nodes).mean() < 0.5]
     grids = on_paper or grids
@@ -70,6 +72,21 @@ def find_grids(writing: Writing) -> list[Grid]:
     first = [grid for grid, is_whole in zip(grids, whole, strict=True) if is_whole]
     last = [grid for grid, is_whole in zip(grids, whole, strict=True) if not is_whole]
     return _in_reading_order(first) + _in_reading_order(last)
+
+
+def _is_table(grid: Grid, marks: Marks) -> bool:
+    """Edges of paper and furniture meet too. A table is neatly framed, or has writing in it."""
+    covers = grid.level.cover(grid.nodes[..., 0]), grid.upright.cover(grid.nodes[..., 1].T)
+    if min(cover[[0, -1]].mean(axis=1).min() for cover in covers) > 0.85 or min(grid.shape) > 2:
+        return True
+    height, shade = marks.usual_height(), marks.usual_shade()
+    like = (marks.height > 0.6 * height) & (marks.width < 4 * height) & (marks.shade > 0.5 * shade)
+    like &= marks.could_be_digit & ~marks.aside & ~marks.cut
+    rows, columns = grid.cell_of(marks.centre[like])
+    inside = (rows >= 0) & (rows < grid.shape[0]) & (columns >= 0) & (columns < grid.shape[1])
+    return len(set(zip(rows[inside], columns[inside], strict=True))) >= max(
+        2, np.prod(grid.shape) / 3
+    )
 
 
 def _holds(outer: Grid, inner: Grid) -> bool:
@@ -123,7 +140,8 @@ def _lattice(level: Lines, upright: Lines, digit: float) -> Grid | None:
         covers = across.cover(nodes[..., 0]), down.cover(nodes[..., 1].T)
         real = [_is_wall(cover, other) for cover, other in (covers, covers[::-1])]
         if real[0].all() and real[1].all():
-            return Grid(across, down, nodes) if min(map(np.mean, covers)) > 0.4 else None
+            drawn = min(cover[cover.any(axis=1)].mean() if cover.any() else 0 for cover in covers)
+            return Grid(across, down, nodes) if drawn > 0.5 else None
         across, down = across[real[0]], down[real[1]]
     return None
 

@@ -118,7 +118,7 @@ def _join_pieces(facts: Array, drawn: Array, usual: float) -> tuple[Array, Array
 
     Returns the glyphs (left, top, right, bottom, area, shade, pen, drawn), and each mark's glyph.
     """
-    count = len(facts)
+    count, few = len(facts), drawn.sum() < 4
     glyphs, parents = np.empty((count, 8)), np.arange(count)
     for i in range(count):
         for k in range(4):
@@ -142,7 +142,7 @@ def _join_pieces(facts: Array, drawn: Array, usual: float) -> tuple[Array, Array
                 continue
             if shared < 0.3 * min(wide, big[2] - big[0]) and (low > 0.5 * tall or wide > low):
                 continue
-            alone = count < 40 and apart < 1.5 * big[6]  # few marks: `usual` may be half a digit
+            alone = few and apart < 1.5 * big[6]  # few marks: `usual` may be half a digit
             if whole > max(1.45 * usual, 1.2 * tall) and not (alone and whole < 2.2 * usual):
                 continue
             if small[5] < 0.35 * big[5] or (apart > 2 * big[6] and small[4] < 3 * big[6] ** 2):
@@ -150,6 +150,9 @@ def _join_pieces(facts: Array, drawn: Array, usual: float) -> tuple[Array, Array
             under = small[1] > big[3] - 0.15 * tall and wide > 2.5 * low
             if under and wide > 0.6 * tall and (wide > 1.1 * tall or apart > big[6]):
                 continue
+            lower, upper = (one, two) if one[1] > two[1] else (two, one)
+            if lower[2] - lower[0] > 1.3 * whole and upper[7] and lower[1] > upper[3] - big[6]:
+                continue  # a flourish under the number
             one[5] = (one[5] * one[4] + two[5] * two[4]) / (one[4] + two[4])
             one[0], one[1], one[2] = min(one[0], two[0]), min(one[1], two[1]), max(one[2], two[2])
             one[3], one[4], one[6] = max(one[3], two[3]), one[4] + two[4], big[6]

@@ -123,7 +123,7 @@ def find_marks(sheet: Sheet) -> Marks:
     written = marks[~aside]
     shade, height = written.usual_shade(), written.usual_height()
     clear = marks.shade > np.maximum(max(0.45 * shade, 30), 2.5 * marks.grain)
-    alike = (marks.shade > 0.7 * shade) & (marks.shade > 6 * marks.grain) & ~marks.cut
+    alike = (marks.shade > 0.7 * shade) & (marks.shade > 4 * marks.grain) & ~marks.cut
     marks.facts[:, 15] = aside & ~(alike & (marks.height < 1.5 * height))
     return marks[~aside | clear]
 

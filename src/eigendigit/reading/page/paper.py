@@ -55,15 +55,28 @@ def lift(seen: Survey, factor: float, part: Box | None = None) -> Sheet:
     coarse = cv2.copyMakeBorder(dark[::step, ::step], 6, 6, 6, 6, cv2.BORDER_REFLECT)
     coarse = np.minimum(cv2.medianBlur(coarse, 13)[6:-6, 6:-6], 60)
     scale = shift(left, top) @ np.diag([(right - left) / width, (bottom - top) / height, 1])
-    if seen.desk.any():  # a desk's texture has far larger peaks than paper's
-        to_desk = np.diag([*np.divide(seen.desk.shape[::-1], size), 1]) @ scale
-        to_coarse = np.diag([1 / step, 1 / step, 1]) @ np.linalg.inv(to_desk)
-        desk = warp(seen.desk.view(np.uint8), to_coarse, coarse.shape[::-1], cv2.INTER_NEAREST)
-        calm = _quantile(coarse[desk == 0], 0.5) if not desk.all() else 0
-        excess = cv2.subtract(cv2.dilate(coarse, square(5)), 1.5 * calm) * desk
-        coarse = cv2.add(coarse, cv2.dilate(cv2.multiply(excess, 2), square(3)))
+    if seen.desk.any():
+        lighting = lit[::step, ::step] / np.float32(max(seen.white, 1))
+        coarse = _with_texture(
+            coarse, lighting, _desk_in(seen, scale @ np.diag([step, step, 1]), coarse)
+        )
     grain = np.asarray(cv2.resize(coarse, (width, height)))
     return Sheet(np.asarray(cv2.subtract(dark, grain)), grain, seen.desk, scale, size)
+
+
+def _desk_in(seen: Survey, to_picture: Array, image: Array) -> Array:
+    to_desk = np.diag([*np.divide(seen.desk.shape, seen.grey.shape)[::-1], 1]) @ to_picture
+    size = (image.shape[1], image.shape[0])
+    return warp(seen.desk.view(np.uint8), np.linalg.inv(to_desk), size, cv2.INTER_NEAREST) > 0
+
+
+def _with_texture(grain: Array, lighting: Array, desk: Array) -> Bytes:
+    """Raise the grain where it is more than the camera's noise: a desk's has far larger peaks."""
+    noise = _quantile((grain * lighting)[~desk], 0.5) if not desk.all() else 0
+    excess = (grain - (1.4 * noise + 1) / lighting) * (desk | (lighting < 0.8))
+    return np.asarray(
+        cv2.add(grain, cv2.dilate(np.clip(3 * excess, 0, 255).astype(np.uint8), square(5)))
+    )
 
 
 def _quantile(values: Array, share: float) -> float:

@@ -1,4 +1,4 @@
-"""Following thin, nearly level lines across an image, and rubbing them out.
+"""Following thin, nearly level lines across an image.
 
 Upright lines are the level lines of the transposed image.
 """
@@ -25,6 +25,7 @@ class Lines:
     width: Array
     shade: Array
     wobble: Array  # the root mean square distance from a straight line
+    solidity: Array  # the share of its length with no gap
     path: Array
 
     def __len__(self) -> int:
@@ -62,14 +63,11 @@ class Lines:
 def trace(dark: Bytes, grain: Bytes, shortest: float) -> Lines:
     """Every unbroken, nearly level and nearly straight line of at least this length."""
     facts, path = _trace(*_ridges(dark, grain), shortest)
-    lines = Lines(*(np.ascontiguousarray(column) for column in facts.T), path)
-    return lines[np.argsort(-lines.length, kind="stable")]
-
-
-def erase(dark: Bytes, lines: Lines) -> None:
-    """Rub the lines out, in place, but leave the strokes that cross them or are darker."""
-    if len(lines):
-        _erase(dark, lines.start, lines.stop, lines.width, lines.path)
+    _inspect(dark, grain, facts, path)
+    order = np.argsort(facts[:, 0] - facts[:, 1], kind="stable")
+    order = order[facts[order, 5] > 0]
+    start, stop, width, shade, wobble, solidity = np.ascontiguousarray(facts[order].T)
+    return Lines(start, stop, width, shade, wobble, solidity, path[order])
 
 
 @kernel
@@ -164,7 +162,7 @@ def _fit(found: Array, first: int, last: int, at: int) -> tuple[float, float]:
 @kernel
 def _trace(mean: Array, centres: Array, widths: Array, shortest: float) -> tuple[Array, Array]:
     height, strips = mean.shape
-    facts = np.empty((MOST, 5), np.float64)
+    facts = np.empty((MOST, 6), np.float64)
     paths = np.empty((MOST, strips), np.float32)
     found, state = np.zeros(strips, np.float32), np.zeros(5)
     tried = np.zeros((height, strips), np.bool_)
@@ -234,42 +232,35 @@ def _smooth(found: Array, first: int, last: int, path: Array) -> None:
 
 
 @kernel
-def _erase(dark: Array, starts: Array, stops: Array, widths: Array, paths: Array) -> None:
-    height, columns = dark.shape
-    for i in range(len(starts)):
-        half = 0.62 * widths[i] + 0.9
-        over = int(STEP + widths[i])
-        first, stop = max(0, int(starts[i]) - over), min(columns, int(stops[i]) + over)
-        ys, peaks = np.empty(stop - first), np.zeros(stop - first, np.int64)
+def y_at(path: Array, x: int) -> float:
+    """A line's y in the middle of column x."""
+    s = min(max(x // STEP - (x % STEP < STEP // 2), 0), len(path) - 2)
+    return float(path[s] + (path[s + 1] - path[s]) * ((x + 0.5) / STEP - 0.5 - s))
+
+
+@kernel
+def peak_at(dark: Array, x: int, y: float) -> int:
+    peak = 0
+    for row in range(max(0, int(y - 1)), min(len(dark), int(y + 1) + 1)):
+        peak = max(peak, dark[row, x])
+    return peak
+
+
+@kernel
+def _inspect(dark: Array, grain: Array, facts: Array, paths: Array) -> None:
+    """Find each line's ends to the pixel, and its solidity: 0 if it is a streak in the grain."""
+    for fact, path in zip(facts, paths):  # noqa: B905
+        first, stop, least = int(fact[0]), int(fact[1]), 0.45 * fact[3]
+        solid = rough = 0.0
         for x in range(first, stop):
-            s = min(max(x // STEP - (x % STEP < STEP // 2), 0), paths.shape[1] - 2)
-            y = paths[i, s] + (paths[i, s + 1] - paths[i, s]) * ((x + 0.5) / STEP - 0.5 - s)
-            ys[x - first] = y
-            for row in range(max(0, int(y - 1)), min(height, int(y + 1) + 1)):
-                peaks[x - first] = max(peaks[x - first], dark[row, x])
-        counts, usual = np.zeros(256, np.int64), 0
-        for x in range(first, stop):
-            if (x - first) % 16 == 0:  # the line's own shade: the median of its peaks near here
-                counts[:] = 0
-                near = peaks[max(0, x - first - 72) : x - first + 88]
-                for peak in near:
-                    counts[peak] += 1
-                usual, below = 0, counts[0]
-                while 2 * below < len(near):
-                    usual += 1
-                    below += counts[usual]
-            y = ys[x - first]
-            above, under = int(np.ceil(y - half - 0.5)) - 1, int(np.floor(y + half - 0.5)) + 1
-            for row in range(max(0, above + 1), min(height, under)):
-                value = dark[row, x]
-                if value == 0:
-                    continue
-                # The line's share fades towards the rim of the band.
-                share = usual * min(1.0, 0.2 + (half - abs(row + 0.5 - y)) / (half - widths[i] / 4))
-                kept = min(value, max(0.0, 2.0 * (value - 1.3 * share - 8)))
-                if above >= 0 and under < height:
-                    for lean in (0.0, -0.5, 0.5, -1.0, 1.0):
-                        a, b = x + round(lean * (above - row)), x + round(lean * (under - row))
-                        if 0 <= a < columns and 0 <= b < columns:
-                            kept = max(kept, min(value, dark[above, a], dark[under, b]))
-                dark[row, x] = kept
+            y = y_at(path, x)
+            solid += peak_at(dark, x, y) > least
+            rough += grain[min(max(int(y), 0), len(grain) - 1), x]
+        fact[5] = solid / (stop - first) * (fact[3] > 6 + rough / (stop - first))
+        for end, way in ((0, -1), (1, 1)):
+            x = int(fact[end]) - end - way * (STEP // 2)
+            while 0 <= x + way < dark.shape[1] and abs(x - fact[end]) < 2 * STEP + 2 * fact[2]:
+                if peak_at(dark, x + way, y_at(path, x + way)) <= least:
+                    break
+                x += way
+            fact[end] = x + end

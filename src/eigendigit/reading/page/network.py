@@ -1,0 +1,186 @@
+"""Telling rules, underlines and walls from the straight strokes of digits, by how lines meet."""
+
+import numpy as np
+
+from eigendigit.base.arrays import Array
+from eigendigit.base.jit import kernel
+from eigendigit.reading.page.sheet import Sheet
+from eigendigit.reading.page.tracing import STEP, Lines
+
+
+def junctions(level: Lines, upright: Lines, slack: float = 0) -> Array:
+    """Rows of (level line, upright line, x, y), wherever two meet or end close to each other."""
+    return _junctions(
+        np.column_stack([level.start, level.stop, level.width]),
+        level.path,
+        np.column_stack([upright.start, upright.stop, upright.width]),
+        upright.path,
+        float(slack),
+    )
+
+
+@kernel
+def _junctions(level: Array, ys: Array, upright: Array, xs: Array, slack: float) -> Array:
+    middles = [xs[j, int((upright[j, 0] + upright[j, 1]) / 2 / STEP)] for j in range(len(upright))]
+    found, count = np.empty((256, 4)), 0
+    for i in range(len(level)):
+        for j in range(len(upright)):
+            x, reach = float(middles[j]), STEP + 2 + slack + level[i, 2] + upright[j, 2]
+            far = reach + 0.15 * (upright[j, 1] - upright[j, 0])
+            if not level[i, 0] - far < x < level[i, 1] + far:
+                continue
+            y = 0.0
+            for _ in range(3):
+                y = ys[i, min(max(int(x / STEP), 0), ys.shape[1] - 1)]
+                x = xs[j, min(max(int(y / STEP), 0), xs.shape[1] - 1)]
+            if not level[i, 0] - reach < x < level[i, 1] + reach:
+                continue
+            if upright[j, 0] - reach < y < upright[j, 1] + reach:
+                if count == len(found):
+                    found = np.concatenate((found, found))
+                found[count, 0], found[count, 1], found[count, 2], found[count, 3] = i, j, x, y
+                count += 1
+    return found[:count]
+
+
+class Network:
+    """All traced lines, the level ones first, and their junctions. Methods pass masks of lines.
+
+    Each junction is listed twice, once from the side of each line: as (`line`, `other`).
+    """
+
+    def __init__(self, sheet: Sheet, level: Lines, upright: Lines) -> None:
+        self.is_level = np.arange(len(level) + len(upright)) < len(level)
+        start, stop, self.width, self.shade, self.wobble, solidity = (
+            np.concatenate([getattr(level, name), getattr(upright, name)])
+            for name in ("start", "stop", "width", "shade", "wobble", "solidity")
+        )
+        self.length, self.solid = stop - start, solidity > 0.88
+        self.weight = np.log(self.shade * self.width)
+        ends = np.concatenate([level.ends(), upright.ends()[..., ::-1]])
+        run = ends[:, 1] - ends[:, 0]
+        self.slope = np.where(self.is_level, run[:, 1], run[:, 0]) / self.length
+        self.middle = ends.mean(axis=1)
+        onward = 3 * run / self.length[:, None]
+        self.at_edge = sheet.margin(ends + np.stack([-onward, onward], axis=1)) < 0
+        met = junctions(level, upright)
+        across, down = met[:, 0].astype(np.intp), met[:, 1].astype(np.intp) + len(level)
+        self.line, self.other = np.concatenate([across, down]), np.concatenate([down, across])
+        self.place = np.concatenate([met[:, 2], met[:, 3]])
+        past = np.stack([self.place - start[self.line], stop[self.line] - self.place], axis=1)
+        slack = 3 + self.width[self.other] + 0.04 * self.length[self.line]
+        self.at_end = past < slack[:, None]
+        self.flush = (self.at_end & (past > -1)).any(axis=1)
+        self.at_corner = self.at_end.any(axis=1) & np.roll(self.at_end.any(axis=1), len(met))
+
+    def count(self, junction: Array) -> Array:
+        """For each line, how many of its junctions are among those chosen."""
+        return np.bincount(self.line[junction], minlength=len(self.length))
+
+    def held_ends(self, holders: Array) -> Array:
+        """How many ends of each line are on one of `holders`, or on the picture's edge."""
+        held = [self.count(holders[self.other] & self.at_end[:, end]) > 0 for end in (0, 1)]
+        return np.asarray(1 * (held[0] | self.at_edge[:, 0]) + (held[1] | self.at_edge[:, 1]))
+
+    def frames(self, sure: Array, possible: Array) -> Array:
+        """`sure`, and the most of `possible` that can all have both ends held."""
+        chosen = sure | possible
+        while (chosen & ~sure).any() and (
+            loose := chosen & ~sure & (self.held_ends(chosen) < 2)
+        ).any():
+            chosen = chosen & ~loose
+        return np.asarray(chosen)
+
+    def _alike(self) -> Array:
+        """The junctions whose two lines are square to each other, and about as heavy."""
+        square = np.abs(self.slope[self.line] + self.slope[self.other]) < 0.1
+        return np.asarray(square & (np.abs(self.weight[self.line] - self.weight[self.other]) < 0.8))
+
+    def suspects(self) -> Array:
+        """The lines to leave out while measuring the digits, whose size is not yet known."""
+        slender = self.length / self.width
+        thin = (slender > 14) & self.solid | (slender > 60)
+        crossing = self.count(thin[self.other]) >= 3
+        straight = self.wobble < 0.3 + 0.006 * self.length
+        to_edge = self.at_edge.any(axis=1) & straight & (slender > 25)
+        crossing |= straight & (
+            self.count(self._alike() & (self.length[self.other] > 2 * self.length[self.line])) > 0
+        )
+        sure = thin & (self.is_level | crossing | to_edge | self.at_edge.all(axis=1))
+        return self.frames(sure, (slender > 6) & self.solid)
+
+    def ruling(self, digit: float) -> tuple[Array, Array]:
+        """The lines that are no part of digits of this height, and those of them that may be 1s."""
+        size, edges = self.length / digit, self.at_edge.sum(axis=1)
+        long = np.where(self.is_level, size > 2.5, (size > 3.3) & (self.length > 25 * self.width))
+        long |= (edges == 1) & (size > 2) | (edges == 2) & (size > 1.3)
+        long &= self.solid | (size > 6) | (edges == 2)
+        long |= (self.count(long[self.other]) >= 2) & (size > 2.6) & self.solid
+        straight = self.solid & (self.wobble < 0.3 + 0.012 * self.length)
+        alike = self._alike()
+        long |= (self.count(long[self.other] & alike) > 0) & (size > 2.3) & straight
+        chosen = self.frames(long, straight & (size > np.where(self.is_level, 0.7, 1.02)))
+        if (chosen == long).all():
+            return long, np.zeros_like(long)
+        # A short line between two others may be a stroke. A wall makes a corner; or it looks like
+        # the lines that it ends on, is square to them, and leaves room for a digit on each side.
+        holds = chosen[self.other] & chosen[self.line]
+        corner = (self.count(holds & self.at_corner) > 0) & ~self._crowded(long, 0.6 * digit, 3)
+        boxed = (self.count(holds & self.at_corner) > 0) | (self.held_ends(long) == 2) & (edges < 2)
+        neat = self.count(holds & alike & self.flush & boxed[self.other])
+        divider = (neat + edges >= 2) & (self.wobble < 0.3 + 0.005 * self.length)
+        divider &= ~corner & ~long & ~self._crowded(long | corner, 0.75 * digit, 0)
+        in_table = self.count(holds & (self.count(long[self.other]) >= 3)[self.other]) > 0
+        in_row = self.count(holds & (self.count(divider[self.other]) >= 2)[self.other]) > 0
+        divider &= (size > 1.9) | ~self.is_level & (in_row | ~in_table)
+        ones = divider & ~self.is_level & (size < 1.9)
+        uneven = self._off_beat(chosen & (long | corner | divider), ones)
+        divider &= ~uneven
+        chosen = self.frames(long, chosen & (corner | divider))
+        return chosen, chosen & ones & ~in_row & (size < 1.35)
+
+    def _spacing(self, walls: Array) -> tuple[Array, Array]:
+        """For each junction, how far it is along `line` to the nearest other wall, each way."""
+        keys = self.line * 1e6 + self.place
+        theirs = np.concatenate([[-1e6], np.sort(keys[walls[self.other]]), [np.inf]])
+        before = keys - theirs[np.searchsorted(theirs, keys) - 1]
+        return before, theirs[np.searchsorted(theirs, keys, "right")] - keys
+
+    def _crowded(self, walls: Array, room: float, double: float) -> Array:
+        """The lines that are near a parallel wall, but more than `double` widths from it."""
+        nearest = np.minimum(*self._spacing(walls))
+        near = (nearest < room) & (nearest > double * self.width[self.other])
+        return np.bincount(self.other[near], minlength=len(walls)) > 0
+
+    def _off_beat(self, walls: Array, ones: Array) -> Array:
+        """Those of `ones` that split one box of an even row of boxes in two."""
+        before, after = self._spacing(walls)
+        off = np.zeros(len(walls), bool)
+        for line in np.unique(self.line[ones[self.other]]):
+            own = (self.line == line) & walls[self.other]
+            widths = after[own & (after < 1e5)]
+            if len(widths) > 2:
+                pitch = np.sort(widths)[
+                    np.searchsorted(np.cumsum(np.sort(widths)), 0.7 * widths.sum())
+                ]
+                off[self.other[own & (before + after < 1.25 * pitch)]] = True
+        return np.asarray(off & ones)
+
+    def ruling_of_empty_sheet(self, suspects: Array) -> Array:
+        """With nothing else on the sheet, a few straight strokes that form no frame are digits."""
+        many = suspects & (self.length > 25 * self.width)
+        free = self.count(~suspects[self.other]) == 0
+        ruled = many & (self.is_level & free | (many.sum() > 3) & (self.held_ends(many) > 0))
+        lone = ~self.is_level & (self.count(suspects[self.other]) == 0)
+        return self.frames(ruled, suspects & ~(lone & (self.length < 40 * self.width)))
+
+    def strikes(self, chosen: Array) -> Array:
+        """The level lines that are neither walls of a table nor among many like them."""
+        level = chosen & self.is_level
+        rules = np.sort(self.weight[level & (self.length > 0.4 * self.length.max(initial=0))])
+        alike = np.searchsorted(rules, self.weight + 0.35) - np.searchsorted(
+            rules, self.weight - 0.35
+        )
+        held = self.held_ends(chosen)
+        walled = (held == 2) & (self.count(chosen[self.other]) >= 3)
+        return np.asarray(level & ~walled & ((alike < 3) | (held == 0) & (alike < 8)))
