@@ -107,7 +107,7 @@ def _fetch(addresses: Sequence[str], path: Path, sha256: str | None) -> None:
         try:
             pooch.retrieve(address, sha256, path.name, path.parent, downloader=downloader)
         except requests.HTTPError as error:
-            why = f"the server answered {error.response.status_code} {error.response.reason}"
+            why = f"the server answered {str(error).partition(' for url')[0]}"
         except (requests.ConnectionError, requests.Timeout):
             why = "the server cannot be reached"
         except requests.RequestException as error:

@@ -11,8 +11,7 @@ from typing import NamedTuple
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
 from eigendigit.base.spreadsheet import plain_cell
-
-PICTURE_SUFFIX = r"\.(png|jpe?g|jfif|bmp|gif|tiff?|webp|p[bgpn]m|hei[cf]|avif)"
+from eigendigit.data.names import is_picture_name
 
 # In order of preference, where a header has several.
 _FILE_NAMES = ("file", "filename", "path", "filepath", "image", "imagepath", "name")
@@ -35,9 +34,9 @@ class _Columns(NamedTuple):
 
 
 def read_labels_file(path: PathLike) -> list[Labelled]:
-    """Read the columns `file` and `text`. Files are absolute or relative to the CSV, and must exist.
+    """Read the columns `file` and `text`. Files are absolute or relative to the CSV.
 
-    Text stays text, so leading zeros are kept. It may be empty.
+    They must exist. Text stays text, so leading zeros are kept. It may be empty.
     """
     path = Path(path)
     try:
@@ -85,7 +84,7 @@ def _find_columns(content: str, path: Path) -> _Columns:
                     if names.count(names[column]) > 1:
                         raise InputError(f"{path} has two columns named {cells[column]!r}.")
                 return _Columns(separator, file[0], text[0], len(cells), number + 1)
-            if len(cells) == 2 and re.search(PICTURE_SUFFIX + "$", cells[0], re.IGNORECASE):
+            if len(cells) == 2 and is_picture_name(cells[0]):
                 return _Columns(separator, 0, 1, 2, number)
     raise InputError(f'{path} needs a header with the columns "file" and "text".')
 

@@ -1,7 +1,6 @@
 """Working out how images and labels lie in an array, or naming the option that would tell."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,10 +9,9 @@ import numpy as np
 from eigendigit.base.arrays import Array
 from eigendigit.base.errors import InputError
 from eigendigit.data.formats.stored import ImageStack, Stored
+from eigendigit.data.names import is_index_name, is_label_name, pixel_columns
 from eigendigit.data.options import MOST_SIDE, Options
 
-_LABEL_NAMES = re.compile(r"(class|digit|true)?(labels?|class|digits?|target|y|category|number)")
-_INDEX_NAMES = re.compile(r"|unnamed0|(image|row)?(id|index)|row|no")
 _PICTURE_ROUGHNESS = 0.85
 
 
@@ -21,29 +19,28 @@ _PICTURE_ROUGHNESS = 0.85
 class Layout:
     axis: int  # the one that counts images: 0 or -1
     shape: tuple[int, int]
-    label: int | None = None  # the label's place in each flat image
-    ignored: tuple[int, ...] = ()  # places that hold row numbers
-    flat: bool = True
+    pixels: slice | list[int] | None = None  # their places in a table's row; None for a stack
+    label: int | None = None  # its place in that row
+    ignored: int = 0  # how many places hold something else, such as a row number
 
     def split(self, block: Array) -> tuple[Array, Array | None]:
         """The images and labels of a block whose first axis counts images."""
-        if not self.flat:
+        if self.pixels is None:
             return block.reshape(len(block), *self.shape), None
-        block = block.reshape(len(block), -1)
-        pixels = _without(block, [*self.ignored, *([] if self.label is None else [self.label])])
+        pixels = block[:, self.pixels]
         if missing := math.prod(self.shape) - pixels.shape[1]:
             pixels = np.pad(pixels, ((0, 0), (0, missing)))
         labels = None if self.label is None else block[:, self.label]
         return pixels.reshape(len(block), *self.shape), labels
 
     def __str__(self) -> str:
-        if not self.flat:
+        if self.pixels is None:
             return f"a stack with the image index {'last' if self.axis else 'first'}"
         line, across = ("column", "row") if self.axis else ("row", "column")
         text = f"one image a {line}"
         if self.label is not None:
             text += f", labels in {across} {self.label + 1}"
-        return text + (f", {across} {self.ignored[0] + 1} only counts them" if self.ignored else "")
+        return text + (f", {self.ignored} other {across}(s) left out" if self.ignored else "")
 
 
 def find_layout(stored: Stored, count: int | None, options: Options) -> Layout:
@@ -62,7 +59,7 @@ def find_layout(stored: Stored, count: int | None, options: Options) -> Layout:
     )
     if max(layout.shape) > MOST_SIDE:
         raise InputError(
-            f"{stored.where} holds images of {_size(layout.shape)}. The limit is {MOST_SIDE} a side."
+            f"{stored.where} holds {_size(layout.shape)} images. The limit is {MOST_SIDE} a side."
         )
     return layout
 
@@ -100,7 +97,7 @@ def _stack(stored: Stored, axes: list[int], options: Options) -> Layout:
             f"{stored.where} is {_size(shape)}, so the image index could be first or last. "
             "Say which with --image-axis first or --image-axis last."
         )
-    return Layout(axes[0], sides(axes[0]), flat=False)
+    return Layout(axes[0], sides(axes[0]))
 
 
 def _table(stored: Stored, axes: list[int], count: int | None, options: Options) -> Layout:
@@ -135,23 +132,27 @@ def _table(stored: Stored, axes: list[int], count: int | None, options: Options)
 
 
 class _Reading:
-    """A table, read with images along one axis. `shape` is None if its width does not allow that."""
+    """A table read with images along one axis. `shape` is None if its width forbids that."""
 
     def __init__(self, stored: Stored, axis: int, apart: bool, options: Options) -> None:
         self.stored, self.axis = stored, axis
         self.head = numeric(stored.head(axis), stored.where)
-        self.width = width = self.head.shape[1]
-        names = [re.sub(r"[\W_]", "", name.lower()) for name in ([] if axis else stored.header)]
-        self.ignored = self._row_numbers(names, options)
-        self.first = len(self.ignored)
-        named = [place for place, name in enumerate(names) if _LABEL_NAMES.fullmatch(name)]
+        self.width = self.head.shape[1]
+        names = () if axis else stored.header
+        named = [place for place, name in enumerate(names) if is_label_name(name)]
         if len(named) > 1 and not options.label_column:
             raise InputError(
-                f"{stored.where} has {len(named)} columns that are named like labels. Keep one."
+                f"{stored.where} has {len(named)} columns that are named like labels. "
+                "Say which it is with --label-column first or --label-column last."
             )
-        places = {"first": self.first, "last": width - 1, "none": None}
-        self.label = places[options.label_column] if options.label_column else [*named, None][0]
-        values = width - self.first
+        self.order = pixel_columns(names)
+        self.columns = list(range(self._counts_rows(names, options), self.width))
+        ends = {"first": self.columns[:1], "last": self.columns[-1:], "none": []}
+        chosen = ends[options.label_column] if options.label_column else named
+        self.label = chosen[0] if chosen else None
+        if named and _shape_of(len(self.order), options.shape):  # the header has named all we need
+            self.columns = sorted({*self.order, *chosen})
+        values = len(self.columns)
         if self.label is not None:
             counts, self.besides = [values - 1], " and a label"
         elif options.label_column or apart:
@@ -161,34 +162,38 @@ class _Reading:
         self.shape = next(filter(None, (_shape_of(n, options.shape) for n in counts)), None)
         if stored.padded:
             self.shape = _padded_shape(self.head[:, 1:], options.shape)
-        self.unplaced = bool(self.label is None and self.shape and math.prod(self.shape) < values)
 
-    def _row_numbers(self, names: Sequence[str], options: Options) -> tuple[int, ...]:
-        """The leading columns that only number the rows, as pandas and R write them."""
+    def _counts_rows(self, names: Sequence[str], options: Options) -> bool:
+        """Whether the first column only numbers the rows, as pandas and R write it."""
         column = self.head[:, 0].astype(float)
-        if names and not _INDEX_NAMES.fullmatch(names[0]) and not names[0].isdecimal():
-            return ()
         spare = _shape_of(self.width - 2, options.shape) is not None
-        if options.label_column == "first" and not spare:
-            return ()
+        if self.width < 2 or (options.label_column == "first" and not spare):
+            return False
         if names and not names[0].isdecimal():
-            return (0,) if spare or len(np.unique(column)) == len(column) else ()
+            return is_index_name(names[0]) and (spare or len(set(column)) == len(column))
         counting = column[0] in (0, 1) and (np.diff(column) == 1).all()
-        return (0,) if counting and len(column) > (2 if spare else 100) else ()
+        return bool(counting and len(column) > (2 if spare else 100))
 
     def roughness(self) -> float:
         assert self.shape
-        pixels = self.head[:, self.width - math.prod(self.shape) :]
+        pixels = self.head[:, -math.prod(self.shape) :]
         return _roughness(pixels, self.shape[1])
 
     def layout(self) -> Layout:
         assert self.shape
-        label = self._label_end() if self.unplaced else self.label
-        return Layout(self.axis, self.shape, label, self.ignored)
+        label = self.label
+        if label is None and len(self.columns) > math.prod(self.shape):
+            unnumbered = set(self.columns) - set(self.order)
+            label = unnumbered.pop() if len(unnumbered) == 1 else self._label_end()
+        pixels = [place for place in self.columns if place != label]
+        pixels = self.order if set(self.order) == set(pixels) else pixels
+        in_a_run = bool(pixels) and pixels == list(range(pixels[0], pixels[0] + len(pixels)))
+        run = slice(pixels[0], pixels[-1] + 1) if in_a_run else pixels
+        return Layout(self.axis, self.shape, run, label, self.width - len(self.columns))
 
     def _label_end(self) -> int:
         """A corner pixel takes much the same values as its neighbour. A label does not."""
-        places = [self.first, self.first + 1, self.width - 1, self.width - 2]
+        places = [self.columns[place] for place in (0, 1, -1, -2)]
         end = _odd_end(self.head[:, places], least=0.6)
         if end is None:  # the head of a file that is sorted by class may hold only zeros
             ends = [block[:, places] for block in self.stored.blocks(self.axis)]
@@ -247,12 +252,6 @@ def _padded_shape(pixels: Array, given: tuple[int, int] | None) -> tuple[int, in
     side = min(sides, key=lambda s: np.abs(sample[:, s:] - sample[:, :-s]).sum(), default=least)
     side = side if _roughness(sample, side) < _PICTURE_ROUGHNESS else least
     return side, side
-
-
-def _without(block: Array, places: list[int]) -> Array:
-    """`block` without some columns; a view, when they are at its ends."""
-    kept = np.delete(np.arange(block.shape[1]), places)
-    return block[:, kept[0] : kept[-1] + 1] if kept[-1] - kept[0] < len(kept) else block[:, kept]
 
 
 def numeric(values: Array, where: str) -> Array:

@@ -112,9 +112,9 @@ class Source:
         if (name := self.options.labels) and not (labels := find_named(arrays, name)):
             if not re.match("https?://", name) and not Path(name).is_file():
                 raise InputError(f"{name!r} is neither a file nor an array in {source}.")
-            labels, *more = self._open(_locate(name) or Path(name)) or [None]
-            if not labels or more:
+            if len(inside := self._open(_locate(name) or Path(name))) != 1:
                 raise InputError(f"{name} must hold exactly one array, the labels.")
+            labels = inside[0]
         return pair_up(arrays, str(source), self.options, labels)
 
     def _open(self, path: Path) -> list[Stored]:

@@ -10,17 +10,17 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.errors import InputError
+from eigendigit.base.memory import require_memory
 from eigendigit.base.progress import report
 from eigendigit.base.threads import map_ordered
 from eigendigit.data.formats.stored import ImageStack, InMemory
-from eigendigit.data.labels_file import PICTURE_SUFFIX, read_labels_file
+from eigendigit.data.labels_file import read_labels_file
+from eigendigit.data.names import is_picture_name
 from eigendigit.data.pairing import Pair
+from eigendigit.data.pictures import load_picture
 
 MOST_KEPT_SIDE = 256
 MIXED_SHAPE = (64, 64)
-
-_PICTURE = re.compile(PICTURE_SUFFIX + "$", re.IGNORECASE)
-_LISTED_PICTURE = re.compile(PICTURE_SUFFIX.encode() + rb'"? *([,;\t|]|\r?$)', re.I | re.M)
 
 
 class Pictures(NamedTuple):
@@ -31,6 +31,10 @@ class Pictures(NamedTuple):
 
     def load(self, shape: tuple[int, int] | None) -> Pair:
         """Decode in grey. Most pictures' own size is kept, if they share a small one."""
+        if shape:
+            require_memory(
+                2 * len(self.paths) * shape[0] * shape[1], f"The pictures of {self.root}"
+            )
         greys = []
         for grey in map_ordered(lambda path: _grey(path, shape), self.paths):
             greys.append(grey)
@@ -52,7 +56,7 @@ class Pictures(NamedTuple):
 
 
 def is_picture(path: Path) -> bool:
-    return bool(_PICTURE.search(path.name)) and not path.name.startswith(".")
+    return is_picture_name(path.name) and not path.name.startswith(".")
 
 
 def visible(folder: Path) -> list[Path]:
@@ -108,8 +112,11 @@ def _listed(path: Path) -> Pictures | None:
     if path.suffix.lower() not in (".csv", ".tsv", ".txt"):
         return None
     with path.open("rb") as stream:
-        if not _LISTED_PICTURE.search(stream.read(1 << 14).replace(b"\0", b"")):
-            return None
+        lines = stream.read(1 << 16).replace(b"\0", b"").decode("latin-1").splitlines()
+    rows_of_cells = [re.split(r"[,;\t|]", line) for line in lines[:10]]
+    narrow = [cell for cells in rows_of_cells if len(cells) < 50 for cell in cells]
+    if not any(is_picture_name(cell.strip('" ')) for cell in narrow):
+        return None
     rows = read_labels_file(path)
     if blank := next((row for row in rows if not row.text), None):
         raise InputError(f"{path}, row {blank.row}: {blank.path.name} has no label.")
@@ -125,10 +132,8 @@ def _labels(texts: list[str]) -> Array:
 def _grey(path: Path, shape: tuple[int, int] | None) -> Bytes:
     import cv2
 
-    from eigendigit.data.pictures import load_picture
-
     picture = load_picture(path)
-    grey = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)) if picture.ndim == 3 else picture
+    grey: Array = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) if picture.ndim == 3 else picture
     if shape or max(grey.shape) > MOST_KEPT_SIDE:  # shrink at once: photos would fill the memory
         return _fit(grey, shape or MIXED_SHAPE)
     return grey

@@ -14,6 +14,7 @@ from numpy.lib import format as npy
 
 from eigendigit.base.arrays import Array
 from eigendigit.base.errors import InputError
+from eigendigit.base.memory import require_memory
 from eigendigit.data.formats.file import File
 from eigendigit.data.formats.stored import BLOCK_BYTES, Stored
 
@@ -42,6 +43,7 @@ class Binary(Stored):
         return self._shape
 
     def read(self) -> Array:
+        require_memory(self.size, f"Loading {self.where} whole")
         with self.file.open() as stream:
             stream.seek(self.offset)
             values = self._take(stream, math.prod(self.shape))

@@ -10,7 +10,7 @@ from eigendigit.data.formats.libsvm import LIBSVM_LINE, Libsvm
 from eigendigit.data.formats.matlab import open_hdf5, open_matlab
 from eigendigit.data.formats.stored import Stored
 from eigendigit.data.formats.text import TextTable
-from eigendigit.data.labels_file import PICTURE_SUFFIX
+from eigendigit.data.names import is_picture_name
 
 _HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml|!--|meta|script)", re.I)
 _STRAY = re.compile(
@@ -71,7 +71,7 @@ def _open_archive(file: File, zipped: bool) -> list[Stored]:
         from eigendigit.data.formats.workbook import open_workbook
 
         return open_workbook(file)
-    if file.member or any(re.search(PICTURE_SUFFIX + "$", m.name, re.I) for m in members):
+    if file.member or any(is_picture_name(member.name) for member in members):
         raise InputError(f"{file.path} holds archives or pictures. Unpack it, and name the folder.")
     members = [member for member in members if not is_stray(member.member or "")]
     return [array for member in members for array in open_arrays(member)]

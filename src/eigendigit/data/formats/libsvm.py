@@ -6,6 +6,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.base.errors import InputError
+from eigendigit.base.memory import require_memory
 from eigendigit.data.formats.file import File
 from eigendigit.data.formats.stored import Loaded, narrowed
 from eigendigit.data.formats.text import text_lines
@@ -37,7 +38,9 @@ class Libsvm(Loaded):
         indices = np.concatenate([row[1::2] for row in rows]).astype(np.int32)
         indices += bool((indices == 0).any())  # the format counts from 1, but scikit-learn from 0
         values = narrowed(np.concatenate([row[2::2] for row in rows] + [row[:1] for row in rows]))
-        table = np.zeros((len(rows), indices.max(initial=0) + 1), values.dtype)
+        width = int(indices.max(initial=0)) + 1
+        require_memory(2 * len(rows) * width * values.itemsize, f"The pixels of {self.where}")
+        table = np.zeros((len(rows), width), values.dtype)
         table[np.repeat(np.arange(len(rows)), lengths), indices] = values[: len(indices)]
         table[:, 0] = values[len(indices) :]
         return table

@@ -3,13 +3,14 @@
 This module finds the separator, the header and the first row of numbers. NumPy parses the rest.
 """
 
+import csv
 import io
 import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import count, islice
 from typing import TypeVar
 
 import numpy as np
@@ -18,6 +19,7 @@ from eigendigit.base.arrays import Array
 from eigendigit.base.errors import InputError
 from eigendigit.data.formats.file import File
 from eigendigit.data.formats.stored import BLOCK_BYTES, HEAD_ROWS, Stored, narrowed
+from eigendigit.data.names import is_label_name, pixel_columns
 
 T = TypeVar("T")
 Line = tuple[int, str]  # its number from 1, and its text
@@ -25,7 +27,10 @@ Line = tuple[int, str]  # its number from 1, and its text
 MOST_LINE_CHARACTERS = 64 << 20
 _TITLE_LINES = 50
 _HEAD_CHARACTERS = 256 << 20
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d++[.,]?\d*+|[.,]\d++)([eE][+-]?\d++)?", re.ASCII)
+_MISSING = re.compile(r"|[+-]?(nan|inf)|n/?a|null|none|\?|#\S+[!?a]", re.IGNORECASE)
+_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?![\deE])")
+_FRACTION = re.compile(r"[.,](?!\d{3}(?![\deE]))|(?<!\d)0?[.,]|\d{4}[.,]")
 _QUOTED_COMMA = re.compile(r'"([+-]?\d+),(\d+(?:[eE][+-]?\d+)?)"')
 _EDGE = " \t\n,;|\xa0\x1a\ufeff"  # empty cells, and marks that Windows leaves at the ends of files
 
@@ -47,6 +52,7 @@ class TextTable(Stored):
     def __init__(self, file: File) -> None:
         super().__init__(file.name, str(file))
         self.file = file
+        self._notes: list[int] = []  # the columns of text beside the numbers
 
     def lines(self) -> Iterable[str]:
         return text_lines(self.file)
@@ -88,7 +94,7 @@ class TextTable(Stored):
         first = first or self.first
         for number, line in enumerate(self.lines(), 1):
             if number >= first and line.strip(_EDGE + '"'):
-                yield number, line
+                yield number, self._without_notes(line.replace("\N{MINUS SIGN}", "-"))
 
     def _find_dialect(self) -> None:
         top = _take(self._rows(1), _TITLE_LINES, BLOCK_BYTES, least=5)
@@ -99,19 +105,50 @@ class TextTable(Stored):
                 + (f": {top[0][1][:40]!r}." if top else ".")
             )
         self.separator = _commonest(map(_separator, numeric))
-        rows = [self._cells(line) for _, line in top]
-        self.width = _commonest(len(self._cells(line)) for line in numeric[-9:])
+        self._notes = self._find_notes([line for _, line in top])
+        rows = [self._cells(self._without_notes(line)) for _, line in top]
+        self.width = _commonest(len(self._cells(self._without_notes(n))) for n in numeric[-9:])
         for index, cells in enumerate(rows):
             numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
-            worded = len(numbers) < sum(map(bool, cells)) and len(numbers) <= self.width / 2
+            filled = sum(not _MISSING.fullmatch(cell) for cell in cells)
+            worded = len(numbers) < filled and len(numbers) <= max(self.width / 2, 2)
             below = rows[index + 1 : index + 2]
-            numbered = bool(below) and _counts_up(numbers) and not _counts_up(below[0][1:])
+            numbered = bool(below) and _counts_up(numbers) and not _counts_up(below[0])
             if not (worded or numbered):
                 self.first = top[index][0]
                 return
-            if not self.header and sum(map(bool, cells)) > self.width / 2:
+            if not self.header and filled > self.width / 2:
                 self._take_header(cells, top[index][0])
         raise NoNumbersError(f"{self.where} holds no table of numbers.")
+
+    def _find_notes(self, lines: list[str]) -> list[int]:
+        """Columns without any number, whose name is neither a label's nor a pixel's."""
+        rows = [self._split(line) for line in lines] if self.separator else []
+        for index, names in enumerate(rows[:-1]):
+            if pixels := set(pixel_columns(names)):
+                below = rows[index + 1 :]
+                return [
+                    place
+                    for place, name in enumerate(names)
+                    if place not in pixels and name.strip() and not is_label_name(name)
+                    if not any(
+                        _NUMBER.fullmatch("".join(r[place : place + 1]).strip()) for r in below
+                    )
+                ]
+        return []
+
+    def _split(self, line: str) -> list[str]:
+        try:
+            return next(csv.reader([line], delimiter=self.separator or " "))
+        except csv.Error:
+            return [line]
+
+    def _without_notes(self, line: str) -> str:
+        if not self._notes:
+            return line
+        cells = self._split(line)
+        kept = (f'"{cell}"' for place, cell in enumerate(cells) if place not in self._notes)
+        return (self.separator or " ").join(kept)
 
     def _take_header(self, cells: list[str], line: int) -> None:
         cells = cells[1:] if cells[0] == "#" else cells  # as numpy.savetxt marks it
@@ -135,6 +172,7 @@ class TextTable(Stored):
 
     def _parse(self, block: list[Line]) -> Array:
         lines = [self._trimmed(line) for _, line in block]
+        self._refuse_thousands(block)
         commas = self.separator != "," and not any("." in line for line in lines)
         if commas:
             lines = [line.replace(",", ".") for line in lines]
@@ -147,13 +185,31 @@ class TextTable(Stored):
                 return narrowed(values)
         raise self._fault(block, commas)
 
+    def _refuse_thousands(self, block: list[Line]) -> None:
+        """1,234 and 1.234 are ambiguous among whole numbers, unless another cell is a fraction."""
+        suspect = None
+        for number, line in block:
+            if self.separator == ",":  # a point is then always a decimal point
+                line = " ".join(re.findall(r'"(\d+,\d+)"', line)) if '"' in line else ""
+            if "." in line or "," in line:
+                if _FRACTION.search(line):
+                    return
+                if not suspect and (found := _THOUSANDS.search(line)):
+                    suspect = number, found[0]
+        if suspect and sum(map(str.isdecimal, self._cells(block[-1][1]))) > 2:
+            raise InputError(
+                f"{self.place(suspect[0])}: {suspect[1]!r} could be a fraction or thousands. "
+                "Save the table without thousands separators."
+            )
+
     def _fault(self, block: list[Line], commas: bool) -> InputError:
         """Find what NumPy stumbled over."""
         for number, line in block:
             cells = self._cells(line)
             indent = re.match(r"[\s,;|]*", line)
             skipped = indent[0].count(self.separator) if indent and self.separator else 0
-            for column, cell in enumerate(cells, 1 + skipped):
+            columns = (n for n in count(1) if n - 1 not in self._notes)
+            for column, cell in zip(islice(columns, skipped, None), cells, strict=False):
                 if not cell:
                     return InputError(f"{self.place(number, column)} is empty.")
                 if not _NUMBER.fullmatch(cell) or math.isinf(float(cell.replace(",", "."))):
@@ -206,8 +262,5 @@ def _separator(line: str) -> str | None:
 
 def _counts_up(cells: list[str]) -> bool:
     """Whether these are column numbers, such as pandas writes for a header: 0, 1, 2, ..."""
-    return len(cells) >= 4 and all(map(str.isdecimal, cells)) and _steps(cells) == {1}
-
-
-def _steps(cells: list[str]) -> set[float]:
-    return {float(after) - float(before) for before, after in pairwise(cells)}
+    numbers = set(map(str, range(len(cells) + 1)))
+    return len(cells) >= 4 and set(cells) in (numbers - {"0"}, numbers - {str(len(cells))})

@@ -28,6 +28,8 @@ class Sheet(TextTable):
 
 
 def _text(cell: object) -> str:
+    if isinstance(cell, float) and not cell.is_integer():
+        return f"{cell:.17e}"  # every digit, in a form that cannot pass for thousands
     return str(cell).replace(";", ":").removesuffix(".0")
 
 
