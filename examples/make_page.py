@@ -3,7 +3,7 @@
     python examples/make_page.py [MNIST_FOLDER]
 
 MNIST is by Yann LeCun, Corinna Cortes and Christopher Burges (CC BY-SA 3.0). The digits are drawn
-at random, whether or not they are easy to read. Paper, light and camera are simulated.
+at random from those of one size and pen width. Paper, light and camera are simulated.
 """
 
 import sys
@@ -45,11 +45,16 @@ class Hand:
         return x
 
     def _digit(self, digit: int) -> np.ndarray:
-        image = self.digits.images[self.random.choice(np.flatnonzero(self.digits.labels == digit))]
-        large = cv2.resize(image, None, fx=4.2, fy=4.2, interpolation=cv2.INTER_CUBIC)
-        strokes = np.clip((cv2.GaussianBlur(large, (0, 0), 1.6) - 105.0) / 60, 0, 1)
-        left, top, width, height = cv2.boundingRect((strokes > 0).astype(np.uint8))
-        return strokes[top : top + height, left : left + width]
+        """A random digit that could be by the same pen: of full height, fine, and in one piece."""
+        while True:
+            image = self.random.choice(self.digits.images[self.digits.labels == digit])
+            large = cv2.resize(image, None, fx=4.2, fy=4.2, interpolation=cv2.INTER_CUBIC)
+            strokes = np.clip((cv2.GaussianBlur(large, (0, 0), 1.6) - 105.0) / 60, 0, 1)
+            inked = (strokes > 0).astype(np.uint8)
+            left, top, width, height = cv2.boundingRect(inked)
+            pen = 4 * cv2.distanceTransform(inked, cv2.DIST_L2, 3)[inked > 0].mean()
+            if height > 78 and 9 < pen < 12 and cv2.connectedComponents(inked)[0] == 2:
+                return strokes[top : top + height, left : left + width]
 
 
 def lines_of_numbers(hand: Hand) -> np.ndarray:

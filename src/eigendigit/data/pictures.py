@@ -8,6 +8,7 @@ import itertools
 import math
 import os
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
@@ -30,6 +31,7 @@ _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP")
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 
 _limit_lock = threading.RLock()
+warnings.filterwarnings("ignore", f".* exceeds limit of {MAX_PIXELS} pixels")  # we refuse these
 
 
 class Document(Protocol):
@@ -136,7 +138,8 @@ class _ImageFile:
             with _own_pixel_limit():  # the TIFF plugin checks the size again in these two
                 self._image.seek(frame)
                 check_size(*self._image.size)
-                self._image.load_prepare()
+                if math.prod(self._image.size) > MAX_PIXELS / 4:  # smaller ones need no lock
+                    self._image.load()
         width, height = self._image.size
         check_size(width, height)
         shrink = math.isqrt(width * height // enough) if enough else 1
@@ -149,17 +152,20 @@ class _ImageFile:
 def _tiff_pages(image: Image.Image) -> list[int | Exception]:
     """For each page its frame, or what is wrong with it. Thumbnails are left out."""
     pages: list[int | Exception] = [0]
+    failures = 0
     for frame in itertools.count(1):
         try:
             image.seek(frame)
+            failures = 0
             if not image.getexif().get(254, 0) & 1:  # NewSubfileType: a copy of another frame
                 pages.append(frame)
         except EOFError:
             break
         except Exception as error:
             pages.append(error)
-            if image.tell() != frame:  # the chain of frames itself is broken
-                break
+            failures += 1
+            if failures == 20:  # the chain of frames itself is broken, and that is one error
+                return pages[:-19]
     return pages
 
 

@@ -84,7 +84,7 @@ def _flatten(colour: Bytes, alpha: Bytes) -> Bytes:
     seen = colour[shown]
     usual = np.median(seen[:: 1 + len(seen) // 100_000], axis=0)
     is_paper = shown.mean() > 0.5 and int(seen[:, -1].max()) - int(seen[:, -1].min()) > 32
-    backing = usual if is_paper else np.full_like(usual, 0 if usual.mean() > 170 else 255)
+    backing = usual if is_paper else np.full_like(usual, 0 if usual.mean() > 160 else 255)
     front = Image.fromarray(colour[..., 0] if len(usual) == 1 else colour)
     sheet = Image.new(front.mode, front.size, tuple(int(value) for value in backing))
     sheet.paste(front, mask=Image.fromarray(alpha))

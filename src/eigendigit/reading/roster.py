@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from itertools import takewhile
 from pathlib import Path
 
 from eigendigit.base.errors import InputError
@@ -16,6 +17,7 @@ Rows = list[list[str]]
 _NUMBER = re.compile(r"-?[0-9]+([-.,][0-9]+)*")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,2}([-.])[0-9]{1,2}\1[0-9]{4}")
 _WORD = re.compile(r"[^\W\d]{3}")
+_TOTAL = re.compile(r"((sub|grand )?total|sum|summe|count|average|mean):?", re.IGNORECASE)
 _SPREADSHEETS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -33,7 +35,7 @@ def read_roster(path: PathLike, column: str | None = None, name: str | None = No
     if len(content) > MAX_BYTES:
         raise InputError(f"{name} is over the limit of {MAX_BYTES // 10**6} MB for a list.")
     read_rows = _sheet_rows if content.startswith(_SPREADSHEETS) else _text_rows
-    rows = read_rows(content, name)
+    rows = _without_titles(read_rows(content, name))
     filled = [[cell for cell in row if cell] for row in rows if any(row)]
     if not column and len(filled) == 1 and all(map(_NUMBER.fullmatch, filled[0])):
         return filled[0]
@@ -78,7 +80,7 @@ def _text_rows(content: bytes, name: str) -> Rows:
         rows = rows if _counts(rows) else [line.split() for line in text.splitlines()]
     except csv.Error as error:
         raise InputError(f"{name} cannot be read as CSV ({error}).") from error
-    if any(cell.count("\n") > 2 for row in rows for cell in row):
+    if text.count('"') % 2 or any(cell.count("\n") > 2 for row in rows for cell in row):
         raise InputError(f"{name} has a quote that is not closed.")
     return rows
 
@@ -104,7 +106,7 @@ def _choose_column(rows: Rows, wanted: str | None, name: str) -> list[str]:
     likely = sorted(place for place, count in counts.items() if 2 * count > most)
     if not wanted and len(likely) == 1:
         return cells(likely[0])
-    headings = {place: _heading(cells(place))[1] for place in sorted(counts)[:100]}
+    headings = {place: _heading(cells(place)) for place in sorted(counts)[:100]}
     for place, heading in headings.items():
         if wanted and wanted.strip().casefold() in (heading.casefold(), str(place + 1)):
             return cells(place)
@@ -117,24 +119,28 @@ def _choose_column(rows: Rows, wanted: str | None, name: str) -> list[str]:
     )
 
 
-def _heading(cells: list[str]) -> tuple[int, str]:
-    """The row and text of a column's heading. A number in a title may stand above it."""
-    values = [row for row, cell in enumerate(cells) if _is_value(cell)]
-    limit = values[1] if len(values) > 2 else values[0]
-    above = [
-        (row, cell) for row, cell in enumerate(cells[:limit]) if cell and row not in values[:1]
-    ]
-    named = [(row, cell) for row, cell in above if not re.search(r"\d", cell)]
-    return (named or [(-1, "")])[-1]
+def _heading(cells: list[str]) -> str:
+    """The last text above a column's first number."""
+    return next((c for c in reversed([*takewhile(lambda c: not _is_value(c), cells)]) if c), "")
+
+
+def _without_titles(rows: Rows) -> Rows:
+    """Empty the rows whose numbers are not entries: totals, and a title such as "Year, 2027"."""
+    rows = [[] if any(map(_TOTAL.fullmatch, row)) else row for row in rows]
+    numbered = [place for place, row in enumerate(rows) if any(map(_is_value, row))]
+    headers = [place for place, row in enumerate(rows[:20]) if sum(map(bool, row)) > 1]
+    header = next((place for place in headers if place not in numbered), 0)
+    if len(numbered) > 2 and numbered[0] < header < numbered[1]:
+        rows[numbered[0]] = []
+    return rows
 
 
 def _values(cells: list[str], name: str) -> list[str]:
     values = []
-    first = _heading(cells)[0] + 1
-    for row, cell in enumerate(cells[first:], first + 1):
+    for row, cell in enumerate(cells, 1):
         if _is_value(cell):
             values.append(cell)
-        elif re.search(r"\d", cell) and not _WORD.search(cell):
+        elif re.search(r"\d", cell) and not (_WORD.search(cell) or _DATE.fullmatch(cell)):
             raise InputError(f"{name}, row {row}: {cell[:40]!r} is not a number that can be read.")
     if all(re.fullmatch(r"[0-9]{3,}\.0", value) for value in values):  # IDs that were floats once
         return [value.removesuffix(".0") for value in values]

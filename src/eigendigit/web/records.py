@@ -25,6 +25,8 @@ class Record:
     def final(self) -> Field | None:
         """The field to export. A removed cell of a table stays, as a blank."""
         field, text = self.field, self.correction
+        if field.status == "error" and (self.removed or not text):
+            return field  # having seen an error does not make the page blank
         if self.removed:
             if field.table is None:
                 return None

@@ -16,7 +16,7 @@ function frame([left, top, right, bottom]) {
 
 function boxOf(field) {
   const box = frame(field.box);
-  const size = Math.min(Math.min(box.height, 2 * box.width) * 0.36, Math.max(page.width, page.height) / 16);
+  const size = Math.min(Math.min(box.height, 2 * box.width) * 0.32, Math.max(page.width, page.height) / 40);
   const isInside = field.table || box.y < size;
   const label = { x: box.x + (isInside ? size / 5 : 0), y: box.y + (isInside ? size : -size / 4), "font-size": size };
   return svg("g", { "data-id": field.id }, svg("rect", box), svg("text", label));

@@ -1,0 +1,121 @@
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import eigendigit as ed
+from eigendigit.reading import read as reading
+from tests.reading.samples import MARKS, PAGE, PAGE_TEXTS, ROSTER, save_pages, zip_code
+
+BLANK = Image.new("RGB", (200, 90), "white")
+
+
+def test_the_example_page():
+    fields = list(ed.read(PAGE))
+    wrong = [f for f, text in zip(fields, PAGE_TEXTS, strict=True) if f.text != text]
+    assert [field.status for field in wrong] in ([], ["review"])
+    assert [(field.row, field.column) for field in fields[1:4]] == [(1, 2), (2, 1), (2, 2)]
+    assert {(field.file, field.page, field.table) for field in fields} == {(str(PAGE), 1, None)}
+
+
+def test_every_kind_of_source_reads_alike(tmp_path):
+    image, path = zip_code(), tmp_path / "zip.png"
+    image.save(path)
+    content = path.read_bytes()
+    sources = [path, str(path), content, bytearray(content), io.BytesIO(content), image]
+    fields = list(ed.read([*sources, np.asarray(image), tmp_path], "number"))
+    assert [field.text for field in fields] == ["02138"] * 8
+    assert len({(field.box, field.confidence) for field in fields}) == 1
+    assert [field.file for field in fields[1:3]] == [str(path), "<image 3>"]
+
+
+def test_a_stack_of_arrays_is_pages():
+    grey = np.asarray(zip_code().convert("L"))
+    fields = ed.read(np.stack([grey, np.full_like(grey, 255)]), "number")
+    assert [(field.page, field.text) for field in fields] == [(1, "02138"), (2, "")]
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_batch_keeps_its_order_and_outlives_bad_files(tmp_path, monkeypatch, threads):
+    monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
+    (tmp_path / "sub").mkdir()
+    save_pages(tmp_path / "scan10.PDF", [zip_code(), BLANK, zip_code()])
+    save_pages(tmp_path / "sub/a.tif", [BLANK, zip_code()])
+    for name in ("scan2.jpg", "._scan2.jpg", "scan2.overlay.jpg", "notes.txt"):
+        (tmp_path / name).write_text("no picture")
+    with pytest.warns(UserWarning, match=r"Skipped.*\(\.txt\)"):
+        fields = list(ed.read(tmp_path))
+    assert [(f.file[len(str(tmp_path)) + 1 :], f.page, f.text or f.status) for f in fields] == [
+        ("scan2.jpg", 1, "error"),
+        ("scan10.PDF", 1, "02138"),
+        ("scan10.PDF", 2, "blank"),
+        ("scan10.PDF", 3, "02138"),
+        ("sub/a.tif", 1, "blank"),
+        ("sub/a.tif", 2, "02138"),
+    ]
+
+
+def test_a_fault_on_one_page_spares_the_others(monkeypatch):
+    real = reading.read_page
+    monkeypatch.setattr(
+        reading, "read_page", lambda p, *rest: real(p, *rest) if p.ndim == 3 else 1 / 0
+    )
+    bad, good = ed.read([BLANK.convert("L"), BLANK])
+    assert (bad.status, good.status) == ("error", "blank")
+    assert "ZeroDivisionError" in bad.reason
+
+
+def test_only_a_few_pages_are_read_ahead(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    sources = iter([BLANK] * 100)
+    fields = ed.read(sources)
+    next(fields)
+    fields.close()
+    assert len(list(sources)) > 90
+
+
+@pytest.mark.parametrize("zoom", [0.27, 3])
+def test_a_large_photo_gives_boxes_in_its_own_pixels(zoom):
+    """Large digits are read from a reduced picture, and small ones from the whole."""
+    (small,) = ed.read(zip_code())
+    number = zip_code().convert("L")
+    number = number.resize([round(side * zoom) for side in number.size], Image.LANCZOS)
+    photo, content = Image.new("L", (4000, 3000), number.getpixel((2, 2))), io.BytesIO()
+    photo.paste(number, (2000, 1500))
+    photo.save(content, "JPEG", quality=90)
+    (large,) = ed.read(content)
+    assert large.text == "02138"
+    expected = np.array(small.box) * zoom + (2000, 1500, 2000, 1500)
+    assert np.abs(large.box - expected).max() < 8 * max(zoom, 1)
+
+
+def test_rules_reach_their_columns():
+    fields = list(ed.read(MARKS, "table", allowed=ROSTER, columns={2: ed.Rule(range=(50, 60))}))
+    reasons = [" ".join(f.reason for f in fields if f.column == column) for column in (1, 2, 3)]
+    assert "list" not in reasons[0]
+    assert "range" in reasons[1]
+    assert "list" in reasons[2]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"layout": "grid"}, {"pattern": "#{"}, {"model": "none.safetensors"}, {"columns": {0: None}}],
+)
+def test_bad_settings_are_refused_at_once(options):
+    with pytest.raises(ed.InputError):
+        ed.read(PAGE, **options)
+
+
+def test_an_empty_folder_and_a_wrong_type(tmp_path):
+    assert [field.reason for field in ed.read(tmp_path)] == ["it holds no images or PDFs"]
+    with pytest.raises(ed.InputError, match="type int"):
+        list(ed.read([0, 255]))
+
+
+def test_reading_imports_nothing_slow():
+    code = f"import eigendigit, sys; list(eigendigit.read({str(PAGE)!r})); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"sklearn", "matplotlib", "pyarrow", "flask", "pypdfium2"} & set(modules)
