@@ -56,7 +56,7 @@ def _contents(writing: Writing, marks: Marks, outline: Array, digit: float) -> t
         for weight, other in others
         if weight > 0.3 * prominence and other.size > 0.55 * line.size
     ]
-    doubt = place.MORE if rivals or (line.gaps() > 1.5).any() else doubt_about(line, writing)
+    doubt = place.MORE if rivals or line.has_hole() else doubt_about(line, writing)
     return _straightened(line.marks.ink(), outline), doubt
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.reading.page.sheet import closed, square
 
-SIDE = 128
+SIDE = 100
 NO_DESK = np.zeros((1, 1), bool)
 
 
@@ -17,21 +17,24 @@ def find_desk(picture: Bytes, small: Bytes, pen: float) -> Array:
     only in shade, while a desk differs in colour or texture too, or is black, or surrounds it.
     """
     ground = closed(small, max(5, 2.5 * pen))
-    factor = max(1, np.sqrt(small.size) / SIDE)
+    factor = max(2.5, np.sqrt(small.size) / SIDE)
     size = (max(1, round(small.shape[1] / factor)), max(1, round(small.shape[0] / factor)))
-    rough = cv2.medianBlur(cv2.resize(cv2.subtract(ground, small), size), 7).astype(np.float32)
     shade = np.asarray(cv2.resize(ground, size))
-    if min(size) < 8 or (shade.min() > 0.8 * shade.max() and np.ptp(rough) < 5):
+    darkest, lightest = cv2.minMaxLoc(shade)[:2]
+    if min(size) < 12 or darkest > (0.85 if picture.size > 1.5e6 else 0.55) * lightest:
         return NO_DESK
+    rough = cv2.medianBlur(cv2.resize(cv2.subtract(ground, small), size), 5).astype(np.float32)
     tint = _tint(picture, size)
     light = shade > cv2.threshold(shade, 0, 1, cv2.THRESH_OTSU)[0]
     centre = np.outer(*(np.hanning(side + 2)[1:-1] for side in shade.shape))
     worth = (centre * light * (shade / 255) ** 2 / (2 + rough)).ravel()
     if not worth.any():
         return NO_DESK
-    typical = np.searchsorted(np.cumsum(worth), np.linspace(0.01, 0.99, 99) * worth.sum())
-    white, grain = np.median(shade.ravel()[typical]), np.median(rough.ravel()[typical])
-    tinged = np.abs(tint - np.median(tint.reshape(-1, 2)[typical], axis=0)) @ np.ones(2)
+    typical = np.searchsorted(np.cumsum(worth), np.arange(1, 100) / 100 * worth.sum())
+    white, grain = (float(np.sort(image.ravel()[typical])[49]) for image in (shade, rough))
+    tinged = np.abs(tint - np.sort(tint.reshape(-1, 2)[typical], axis=0)[49]) @ np.ones(
+        2, np.float32
+    )
     textured = (rough > 2 * grain + 2.5) & ((shade < 0.8 * white) | (tinged > 0.05))
     strange = (tinged > 0.11) | textured | (shade < 0.2 * white)
     paper = cv2.morphologyEx((light & ~strange).view(np.uint8), cv2.MORPH_OPEN, square(5))
@@ -41,7 +44,7 @@ def find_desk(picture: Bytes, small: Bytes, pen: float) -> Array:
     outline = max(outlines, key=cv2.contourArea)
     hull = cv2.convexHull(outline)
     inside = closed(cv2.fillPoly(np.zeros_like(shade), [outline], 1), 9) > 0
-    if _is_surrounded(hull, shade):
+    if np.count_nonzero(~strange & ~inside) > 0.05 * inside.size and _is_surrounded(hull, shade):
         strange |= cv2.fillConvexPoly(np.zeros_like(shade), hull, 1) == 0
     desk = strange & ~inside
     return np.asarray(cv2.dilate(closed(desk.view(np.uint8), 5), square(3)) > 0)
@@ -50,10 +53,10 @@ def find_desk(picture: Bytes, small: Bytes, pen: float) -> Array:
 def _tint(picture: Bytes, size: tuple[int, int]) -> Array:
     """The shares of red and of blue in the light, which a shadow hardly changes."""
     if picture.ndim == 2:
-        return np.zeros((size[1], size[0], 2))
-    sampled = cv2.resize(picture, (2 * size[0], 2 * size[1]), interpolation=cv2.INTER_NEAREST)
-    colour = cv2.medianBlur(cv2.resize(sampled, size), 5).astype(np.float32) + 8
-    return np.asarray(colour[..., ::2] / (colour @ np.ones((3, 1), np.float32)))
+        return np.zeros((size[1], size[0], 2), np.float32)
+    colour = cv2.medianBlur(cv2.resize(picture, size), 5).astype(np.float32) + 8
+    red_and_blue = cv2.transform(colour, np.array([[1, 0, 0], [0, 0, 1]]))
+    return np.asarray(red_and_blue / cv2.transform(colour, np.ones((2, 3))))
 
 
 def _is_surrounded(hull: Array, shade: Bytes) -> bool:

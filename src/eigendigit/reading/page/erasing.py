@@ -41,9 +41,16 @@ def _are_slivers(
                 continue
             thick = bottom - top - abs(one - two)
             on = abs(top + bottom - one - two) < widths[i] + 3
-            if shade < (0.6 if beyond < 3 else 0) or (thick < 3 and shade < 1.1 and beyond < 3):
-                slivers[m] = True
-            elif on and shade < 1.25 and thick < widths[i] + 2.5 and (beyond < 3 or shades[i] < 70):
+            if (
+                shade < (0.6 if beyond < 3 else 0)
+                or (thick < 3 and shade < 1.1 and beyond < 3)
+                or (
+                    on
+                    and shade < 1.25
+                    and thick < widths[i] + 2.5
+                    and (beyond < 3 or shades[i] < 70)
+                )
+            ):
                 slivers[m] = True
     return slivers
 
@@ -64,7 +71,7 @@ def _erase(dark: Array, starts: Array, stops: Array, widths: Array, paths: Array
             for near in range(low, high):
                 counts[peaks[near]] += 1
             shade, below = 0, counts[0]
-            while 2 * below < high - low:
+            while 3 * below < high - low:  # digits may lie along much of it
                 shade += 1
                 below += counts[shade]
             block = blocks[(x - first) // BLOCK]
@@ -74,6 +81,39 @@ def _erase(dark: Array, starts: Array, stops: Array, widths: Array, paths: Array
         for x in range(first, stop):
             block = blocks[(x - first) // BLOCK]
             _rub(dark, x, ys[x], block[0], block[1], block[2])
+        _close_bowls(dark, ys, peaks, blocks, first, stop, -1)
+        _close_bowls(dark, ys, peaks, blocks, first, stop, 1)
+
+
+@kernel
+def _close_bowls(
+    dark: Array, ys: Array, peaks: Array, blocks: Array, first: int, stop: int, way: int
+) -> None:
+    """Draw the line again between two strokes that bend towards each other as they sink into it.
+
+    They are the sides of a 0, 3, 6 or 8 whose bottom or top the line had hidden.
+    """
+    start = opened = -1
+    for x in range(first, stop):
+        block = blocks[(x - first) // BLOCK]
+        row = int(ys[x] + way * (block[1 + (way > 0)] + 0.5))
+        further, least = row + 2 * way, 14 + 0.3 * block[0]
+        if not 0 <= min(row, further) <= max(row, further) < len(dark):
+            continue
+        if dark[row, x] > least:
+            start = x if start < 0 else start
+            continue
+        if start < 0:
+            continue
+        ink, span = dark[row, start:x].max(), x - start
+        before = dark[further, max(start - 3, 0) : start + 1].max() > 0.6 * ink
+        after = dark[further, x - 1 : x + 3].max() > 0.6 * ink
+        if opened >= 0 and after and not before and start - opened < 4 + 2.5 * min(span, 8):
+            for u in range(opened - 1, start + 1):
+                for v in (int(ys[u]), int(ys[u] + way)):
+                    if 0 <= v < len(dark):
+                        dark[v, u] = max(dark[v, u], min(ink, peaks[u]))
+        opened, start = x if before and not after else -1, -1
 
 
 @kernel
@@ -87,7 +127,7 @@ def _reach(
         for x in range(low, high, 3):
             row = int(ys[x] + way * reach)
             darkened += 0 <= row < len(dark) and dark[row, x] > faint
-        if 6 * darkened < high - low:
+        if 3 * darkened < 0.6 * (high - low):
             break
         reach += 0.5
     return reach + 0.5
@@ -104,7 +144,10 @@ def _rub(dark: Array, x: int, y: float, shade: float, up: float, down: float) ->
             continue
         off = (row + 0.5 - y) / (down if row + 0.5 > y else -up)
         share = shade * min(1.0, 0.25 + 1.6 * (1 - off))  # the line fades towards its rim
-        kept = min(value, max(0.0, 2.0 * (value - 1.25 * share - 8)))
+        kept = min(value, max(0.0, 2.5 * (value - 1.2 * share - 8)))
+        nearer = under if row + 0.5 > y else above
+        if 0 <= nearer < height and dark[nearer, x] > 14 + 0.3 * shade:  # a stroke grazes the line
+            kept = max(kept, min(value, float(dark[nearer, x])))
         if above >= 0 and under < height and value > 10:
             for lean in (0.0, -0.5, 0.5, -1.0, 1.0):
                 a, b = x + round(lean * (above - row)), x + round(lean * (under - row))

@@ -138,7 +138,8 @@ def _lattice(level: Lines, upright: Lines, digit: float) -> Grid | None:
     while len(across) > 1 and len(down) > 1:
         nodes = _nodes(across, down)
         covers = across.cover(nodes[..., 0]), down.cover(nodes[..., 1].T)
-        real = [_is_wall(cover, other) for cover, other in (covers, covers[::-1])]
+        gaps = np.diff(nodes[..., 1], axis=0).mean(axis=1), np.diff(nodes[..., 0]).mean(axis=0)
+        real = _are_walls(*covers, gaps[0] / digit), _are_walls(*covers[::-1], gaps[1] / digit)
         if real[0].all() and real[1].all():
             drawn = min(cover[cover.any(axis=1)].mean() if cover.any() else 0 for cover in covers)
             return Grid(across, down, nodes) if drawn > 0.5 else None
@@ -146,11 +147,12 @@ def _lattice(level: Lines, upright: Lines, digit: float) -> Grid | None:
     return None
 
 
-def _is_wall(cover: Array, crossing: Array) -> Array:
-    """Which walls to keep, of those with this cover along them and that between them."""
+def _are_walls(cover: Array, crossing: Array, gaps: Array) -> Array:
+    """Which walls to keep, given the cover along and between them, and their gaps in digits."""
     sides = (cover > 0.7).sum(axis=1)
     real = sides >= min(2, (cover.shape[1] + 1) // 3 or 1)
     reached = (crossing > 0.6).mean(axis=0) > 0.4  # for each gap between two walls
+    reached &= gaps > min(0.8, 0.45 * np.median(gaps))
     real[0], real[-1] = reached[0], reached[-1]
     return np.asarray(real)
 

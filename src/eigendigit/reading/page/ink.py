@@ -6,7 +6,8 @@ from eigendigit.base.arrays import Bytes
 from eigendigit.reading.page.doubts import doubt_about
 from eigendigit.reading.page.lines import Line, find_lines
 from eigendigit.reading.page.marks import NO_INK, Marks
-from eigendigit.reading.page.place import Place
+from eigendigit.reading.page.paper import survey
+from eigendigit.reading.page.place import GAP, Place
 from eigendigit.reading.page.ruling import Writing
 from eigendigit.reading.page.sheet import corners
 from eigendigit.reading.page.writing import CROP, find_writing
@@ -14,8 +15,8 @@ from eigendigit.reading.page.writing import CROP, find_writing
 
 def field_ink(picture: Bytes) -> Bytes:
     """The number's clean crop: 0 is paper, 255 full ink. Blank paper gives one pixel of 0."""
-    writing = find_writing(picture, CROP)
-    places = [] if writing.is_noise else number_places(writing)
+    writing = find_writing(survey(picture), CROP)
+    places = number_places(writing) if writing else []
     return places[0].ink if places else NO_INK
 
 
@@ -33,7 +34,7 @@ def number_places(writing: Writing) -> list[Place]:
             1,
             marks.sheet.box(corners(line.marks.bounds())),
             line.marks.ink(),
-            doubt_about(line, writing),
+            doubt_about(line, writing) or (GAP if line.has_hole() else ""),
         )
         for prominence, line in found[:4]
         if prominence >= 0.2 * found[0][0]
@@ -64,7 +65,7 @@ def _without_neighbours(line: Line) -> Line:
     left, _, right, _ = marks[whole].bounds()
     gap = np.maximum(marks.left - right, left - marks.right) / line.size
     scrap = marks.cut & (marks.width < 0.4 * line.size)
-    scrap &= gap > np.where(marks.height < 0.7 * line.size, 0.25, 1.2)
+    scrap &= gap > np.interp(marks.height / line.size, [0.2, 0.7], [0.25, 1.2])
     return line[~(scrap | (faint | marks.aside) & (gap > 0.9))]
 
 

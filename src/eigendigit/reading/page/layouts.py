@@ -1,6 +1,6 @@
 """Reading a picture as one number, as lines of numbers, or as tables."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from eigendigit.reading.page import place
 from eigendigit.reading.page.cells import table_places
 from eigendigit.reading.page.ink import number_places
 from eigendigit.reading.page.numbers import page_places
+from eigendigit.reading.page.paper import Survey, survey
 from eigendigit.reading.page.place import Place
 from eigendigit.reading.page.ruling import Writing
 from eigendigit.reading.page.sheet import Box
@@ -44,32 +45,45 @@ def read_page(
     """
     if layout not in LAYOUTS:
         raise InputError(f"Unknown layout {layout!r}. Choose from: {', '.join(LAYOUTS)}.")
-    whole = (0, 0, picture.shape[1], picture.shape[0])
-    writing = find_writing(picture, CROP if layout == "number" else PAGE)
-    if writing.is_noise:
+    seen = survey(picture)
+    found = _read_survey(seen, layout, reader, rules or {})
+    if seen.inverted and _best(found) < 0.5:  # the light areas may have been paper after all
+        other = _read_survey(survey(picture, may_invert=False), layout, reader, rules or {})
+        return other if _best(other) > 0.9 else found
+    return found
+
+
+def _best(found: list[Found]) -> float:
+    return max(legibility(field.reading) for field in found)
+
+
+def _read_survey(seen: Survey, layout: str, reader: Reader, rules: Rules) -> list[Found]:
+    whole = (0, 0, seen.grey.shape[1], seen.grey.shape[0])
+    writing = find_writing(seen, CROP if layout == "number" else PAGE)
+    if writing is None:
         return [Found(None, 1, 1, whole, Reading("", 0.0, "review", place.CROWDED))]
     read = {"page": _read_lines, "number": _read_number, "table": _read_tables}[layout]
-    found = _upright(writing, reader, lambda writing: read(writing, reader, rules or {}))
+    found = read(writing, reader, rules)
+    if _may_be_turned(found, writing, layout):
+        turns, sure = best_turn(writing.marks, reader)
+        if turns:
+            found = read(writing.turned(turns), reader, rules)
+        doubt = "" if sure else place.TURNED
+        found = [replace(at, reading=_doubted(at.reading, doubt), turns=turns) for at in found]
     return found or [Found(None, 1, 1, whole, Reading("", 1.0, "blank"))]
 
 
-def _upright(
-    writing: Writing, reader: Reader, read: Callable[[Writing], list[Found]]
-) -> list[Found]:
-    """Read the page as given; and if it reads badly, read it again the way up that reads best."""
-    found = read(writing)
+def _may_be_turned(found: list[Found], writing: Writing, layout: str) -> bool:
+    """Whether the page reads badly as given, or has only digits that read well either way up."""
     readings = [field.reading for field in found if field.reading.status != "blank"]
+    marks = writing.marks
+    hugged = layout == "number" and len(marks.labels) < 3 * marks.usual_height()
+    if not readings or hugged or marks.could_be_digit.sum() < (3 if layout == "number" else 2):
+        return False
     weights = [max(len(reading.text), 1) for reading in readings]
-    scores = [legibility(reading) for reading in readings]
+    score = np.average([legibility(reading) for reading in readings], weights=weights)
     telling = any(set(reading.text) & set("23457") for reading in readings)
-    if not readings or (telling and np.average(scores, weights=weights) > 0.93):
-        return found
-    turns, sure = best_turn(writing.marks, reader)
-    if turns:
-        found = [replace(field, turns=turns) for field in read(writing.turned(turns))]
-    if sure:
-        return found
-    return [replace(field, reading=_doubted(field.reading, place.TURNED)) for field in found]
+    return bool(score < 0.7 if layout == "number" else score < 0.93 or not telling)
 
 
 def _read(places: list[Place], reader: Reader, rules: Rules) -> list[Found]:

@@ -29,6 +29,12 @@ class Line:
         reached = np.maximum.accumulate(marks.right + spare)[:-1]
         return np.asarray((marks.left - spare)[1:] - reached) / self.size
 
+    def has_hole(self) -> bool:
+        """Whether a digit could be missing, or a second number start, in one of the gaps."""
+        gaps = np.sort(self.gaps())
+        usual = gaps[(len(gaps) - 2) // 2] if len(gaps) > 1 else 0.6
+        return bool(len(gaps) and gaps[-1] > 1.4 * max(usual, 0) + 0.95)
+
 
 def find_lines(marks: Marks) -> list[Line]:
     """The lines from top to bottom. Specks and underlines belong to none."""
@@ -138,7 +144,7 @@ def _join_pieces(facts: Array, drawn: Array, usual: float) -> tuple[Array, Array
             tall, low, wide = big[3] - big[1], small[3] - small[1], small[2] - small[0]
             shared = min(one[2], two[2]) - max(one[0], two[0])
             whole = max(one[3], two[3]) - min(one[1], two[1])
-            if a == b or shared < 0.3 * min(wide, big[2] - big[0]) and apart > -0.5 * low:
+            if a == b or (shared < 0.3 * min(wide, big[2] - big[0]) and apart > -0.5 * low):
                 continue
             if shared < 0.3 * min(wide, big[2] - big[0]) and (low > 0.5 * tall or wide > low):
                 continue

@@ -7,8 +7,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.jit import kernel
-from eigendigit.reading.page.paper import FAINTEST
-from eigendigit.reading.page.sheet import Sheet, square
+from eigendigit.reading.page.sheet import FAINTEST, Sheet, square
 
 SMALLEST = 8  # nothing lower than this many pixels can be a digit
 NO_INK = np.zeros((1, 1), np.uint8)
@@ -58,6 +57,9 @@ class Marks:
 
     def usual_shade(self) -> float:
         return _quantile_of_digits(self.facts, 7, 0.5)
+
+    def usual_pen(self) -> float:
+        return _quantile_of_digits(self.facts, 8, 0.5)
 
     def small_height(self) -> float:
         """The height of the smaller writing."""

@@ -51,9 +51,9 @@ class Network:
 
     def __init__(self, sheet: Sheet, level: Lines, upright: Lines) -> None:
         self.is_level = np.arange(len(level) + len(upright)) < len(level)
-        start, stop, self.width, self.shade, self.wobble, solidity = (
+        start, stop, self.width, self.shade, self.wobble, solidity, self.exposure = (
             np.concatenate([getattr(level, name), getattr(upright, name)])
-            for name in ("start", "stop", "width", "shade", "wobble", "solidity")
+            for name in ("start", "stop", "width", "shade", "wobble", "solidity", "exposure")
         )
         self.length, self.solid = stop - start, solidity > 0.88
         self.weight = np.log(self.shade * self.width)
@@ -69,7 +69,7 @@ class Network:
         self.place = np.concatenate([met[:, 2], met[:, 3]])
         past = np.stack([self.place - start[self.line], stop[self.line] - self.place], axis=1)
         slack = 3 + self.width[self.other] + 0.04 * self.length[self.line]
-        self.at_end = past < slack[:, None]
+        self.at_end = (past < slack[:, None]) & (past > -0.8 * slack[:, None])
         self.flush = (self.at_end & (past > -1)).any(axis=1)
         self.at_corner = self.at_end.any(axis=1) & np.roll(self.at_end.any(axis=1), len(met))
 
@@ -91,15 +91,17 @@ class Network:
             chosen = chosen & ~loose
         return np.asarray(chosen)
 
-    def _alike(self) -> Array:
+    def _alike(self, leeway: float = 1) -> Array:
         """The junctions whose two lines are square to each other, and about as heavy."""
-        square = np.abs(self.slope[self.line] + self.slope[self.other]) < 0.1
-        return np.asarray(square & (np.abs(self.weight[self.line] - self.weight[self.other]) < 0.8))
+        square = np.abs(self.slope[self.line] + self.slope[self.other]) < 0.11 * leeway
+        return np.asarray(
+            square & (np.abs(self.weight[self.line] - self.weight[self.other]) < 0.8 * leeway)
+        )
 
     def suspects(self) -> Array:
         """The lines to leave out while measuring the digits, whose size is not yet known."""
         slender = self.length / self.width
-        thin = (slender > 14) & self.solid | (slender > 60)
+        thin = (slender > 14) & self.solid & (self.exposure > 0.45) | (slender > 60)
         crossing = self.count(thin[self.other]) >= 3
         straight = self.wobble < 0.3 + 0.006 * self.length
         to_edge = self.at_edge.any(axis=1) & straight & (slender > 25)
@@ -107,25 +109,34 @@ class Network:
             self.count(self._alike() & (self.length[self.other] > 2 * self.length[self.line])) > 0
         )
         sure = thin & (self.is_level | crossing | to_edge | self.at_edge.all(axis=1))
-        return self.frames(sure, (slender > 6) & self.solid)
+        possible = (slender > np.where(self.count(thin[self.other]) > 0, 6, 14)) & self.solid
+        return self.frames(sure, possible & (self.exposure > 0.3))
 
-    def ruling(self, digit: float) -> tuple[Array, Array]:
-        """The lines that are no part of digits of this height, and those of them that may be 1s."""
+    def ruling(self, digit: float, pen: float = np.inf) -> tuple[Array, Array]:
+        """The lines that are no part of digits of this height, and those of them that may be 1s.
+
+        `pen` is the weight of the digits' strokes. A line that is as heavy needs more proof.
+        """
         size, edges = self.length / digit, self.at_edge.sum(axis=1)
         long = np.where(self.is_level, size > 2.5, (size > 3.3) & (self.length > 25 * self.width))
-        long |= (edges == 1) & (size > 2) | (edges == 2) & (size > 1.3)
+        inked = np.abs(self.weight - pen) < 0.45
+        true = (self.wobble < 0.25 + 0.004 * self.length) & (np.abs(self.slope) < 0.1)
+        long |= (edges == 1) & (size > 2) & (true | ~inked)
+        long |= (edges == 2) & (size > np.where(inked & ~true, 2.5, 1.3))
         long &= self.solid | (size > 6) | (edges == 2)
+        long &= (size > 8) | (self.exposure > np.where(inked, 0.6, 0.4) - 0.15 * edges)
         long |= (self.count(long[self.other]) >= 2) & (size > 2.6) & self.solid
         straight = self.solid & (self.wobble < 0.3 + 0.012 * self.length)
         alike = self._alike()
         long |= (self.count(long[self.other] & alike) > 0) & (size > 2.3) & straight
         chosen = self.frames(long, straight & (size > np.where(self.is_level, 0.7, 1.02)))
         if (chosen == long).all():
-            return long, np.zeros_like(long)
+            return long | self._teeth(long, straight, digit), np.zeros_like(long)
         # A short line between two others may be a stroke. A wall makes a corner; or it looks like
         # the lines that it ends on, is square to them, and leaves room for a digit on each side.
         holds = chosen[self.other] & chosen[self.line]
-        corner = (self.count(holds & self.at_corner) > 0) & ~self._crowded(long, 0.6 * digit, 3)
+        corner = self.count(holds & self.at_corner & self._alike(1.6)) > 0
+        corner &= ~self._crowded(long, 0.6 * digit, 3) & (self.exposure > 0.4)
         boxed = (self.count(holds & self.at_corner) > 0) | (self.held_ends(long) == 2) & (edges < 2)
         neat = self.count(holds & alike & self.flush & boxed[self.other])
         divider = (neat + edges >= 2) & (self.wobble < 0.3 + 0.005 * self.length)
@@ -137,7 +148,29 @@ class Network:
         uneven = self._off_beat(chosen & (long | corner | divider), ones)
         divider &= ~uneven
         chosen = self.frames(long, chosen & (corner | divider))
+        chosen |= self._teeth(long, straight, digit)
         return chosen, chosen & ones & ~in_row & (size < 1.35)
+
+    def _teeth(self, long: Array, straight: Array, digit: float) -> Array:
+        """The evenly spaced, equal uprights that stand on a line, in a row of open boxes."""
+        teeth = np.zeros_like(long)
+        stands = (
+            np.roll(self.at_end[:, 1], len(self.line) // 2) & self._alike() & straight[self.other]
+        )
+        for base in np.flatnonzero(long & self.is_level & (self.count(stands) > 2)):
+            own = np.flatnonzero(stands & (self.line == base))
+            lengths = self.length[self.other[own]]
+            own = own[np.abs(lengths - np.median(lengths)) < 2 + 0.06 * lengths]
+            own = own[np.argsort(self.place[own])]
+            if len(own) < (3 if self.at_corner[own].any() else 5):
+                continue
+            steps = np.diff(self.place[own])
+            pitch = np.median(steps)
+            beats = (self.place[own] - self.place[own][np.abs(steps - pitch).argmin()]) / pitch
+            on_beat = np.abs(beats - beats.round()) < 0.12
+            if pitch > 0.75 * digit and on_beat.mean() > 0.75:
+                teeth[self.other[own[on_beat]]] = True
+        return teeth
 
     def _spacing(self, walls: Array) -> tuple[Array, Array]:
         """For each junction, how far it is along `line` to the nearest other wall, each way."""
@@ -172,7 +205,12 @@ class Network:
         free = self.count(~suspects[self.other]) == 0
         ruled = many & (self.is_level & free | (many.sum() > 3) & (self.held_ends(many) > 0))
         lone = ~self.is_level & (self.count(suspects[self.other]) == 0)
-        return self.frames(ruled, suspects & ~(lone & (self.length < 40 * self.width)))
+        chosen = self.frames(ruled, suspects & ~(lone & (self.length < 40 * self.width)))
+        inner = chosen & ~self.is_level & (self.count(self.at_corner) == 0)
+        inner &= self.count(chosen[self.other]) == 2
+        if inner.any():  # 1s that reach from the top of their box to its bottom
+            chosen &= ~inner | self.ruling(0.7 * float(np.median(self.length[inner])))[0]
+        return chosen
 
     def strikes(self, chosen: Array) -> Array:
         """The level lines that are neither walls of a table nor among many like them."""

@@ -25,9 +25,11 @@ class Writing:
     strikes: Lines  # the level lines that are not ruling or walls, so may strike a number out
     possible_ones: Array  # the (x, y) of walls that might be 1s
 
-    @property
-    def is_noise(self) -> bool:
-        return False
+    def used_part(self) -> tuple[float, ...]:
+        """The box that holds all the ink and ruling, with some room around it."""
+        ends = self.marks.boxes, self.level.ends(), self.upright.ends()[..., ::-1]
+        points = np.concatenate([some.reshape(-1, 2) for some in ends])
+        return (*points.min(axis=0) - 30, *points.max(axis=0) + 30)
 
     def turned(self, turns: int) -> "Writing":
         return remove_ruling(self.source.warped(rotation(turns * np.pi / 2)))
@@ -37,9 +39,10 @@ class Writing:
         matrix = levelling(self.marks, self.level)
         if matrix is None or abs(matrix[0, 1]) < least:
             return self
-        left, top, right, bottom = self.marks.bounds()
+        if abs(matrix[0, 1]) > 0.15:  # some ruling may have been too steep to trace
+            return remove_ruling(self.source.warped(matrix, self.used_part()))
         old = self.marks.sheet
-        sheet = old.warped(matrix, (left - 20, top - 20, right + 20, bottom + 20))
+        sheet = old.warped(matrix, self.used_part())
         matrix = np.linalg.inv(sheet.to_picture) @ old.to_picture
         height, width = sheet.dark.shape
         level = self.level.mapped(matrix, width)
@@ -81,7 +84,7 @@ def remove_ruling(sheet: Sheet) -> Writing:
     suspects = network.suspects()
     marks = without(suspects)
     if digit := marks.usual_height():
-        chosen, ones = network.ruling(digit)
+        chosen, ones = network.ruling(digit, np.log(0.8 * marks.usual_shade() * marks.usual_pen()))
     else:
         chosen, ones = network.ruling_of_empty_sheet(suspects), np.zeros_like(suspects)
     return Writing(

@@ -9,6 +9,8 @@ from eigendigit.base.arrays import Array, Bytes
 
 Box = tuple[int, int, int, int]
 
+FAINTEST = 12  # of 255: anything closer to the paper's own shade is not ink
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -102,3 +104,18 @@ def square(size: float) -> Bytes:
 def closed(image: Array, size: float) -> Bytes:
     """The image with everything dark and narrower than `size` filled in from around it."""
     return np.asarray(cv2.morphologyEx(image, cv2.MORPH_CLOSE, square(size)), np.uint8)
+
+
+def quantile(values: Array, share: float) -> float:
+    rank = int(share * (values.size - 1) + 0.5)
+    return float(np.partition(values.ravel(), rank)[rank])
+
+
+def depth_in(mask: Array) -> Array:
+    """Each pixel's distance from the outside of the mask, or of the image."""
+    framed = cv2.copyMakeBorder(mask, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    return np.asarray(cv2.distanceTransform(framed, cv2.DIST_L2, 3)[1:-1, 1:-1])
+
+
+def rim(image: Array) -> list[Array]:
+    return [image[0], image[-1], image[:, 0], image[:, -1]]

@@ -1,5 +1,7 @@
 """Measuring how a page is tilted: by its ruling, or by the run of its digits."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -8,7 +10,7 @@ from eigendigit.reading.page.marks import Marks
 from eigendigit.reading.page.sheet import rotation, shift, shrink
 from eigendigit.reading.page.tracing import Lines
 
-SIDE = 256
+ANGLES = np.radians(np.arange(-45, 135))
 STEEPEST = np.radians(40)
 
 
@@ -17,17 +19,22 @@ def angle_of_ruling(dark: Bytes) -> float:
 
     Such lines put their energy on one ray of the spectrum, whatever else is on the page.
     """
-    small = np.sqrt(shrink(dark, max(1, max(dark.shape) / SIDE)), dtype=np.float32)
-    window = np.outer(*(np.sqrt(np.hanning(side), dtype=np.float32) for side in small.shape))
-    padded = np.zeros((SIDE, SIDE), np.float32)
+    side = 256 if max(dark.shape) > 512 else 128
+    small = np.sqrt(shrink(dark, max(1, max(dark.shape) / side)), dtype=np.float32)
+    window = np.outer(*(np.sqrt(np.hanning(length), dtype=np.float32) for length in small.shape))
+    padded = np.zeros((side, side), np.float32)
     padded[: small.shape[0], : small.shape[1]] = (small - small.mean()) * window
-    spectrum = np.abs(cv2.dft(padded, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64)[..., 0])
-    angles, radii = np.radians(np.arange(-45, 135))[:, None], np.arange(SIDE // 8, SIDE // 2)
-    rays = spectrum[
-        (radii * np.sin(angles)).round().astype(int), (radii * np.cos(angles)).round().astype(int)
-    ]
+    spectrum = cv2.dft(padded, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64).ravel()
+    rays = np.abs(spectrum[_rays(side)])
     energy = (rays / (rays.mean(axis=0) + 1e-6)).mean(axis=1).reshape(2, 90).sum(axis=0)
-    return float(angles[energy.argmax(), 0]) if energy.max() > 1.3 * np.median(energy) else 0.0
+    return float(ANGLES[energy.argmax()]) if energy.max() > 1.3 * energy.mean() else 0.0
+
+
+@cache
+def _rays(side: int) -> Array:
+    """Where each angle's ray lies in the flattened spectrum, without the lowest frequencies."""
+    points = np.exp(1j * ANGLES[:, None]) * np.arange(side // 8, side // 2)
+    return np.asarray(points.imag.round() % side * side + points.real.round() % side, np.intp)
 
 
 def levelling(marks: Marks, ruling: Lines) -> Array | None:

@@ -26,6 +26,7 @@ class Lines:
     shade: Array
     wobble: Array  # the root mean square distance from a straight line
     solidity: Array  # the share of its length with no gap
+    exposure: Array  # the share with bare paper on both sides
     path: Array
 
     def __len__(self) -> int:
@@ -66,8 +67,8 @@ def trace(dark: Bytes, grain: Bytes, shortest: float) -> Lines:
     _inspect(dark, grain, facts, path)
     order = np.argsort(facts[:, 0] - facts[:, 1], kind="stable")
     order = order[facts[order, 5] > 0]
-    start, stop, width, shade, wobble, solidity = np.ascontiguousarray(facts[order].T)
-    return Lines(start, stop, width, shade, wobble, solidity, path[order])
+    start, stop, width, shade, wobble, solidity, exposure = np.ascontiguousarray(facts[order].T)
+    return Lines(start, stop, width, shade, wobble, solidity, exposure, path[order])
 
 
 @kernel
@@ -140,7 +141,7 @@ def _follow(
             bare += 1
             if bare > (0 if count < 10 else 2 if shade < 60 else 1):
                 break
-        elif abs(s - last) > 2 * count + width:
+        elif abs(s - last) > 2 * count + width + 5:
             break
     return last
 
@@ -162,7 +163,7 @@ def _fit(found: Array, first: int, last: int, at: int) -> tuple[float, float]:
 @kernel
 def _trace(mean: Array, centres: Array, widths: Array, shortest: float) -> tuple[Array, Array]:
     height, strips = mean.shape
-    facts = np.empty((MOST, 6), np.float64)
+    facts = np.empty((MOST, 7), np.float64)
     paths = np.empty((MOST, strips), np.float32)
     found, state = np.zeros(strips, np.float32), np.zeros(5)
     tried = np.zeros((height, strips), np.bool_)
@@ -251,12 +252,20 @@ def _inspect(dark: Array, grain: Array, facts: Array, paths: Array) -> None:
     """Find each line's ends to the pixel, and its solidity: 0 if it is a streak in the grain."""
     for fact, path in zip(facts, paths):  # noqa: B905
         first, stop, least = int(fact[0]), int(fact[1]), 0.45 * fact[3]
-        solid = rough = 0.0
+        solid = rough = exposed = 0.0
+        clear = 0.8 * fact[2] + 1.5
         for x in range(first, stop):
             y = y_at(path, x)
             solid += peak_at(dark, x, y) > least
+            up, down = int(y - clear), int(y + clear)
+            beside = max(
+                dark[up, x] if 0 <= up < len(dark) else 0,
+                dark[down, x] if 0 <= down < len(dark) else 0,
+            )
+            exposed += beside < least + 4
             rough += grain[min(max(int(y), 0), len(grain) - 1), x]
         fact[5] = solid / (stop - first) * (fact[3] > 6 + rough / (stop - first))
+        fact[6] = exposed / (stop - first)
         for end, way in ((0, -1), (1, 1)):
             x = int(fact[end]) - end - way * (STEP // 2)
             while 0 <= x + way < dark.shape[1] and abs(x - fact[end]) < 2 * STEP + 2 * fact[2]:

@@ -1,11 +1,14 @@
 """From a picture to its writing, at a size that suits the digits and with level ruling."""
 
+from dataclasses import replace
+
+import cv2
 import numpy as np
 
-from eigendigit.base.arrays import Bytes
-from eigendigit.reading.page.paper import Survey, lift, survey
+from eigendigit.reading.page.marks import SMALLEST, Marks
+from eigendigit.reading.page.paper import ROUGHEST, Survey, lift
 from eigendigit.reading.page.ruling import Writing, remove_ruling
-from eigendigit.reading.page.sheet import Box, Sheet, corners, rotation
+from eigendigit.reading.page.sheet import Sheet, corners, rotation
 from eigendigit.reading.page.tilt import angle_of_ruling
 from eigendigit.reading.page.tracing import trace
 
@@ -14,25 +17,51 @@ PAGE = 1100
 COMFORTABLE = 28  # the digit height, in pixels, that a second look aims for
 
 
-def find_writing(picture: Bytes, side: int) -> Writing:
-    """Look at a shrunken picture first, and look closer only if its digits are small."""
-    seen = survey(picture)
-    factor = max(1, np.sqrt(seen.grey.size) / side, seen.pen / 10)
-    writing = _look(seen, factor)
-    marks = writing.marks
+def find_writing(seen: Survey, side: int) -> Writing | None:
+    """The picture's writing, or None if it is all noise.
+
+    The first look is at a shrunken picture. Only small writing gets a closer one.
+    """
+    closest, part = max(1, seen.pen / 20), None
+    factor = max(closest, np.sqrt(seen.grey.size) / side)
+    while True:
+        sheet = lift(seen, factor, part)
+        if np.mean(sheet.grain[::8, ::8] >= ROUGHEST) > 0.9:
+            return None
+        writing = remove_ruling(_with_level_ruling(sheet))
+        if _is_speckled(writing.marks):
+            writing = remove_ruling(replace(sheet, dark=np.asarray(cv2.medianBlur(sheet.dark, 5))))
+            return writing if 0 < len(writing.marks) < 500 else None
+        size = _smaller_writing(writing.marks)
+        if factor < 1.2 * closest or size > 0.7 * COMFORTABLE or size * factor < 9:
+            return writing
+        factor = max(closest, factor * max(size / COMFORTABLE, 0.3))
+        part = writing.source.box(corners(writing.used_part()))
+
+
+def _is_speckled(marks: Marks) -> bool:
+    """Whether marks lie everywhere, without the margins or the even height of writing."""
+    if len(marks) < 500:
+        return False
+    height, width = marks.labels.shape
+    counts = np.histogram2d(*marks.centre.T, bins=12, range=[[0, width], [0, height]])[0]
+    low, middle, high = np.quantile(marks.height, [0.25, 0.5, 0.75])
+    upright = np.mean(marks.height > marks.width)
+    return bool(
+        np.mean(counts > 0) > 0.85
+        and (high > 1.7 * low or (abs(upright - 0.4) < 0.15 and middle < 40))
+    )
+
+
+def _smaller_writing(marks: Marks) -> float:
+    """The height of the smaller digits, counting what may be digits blurred into specks."""
     size = marks.small_height()
-    if factor < 1.2 or size >= 0.7 * COMFORTABLE or not len(marks):
-        return writing
-    left, top, right, bottom = marks.bounds()
-    ruling = [writing.level.ends().reshape(-1, 2), writing.upright.ends().reshape(-1, 2)[:, ::-1]]
-    room = 60
-    written = corners((left - room, top - room, right + room, bottom + room))
-    part = marks.sheet.box(np.concatenate([written, *ruling]))
-    return _look(seen, max(1, factor * max(size, 3) / COMFORTABLE, seen.pen / 20), part)
-
-
-def _look(seen: Survey, factor: float, part: Box | None = None) -> Writing:
-    return remove_ruling(_with_level_ruling(lift(seen, factor, part)))
+    blurred = marks[
+        (marks.height < SMALLEST) & ~marks.aside & (marks.shade > 0.4 * marks.usual_shade())
+    ]
+    if len(blurred) > (max(10, 1.5 * marks.could_be_digit.sum()) if size else 0):
+        return float(blurred.height.max())
+    return size
 
 
 def _with_level_ruling(sheet: Sheet) -> Sheet:
@@ -41,9 +70,9 @@ def _with_level_ruling(sheet: Sheet) -> Sheet:
     if side < 128 or abs(angle := angle_of_ruling(sheet.dark)) < 0.1:
         return sheet
     turned = sheet.warped(rotation(angle))
+    length = 0.0
     for dark, grain in ((turned.dark, turned.grain), (turned.dark.T, turned.grain.T)):
-        lines = trace(np.ascontiguousarray(dark), np.ascontiguousarray(grain), side / 5)
-        ruled = (lines.length > 40 * lines.width) & (np.abs(lines.slope) < 0.1)
-        if lines.length[ruled].sum() > 1.5 * side:
-            return turned
-    return sheet
+        lines = trace(np.ascontiguousarray(dark), np.ascontiguousarray(grain), max(40, side / 16))
+        ruled = (lines.length > 30 * lines.width) & (np.abs(lines.slope) < 0.1)
+        length += lines.length[ruled & (lines.solidity > 0.9)].sum()
+    return turned if length > side else sheet
