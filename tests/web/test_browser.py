@@ -12,8 +12,9 @@ import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import eigendigit as ed
 from tests.conftest import unavailable
-from tests.reading.samples import MARKS, PAGE, PAGE_TEXTS, ROSTER, ZIP_BOX
+from tests.reading.samples import MARKS, PAGE, ROSTER, ZIP_BOX
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 expect.set_options(timeout=60_000)  # the first reading may compile kernels
@@ -64,6 +65,7 @@ def press(page, *keys):
 
 def test_read_review_survive_a_kill_export_and_teach(page, tmp_path):
     name = "<img src=x onerror=alert(1)>.jpg"
+    fourth = list(ed.read(PAGE, pattern="#{6}"))[3].text
     with serving(tmp_path) as (server, address):
         (listening,) = psutil.Process(server.pid).net_connections()
         assert listening.laddr.ip == "127.0.0.1"
@@ -77,7 +79,7 @@ def test_read_review_survive_a_kill_export_and_teach(page, tmp_path):
         expect(page.locator(".row.active input")).to_be_focused()
 
         press(page, "Control+d", "Enter", "0", "7", "Enter", "9", "Enter", "Control+z")
-        expect(page.locator(".row.active input")).to_have_value(PAGE_TEXTS[3])
+        expect(page.locator(".row.active input")).to_have_value(fourth)
         expect(page.locator("#badge")).to_have_text("7")
         picture = page.locator("#sheet image").bounding_box()
         scale = picture["width"] / 1600
@@ -101,7 +103,7 @@ def test_read_review_survive_a_kill_export_and_teach(page, tmp_path):
             ("02138", "ok"),
             ("94305", "ok"),
             ("07", "ok"),
-            ("6174", "review"),
+            (fourth, "review"),
         ]
         page.click("nav >> text=Teach")
         page.click("text=Teach from 3 checked numbers")

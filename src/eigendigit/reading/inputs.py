@@ -1,5 +1,6 @@
 """From what a user names (files, folders, pixels, bytes) to a flat run of pages to decode."""
 
+import io
 import os
 import re
 import warnings
@@ -46,6 +47,7 @@ def find_inputs(sources: Any) -> Iterator[Input]:
         if not _is_source(source):
             raise _not_a_source(source)
         if not isinstance(source, str | os.PathLike):
+            source = source.getvalue() if isinstance(source, io.BytesIO) else source
             content = source.read() if hasattr(source, "read") else source
             is_buffer = isinstance(content, bytearray | memoryview)
             yield Input(f"<image {place}>", bytes(content) if is_buffer else content)
