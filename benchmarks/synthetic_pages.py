@@ -181,6 +181,39 @@ def table_of_numbers(seed: int, hand: Hand, rows: int = 0, columns: int = 0, **f
     return photograph(writing, ruling, numbers, rng, notes, **fixed)
 
 
+def row_of_boxes(seed: int, hand: Hand, **fixed) -> Page:
+    """One number in one-digit boxes: joined, separate, or open at the top."""
+    rng = np.random.default_rng(seed)
+    size, text = (
+        int(rng.uniform(22, 70)),
+        "".join(map(str, rng.integers(0, 10, rng.integers(3, 10)))),
+    )
+    style = fixed.pop("style", str(rng.choice(["joined", "joined", "separate", "open"])))
+    width, height, room = (
+        size * rng.uniform(*span) for span in ((1.2, 1.8), (1.25, 1.8), (0.3, 2))
+    )
+    pitch = width + 0.3 * size * (style == "separate")
+    shape = (int(height + 2 * room), int(pitch * len(text) + 2 * room))
+    writing, ruling = np.zeros((2, *shape), np.float32)
+    thin, shade = max(1, round(size / rng.uniform(14, 35))), rng.uniform(0.6, 1)
+    inks, bottom = [write(digit, hand, size, 0.2, rng) for digit in text], room + height
+    top = room + (height * rng.uniform(0, 0.6) if style == "open" else 0)
+    for place, ink in enumerate(inks):
+        left = room + place * pitch
+        for x in (left, left + width):
+            _rule(ruling, (x, top), (x, bottom), thin, shade)
+        for y in (bottom,) if style == "open" else (top, bottom):
+            _rule(ruling, (left, y), (left + width, y), thin, shade)
+        x = left + (width - ink.shape[1]) * rng.uniform(0.1, 0.9)
+        _stamp(writing, ink, x, room + (height - len(ink)) / 2 + size * rng.uniform(-0.15, 0.15))
+    ink = np.hstack([np.pad(ink, ((0, 0), (0, size // 4))) for ink in inks])
+    number = _number(1, 1, text, ink, (shape[1] - ink.shape[1]) / 2, (shape[0] - len(ink)) / 2)
+    flat = {"desk": "none", "turns": 0, "bend": 0, "tilt": round(rng.normal(0, 1.5), 1)}
+    return photograph(
+        writing, ruling, [number], rng, {"size": size, "style": style}, **flat | fixed
+    )
+
+
 def _clouds(shape: tuple[int, int], cells: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
     coarse = rng.standard_normal((max(2, cells[0]), max(2, cells[1])), np.float32)
     return cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC)

@@ -18,8 +18,8 @@ def is_light_on_dark(small: Bytes) -> bool:
     if usual - darkest > 1.3 * (lightest - usual) and edge > (usual + darkest) / 2:
         return False
     near = 0.1 * (lightest - darkest)
-    if edge >= lightest - near and not _broad_light_area(~small).any():
-        return False
+    if edge >= lightest - near:
+        return _shows_board(small)
     sheet = _broad_light_area(small)
     if sheet.any():  # what is written on it decides, whatever glints on the desk around it
         dark, light = _strokes(small, 7)
@@ -33,6 +33,20 @@ def is_light_on_dark(small: Bytes) -> bool:
     dark, light = _strokes(small, min(max(max(small.shape) // 3, 3), 41))
     centre = np.outer(*(np.hanning(side + 2)[1:-1] + 0.1 for side in small.shape))
     return bool((centre * light)[~_patches(small)].sum() > 1.5 * (centre * dark).sum())
+
+
+def _shows_board(small: Bytes) -> bool:
+    """Whether a light picture holds a broad, dark rectangle with something light on it."""
+    dark = cv2.threshold(small, 0, 1, cv2.THRESH_OTSU | cv2.THRESH_BINARY_INV)[1]
+    outlines = cv2.findContours(dark, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    outline = max(outlines, key=cv2.contourArea, default=None)
+    if outline is None or cv2.contourArea(outline) < 0.1 * small.size:
+        return False
+    inside = cv2.erode(cv2.fillPoly(np.zeros_like(small), [outline], 1), square(5)) > 0
+    square_cut = cv2.contourArea(outline) > 0.92 * np.prod(cv2.minAreaRect(outline)[1])
+    if not (square_cut and inside.any() and dark[inside].mean() > 0.65):
+        return False
+    return bool(small[inside].max() - quantile(small[inside], 0.5) > 4 * FAINTEST)
 
 
 def _patches(small: Bytes) -> Array:

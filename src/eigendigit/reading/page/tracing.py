@@ -63,7 +63,7 @@ class Lines:
 
 def trace(dark: Bytes, grain: Bytes, shortest: float) -> Lines:
     """Every unbroken, nearly level and nearly straight line of at least this length."""
-    facts, path = _trace(*_ridges(dark, grain), shortest)
+    facts, path = _trace(*_ridges(dark, grain), float(shortest))
     _inspect(dark, grain, facts, path)
     order = np.argsort(facts[:, 0] - facts[:, 1], kind="stable")
     order = order[facts[order, 5] > 0]
