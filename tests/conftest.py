@@ -1,3 +1,4 @@
+import functools
 import os
 import subprocess
 import sys
@@ -35,3 +36,36 @@ def command():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """The address of a real Dask cluster of two worker processes on loopback."""
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as running:
+        yield running.scheduler_address
+
+
+@pytest.fixture(scope="session")
+def public(shared_data):
+    """`public("mnist", "test")` gives the images and labels of a split, loaded once."""
+    import eigendigit as ed
+
+    @functools.cache
+    def load(name, split):
+        data = ed.load_dataset(shared_data / name, split=split)
+        return data.images, data.labels
+
+    return load
+
+
+@pytest.fixture(scope="session")
+def digits():
+    """scikit-learn's 1,797 images of 8×8 pixels, as bytes, and their labels."""
+    from sklearn.datasets import load_digits
+
+    data = load_digits()
+    return data.images.astype("uint8"), data.target

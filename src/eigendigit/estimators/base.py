@@ -1,0 +1,83 @@
+"""What the scikit-learn faces share: validating input, and Dask arrays beside NumPy's."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from eigendigit.base.arrays import Array, flat
+from eigendigit.data.batches import Batches, in_memory
+
+_CHECKS: dict[str, Any] = {"dtype": "numeric", "ensure_all_finite": False}  # the models check that
+
+
+def is_dask(x: Any) -> bool:
+    return "dask.array" in sys.modules and isinstance(x, sys.modules["dask.array"].Array)
+
+
+def seed_of(random_state: Any) -> int | None:
+    """A seed from whatever scikit-learn allows as a random_state."""
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    return random_state  # type: ignore[no-any-return]
+
+
+class Estimator(BaseEstimator):
+    """Takes a matrix, or images (n, h, w), which it flattens."""
+
+    def _shaped(self, X: Any) -> Any:
+        if isinstance(X, list | tuple):
+            X = np.asarray(X)
+        return flat(X) if getattr(X, "ndim", 0) == 3 else X
+
+    def _samples(self, X: Any, reset: bool = False) -> Any:
+        return validate_data(
+            self, self._shaped(X), reset=reset, skip_check_array=is_dask(X), **_CHECKS
+        )
+
+    def _labelled(self, X: Any, y: Any, reset: bool) -> tuple[Array, Array]:
+        return validate_data(self, self._shaped(X), y, reset=reset, **_CHECKS)  # type: ignore[no-any-return]
+
+    def _batches(self, X: Any, y: Any, weights: Any, reset: bool = True) -> Batches:
+        if is_dask(X):
+            from eigendigit.data.partitions import of_dask_array
+
+            return of_dask_array(self._samples(X, reset), y, weights)
+        X, y = self._labelled(X, y, reset)
+        check_classification_targets(y)
+        return in_memory(X, y, None if weights is None else np.asarray(weights, np.float64))
+
+    def _apply(self, function: Callable[[Array], Array], X: Any) -> Any:
+        """`function` of the validated samples: lazily, for a Dask array."""
+        X = self._samples(X)
+        if is_dask(X):
+            from eigendigit.data.partitions import map_partitions
+
+            return map_partitions(function, X)
+        return function(X)
+
+
+class Classifier(ClassifierMixin, Estimator):
+    """Predicts with its frozen `model_`."""
+
+    @property
+    def _fitted(self) -> Any:
+        check_is_fitted(self)
+        return self.model_
+
+    def predict(self, X: Any) -> Any:
+        """The most probable label for each sample."""
+        return self._apply(self._fitted.predict, X)
+
+    def predict_proba(self, X: Any) -> Any:
+        """(n, classes), in the order of `classes_`."""
+        return self._apply(self._fitted.predict_proba, X)
+
+
+def sign_if_binary(scores: Any) -> Any:
+    """scikit-learn's decision function: for two classes one column, positive for the second."""
+    return (scores[:, 1] - scores[:, 0]) / 2 if scores.shape[1] == 2 else scores
