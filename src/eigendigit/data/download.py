@@ -1,8 +1,11 @@
-"""Fetching the named data sets, and files at an address, once."""
+"""Fetching the named data sets, and files at an address."""
 
 import hashlib
 import os
 import re
+import secrets
+import shutil
+import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -85,13 +88,35 @@ def fetch_address(address: str) -> Path:
     directory, _, last = parts.path.rpartition("/")
     name = re.sub(r"[^\w.-]", "_", unquote(last)).lstrip(".")[-100:] or "download"
     path = cache_folder() / "addresses" / hashlib.sha256(address.encode()).hexdigest()[:16] / name
-    if not path.exists():
-        _fetch([address], path, None)
-    if (partner := partner_name(name)) and not path.with_name(partner).exists():
+    _refresh(address, path)
+    if partner := partner_name(name):
         with suppress(InputError):
             beside = urlunsplit(parts._replace(path=f"{directory}/{partner}"))
-            _fetch([beside], path.with_name(partner), None)
+            _refresh(beside, path.with_name(partner))
     return path
+
+
+def _refresh(address: str, path: Path) -> None:
+    """Download, unless the server says that the file is the one that we have."""
+    import requests
+
+    stamp, record = None, path.with_name(f".{path.name}.stamp")
+    try:
+        answer = requests.head(address, allow_redirects=True, timeout=_TIMEOUT_SECONDS)
+        marks = [answer.headers.get(key) for key in ("ETag", "Last-Modified", "Content-Length")]
+        stamp = repr(marks) if answer.ok and any(marks[:2]) else None
+    except (requests.RequestException, ValueError):
+        if path.exists():
+            warnings.warn(f"Cannot reach {_public(address)}; using an earlier copy.", stacklevel=1)
+            return
+    if not (path.exists() and record.exists() and record.read_text() == stamp):
+        fresh = path.with_name(f".{secrets.token_hex(6)}") / path.name
+        try:
+            _fetch([address], fresh, None)
+            fresh.replace(path)
+        finally:
+            shutil.rmtree(fresh.parent, ignore_errors=True)
+        record.write_text(stamp or "")
 
 
 def _fetch(addresses: Sequence[str], path: Path, sha256: str | None) -> None:

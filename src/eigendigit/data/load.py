@@ -106,7 +106,7 @@ class Source:
                     array.name = path.name  # a file's name says more than its only variable's
                 if source.is_dir():
                     around = path.name if path.parent == source else path.parent.name
-                    array.split_hint = parse_name(around).split
+                    array.split_hint = array.split_hint or parse_name(around).split
             arrays += inside
         labels = None
         if (name := self.options.labels) and not (labels := find_named(arrays, name)):

@@ -10,12 +10,12 @@ from eigendigit.data.formats.libsvm import LIBSVM_LINE, Libsvm
 from eigendigit.data.formats.matlab import open_hdf5, open_matlab
 from eigendigit.data.formats.stored import Stored
 from eigendigit.data.formats.text import TextTable
-from eigendigit.data.names import is_picture_name
+from eigendigit.data.names import is_picture_name, parse_name
 
 _HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml|!--|meta|script)", re.I)
 _STRAY = re.compile(
     r"^(\.|~\$|__macosx|thumbs\.db|desktop\.ini|readme|licen[cs]e)|submission|mapping"
-    r"|\.(md|py|ipynb|m|r|pdf|docx?|html?|json|ya?ml|log|names|model|safetensors|onnx)$",
+    r"|notes|\.(md|py|ipynb|m|r|pdf|docx?|html?|json|ya?ml|log|names|model|safetensors|onnx)$",
     re.IGNORECASE,
 )
 
@@ -71,7 +71,13 @@ def _open_archive(file: File, zipped: bool) -> list[Stored]:
         from eigendigit.data.formats.workbook import open_workbook
 
         return open_workbook(file)
-    if file.member or any(is_picture_name(member.name) for member in members):
+    if not file.is_plain() or any(is_picture_name(member.name) for member in members):
         raise InputError(f"{file.path} holds archives or pictures. Unpack it, and name the folder.")
     members = [member for member in members if not is_stray(member.member or "")]
-    return [array for member in members for array in open_arrays(member)]
+    arrays = []
+    for member in members:
+        for array in open_arrays(member):
+            around = parse_name(member.name).split or parse_name(member.member or "").split
+            array.split_hint = around
+            arrays.append(array)
+    return arrays

@@ -69,6 +69,9 @@ class File:
         if self.is_plain():
             return size
         with self.open() as stream:
+            if self.member and isinstance(stream, zipfile.ZipExtFile):
+                with zipfile.ZipFile(self.path) as archive:
+                    return archive.getinfo(self.member).file_size
             deflated = isinstance(stream, gzip.GzipFile) and not self.member
         return size * _MOST_DEFLATION if deflated else float("inf")
 

@@ -253,7 +253,7 @@ def _mostly_numbers(line: str) -> bool:
 
 def _separator(line: str) -> str | None:
     """What parts the numbers of a line. None is any run of spaces."""
-    line = line[:2000].strip()
+    line = line[:2000].replace('"', "").strip()
     for mark in ";|\t":
         if mark in line and not re.search(r"\d,\t", line):
             return mark

@@ -1,0 +1,86 @@
+"""Many fits from one pass over the training images, because sums merge and can be cut down."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import numpy as np
+
+from eigendigit.base.arrays import Array
+from eigendigit.base.progress import report
+from eigendigit.data.batches import Mapped, in_memory
+from eigendigit.linalg.sums import Rows, Sums
+from eigendigit.models.base import by_chunks
+from eigendigit.models.least_squares import LeastSquaresMethod, LeastSquaresModel
+from eigendigit.models.metrics import Confusion
+from eigendigit.models.steps import Chain, RandomReLU
+from eigendigit.models.subspace import SubspaceMethod
+from eigendigit.study.material import SEED, places_in_class
+
+FOLDS = 5
+
+
+def cross_validate_ranks(x: Array, labels: Array, ranks: Sequence[int]) -> Array:
+    """The subspace classifier's accuracy at each rank, over folds that share out every class."""
+    classes, codes = np.unique(labels, return_inverse=True)
+    folds = np.empty(len(x), np.intp)
+    folds[np.lexsort((places_in_class(codes), codes))] = np.arange(len(x)) % FOLDS
+    parts = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
+    method = SubspaceMethod(max(ranks))
+    sums = [
+        in_memory(x[part], labels[part]).fold("Summing the folds", method.summarise, method.merge)
+        for part in parts
+    ]
+    right = np.zeros(len(ranks))
+    for fold, part in enumerate(parts):
+        report("Cross-validating", fold, len(parts))
+        model = method.solve(reduce(method.merge, sums[:fold] + sums[fold + 1 :]), classes)
+        right += (model.predict_ranks(x[part], ranks) == labels[part]).sum(axis=1)
+    return right / len(x)
+
+
+@dataclass(frozen=True)
+class FeatureSweep:
+    """Least squares on the pixels and the first `counts[i]` of one draw of random features."""
+
+    counts: Sequence[int]
+    train: list[Confusion]
+    test: list[Confusion]
+    model: Chain  # with all the features
+    fit_seconds: float
+
+
+def sweep_random_features(
+    train: tuple[Array, Array], test: tuple[Array, Array], counts: Sequence[int]
+) -> FeatureSweep:
+    start = time.perf_counter()
+    step, method = RandomReLU.draw(max(counts), train[0].shape[1], SEED), LeastSquaresMethod(0)
+    batches = Mapped(in_memory(*train), step.transform, step.width_out)
+    sums = batches.fold("Summing random features", method.summarise, method.merge)
+    full = method.solve(sums)
+    seconds = time.perf_counter() - start
+
+    def solve(count: int) -> LeastSquaresModel:
+        report("Solving with fewer random features", counts.index(count), len(counts))
+        return method.solve(replace(sums, totals=_leading(sums.totals, step.width + count)))
+
+    models = [full if count == max(counts) else solve(count) for count in counts]
+
+    def predict(rows: Array) -> Array:
+        features = step.transform(rows).astype(np.float64)
+        return np.column_stack([model.predict(features[:, : model.width]) for model in models])
+
+    def judge(x: Array, labels: Array) -> list[Confusion]:
+        predicted = by_chunks(predict, x, step.width, step.width_out)
+        return [Confusion.of(labels, column) for column in predicted.T]
+
+    chain = Chain(full.classes, (step,), full)
+    return FeatureSweep(counts, judge(*train), judge(*test), chain, seconds)
+
+
+def _leading(sums: Sums, width: int) -> Sums:
+    """The sums that the first `width` columns alone would have given."""
+    if isinstance(sums, Rows):
+        return replace(sums, x=sums.x[:, :width])
+    return replace(sums, x_mean=sums.x_mean[:width], xx=sums.xx[:width, :width], xy=sums.xy[:width])
