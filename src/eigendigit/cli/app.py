@@ -1,5 +1,6 @@
 """The list of commands, and the one place where errors become messages."""
 
+import gc
 import os
 import sys
 import warnings
@@ -55,3 +56,5 @@ def main() -> None:
         sys.exit(f"Error: {where}{error.strerror or error}")
     except MemoryError:
         sys.exit("Error: there is not enough memory for this job.")
+    finally:
+        gc.freeze()  # collecting Numba's objects on the way out takes longer than reading a page
