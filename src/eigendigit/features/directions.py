@@ -7,6 +7,7 @@ of the sums are scaled to unit length.
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -15,13 +16,13 @@ from eigendigit.base.errors import InputError
 from eigendigit.base.jit import kernel
 from eigendigit.base.threads import map_rows
 from eigendigit.features import normalise
-from eigendigit.features.lanes import LANES, load, spread, store, total
+from eigendigit.features.lanes import LANES, add_pairs, load, spread, store
 from eigendigit.features.normalise import CANVAS_STRIDE, MARGIN, SIDE
 
 DIRECTIONS = 8
-_TAPS = 2 * LANES  # the Gaussians are cut off at this width
+_TAPS = 16  # the Gaussians are cut off at this width
 _PLANE_ROW = DIRECTIONS * SIDE
-_CHUNK_PIXELS = 200_000
+_CHUNK_PIXELS = 420_000
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def direction_features(
             *(warps, first_warp + rows.start, normalise.blank_ink(height, width), features[rows]),
         )
 
-    for _ in map_rows(fill, count, max(1, _CHUNK_PIXELS // (height * width))):
+    for _ in map_rows(fill, count, max(1, _CHUNK_PIXELS // (height * width))) if count else ():
         pass
     return features
 
@@ -90,19 +91,31 @@ _border = lru_cache(64)(normalise.border_of)
 
 def _flatten(images: Array) -> tuple[Array, Array, Array]:
     """Flat float32 images with room to read past the last one, and each one's range."""
-    count, height, width = images.shape
-    room = np.empty(images.size + LANES, np.float32)
-    flat = room[: images.size].reshape(count, height * width)
-    if images.dtype.itemsize > 2:  # a large offset would swamp the picture in float32
-        with np.errstate(invalid="ignore", over="ignore"):
-            wide = np.result_type(images.dtype, np.float32)
-            np.subtract(images, images[:, :1, :1], flat.reshape(images.shape), dtype=wide)
-    else:
-        flat.reshape(images.shape)[...] = images
+    if images.dtype == np.uint8:
+        return _widen(np.ascontiguousarray(images).reshape(-1, images[0].size))
+    flat = np.empty((len(images) + 1 + LANES // images[0].size, images[0].size), np.float32)
+    flat = flat[: len(images)]
+    with np.errstate(invalid="ignore", over="ignore"):  # float32 would drown in a large offset
+        wide = np.result_type(images.dtype, np.float32)
+        np.subtract(images, images[:, :1, :1], flat.reshape(images.shape), dtype=wide)
     low, high = flat.min(axis=1), flat.max(axis=1)
-    if images.dtype.kind == "f" and not (np.isfinite(low).all() and np.isfinite(high).all()):
+    if not np.abs([low, high]).max() < 1e30:
         raise InputError("The images contain NaN, infinity or values too large for float32.")
     return flat, low, high
+
+
+@kernel
+def _widen(images: Array) -> tuple[Array, Array, Array]:
+    count, size = images.shape
+    flat = np.empty((count + 1 + LANES // size, size), np.float32)
+    low, high = np.empty(count, np.float32), np.empty(count, np.float32)
+    for i in range(count):
+        least, most = np.uint8(255), np.uint8(0)
+        for j in range(size):
+            flat[i, j] = images[i, j]
+            least, most = min(least, images[i, j]), max(most, images[i, j])
+        low[i], high[i] = least, most
+    return flat[:count], low, high
 
 
 @kernel
@@ -135,33 +148,58 @@ def _split_directions(canvas: Array, planes: Array) -> None:
 
 
 @kernel
-def _pool(planes: Array, starts: Array, weights: Array, band: Array, out: Array) -> None:
+def _pool(planes: Array, starts: Array, weights: Array, bands: Array, out: Array) -> None:
     """Pool down the rows and then along them. `out` is laid out as (row, column, direction)."""
     grid = len(starts)
-    mass = np.float32(1e-30)
     for row in range(grid):
-        for at in range(0, _PLANE_ROW, SIDE):
-            a = b = c = d = spread(0)
+        for at in range(0, _PLANE_ROW, 8 * LANES):
+            a = b = c = d = e = f = g = h = spread(0)  # eight sums keep the multipliers busy
             for tap in range(_TAPS):
                 weight, source = spread(weights[row, tap]), (starts[row] + tap) * _PLANE_ROW + at
                 a = a + weight * load(planes, source)
                 b = b + weight * load(planes, source + LANES)
                 c = c + weight * load(planes, source + 2 * LANES)
                 d = d + weight * load(planes, source + 3 * LANES)
-            store(band, at, a)
-            store(band, at + LANES, b)
-            store(band, at + 2 * LANES, c)
-            store(band, at + 3 * LANES, d)
+                e = e + weight * load(planes, source + 4 * LANES)
+                f = f + weight * load(planes, source + 5 * LANES)
+                g = g + weight * load(planes, source + 6 * LANES)
+                h = h + weight * load(planes, source + 7 * LANES)
+            sums = a, b, c, d, e, f, g, h
+            for i in range(8):
+                store(bands, row * _PLANE_ROW + at + i * LANES, sums[i])
+    for row in range(grid):
         for column in range(grid):
-            left, right = load(weights, column * _TAPS), load(weights, column * _TAPS + LANES)
-            start = starts[column]
-            for direction in range(DIRECTIONS):
-                at = direction * SIDE + start
-                value = total(left * load(band, at) + right * load(band, at + LANES))
-                out[np.uint64((row * grid + column) * DIRECTIONS + direction)] = value
-                mass += value
+            at, taps = row * _PLANE_ROW + starts[column], column * _TAPS
+            cell = add_pairs(
+                add_pairs(_two(bands, at, weights, taps), _two(bands, at + 64, weights, taps)),
+                add_pairs(
+                    _two(bands, at + 128, weights, taps), _two(bands, at + 192, weights, taps)
+                ),
+            )
+            cell = add_pairs(cell, cell) if LANES == 16 else cell
+            store(planes, (row * grid + column) * DIRECTIONS, cell)
+    mass = np.float32(1e-30)
     for i in range(len(out)):
-        out[i] = np.sqrt(out[i] / mass)
+        mass += planes[i]
+    for i in range(len(out)):
+        out[i] = np.sqrt(planes[i] * (np.float32(1) / mass))
+
+
+@kernel
+def _two(bands: Array, at: int, weights: Array, taps: int) -> Any:
+    """The products of two neighbouring directions with one window, added in pairs."""
+    a = b = spread(0)
+    for tap in range(0, _TAPS, LANES):
+        weight = load(weights, taps + tap)
+        a, b = a + weight * load(bands, at + tap), b + weight * load(bands, at + SIDE + tap)
+    return add_pairs(a, b)
+
+
+@kernel
+def _aligned(size: int) -> Array:
+    """Room for `size` floats that begins at a cache line."""
+    room = np.empty(size + 16, np.float32)
+    return room[(64 - np.intp(room.ctypes.data) % 64) // 4 :]
 
 
 @kernel
@@ -180,9 +218,7 @@ def _describe(
     out: Array,
 ) -> None:
     canvas = np.zeros((SIDE + 2, CANVAS_STRIDE), np.float32)
-    planes = np.zeros((SIDE, _PLANE_ROW), np.float32)
-    band = np.zeros((1, _PLANE_ROW), np.float32)
-    line = np.zeros((1, ink.shape[1]), np.float32)
+    planes, bands = _aligned(SIDE * _PLANE_ROW), _aligned(len(starts) * _PLANE_ROW)
     for i in range(len(out)):
         source = ink
         normalise.find_ink(pixels[i], width, low[i], high[i], border, ink)
@@ -198,6 +234,6 @@ def _describe(
         if len(warps):
             normalise.draw_warped(source, frame, warps[(first_warp + i) % len(warps)], canvas)
         else:
-            normalise.draw(source, frame, line[0], canvas)
+            normalise.draw(source, frame, canvas)
         _split_directions(canvas, planes)
-        _pool(planes, starts, weights, band, out[i])
+        _pool(planes, starts, weights, bands, out[i])

@@ -1,4 +1,4 @@
-"""Eight float32 values as one Numba value, so that kernels are vectorised by construction.
+"""Several float32 values as one Numba value, so that kernels are vectorised by construction.
 
 LLVM's loop vectoriser gives up on rows as short as a digit's. These are its portable vector
 operations, which it lowers to whatever the machine has: AVX, SSE, NEON or scalar code.
@@ -13,12 +13,15 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, models, overload, register_model
 
-LANES = 8
+# Numba keys its cache on the same description of the processor.
+LANES = 16 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 8
 
 _FLOAT = ir.FloatType()
 _VECTOR = ir.VectorType(_FLOAT, LANES)
+_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 _FLAGS = ("contract", "reassoc", "nsz")
 _intrinsic: Callable[[Any], Any] = intrinsic
 
@@ -60,7 +63,7 @@ def spread(_: Any, value: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = builder.insert_element(_VECTOR(None), arguments[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+        return builder.shuffle_vector(first, first, _INTEGERS(None))
 
     return _lanes(types.float32), emit
 
@@ -73,6 +76,44 @@ def total(_: Any, value: Any) -> Any:
         return _call(builder, "vector.reduce.fadd", _FLOAT, _FLOAT(0), arguments[0])
 
     return types.float32(_lanes), emit
+
+
+@_intrinsic
+def whole(_: Any, value: Any) -> Any:
+    """Each lane rounded toward zero."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sitofp(builder.fptosi(arguments[0], _INTEGERS), _VECTOR)
+
+    return _lanes(_lanes), emit
+
+
+@_intrinsic
+def pick(_: Any, values: Any, places: Any, otherwise: Any) -> Any:
+    """`values[places]`, and `otherwise` where a place is negative. One instruction on x86."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        places = builder.fptosi(arguments[1], _INTEGERS)
+        safe, picked = builder.and_(places, _INTEGERS([LANES - 1] * LANES)), _VECTOR(None)
+        for lane in map(ir.IntType(32), range(LANES)):
+            value = builder.extract_element(arguments[0], builder.extract_element(safe, lane))
+            picked = builder.insert_element(picked, value, lane)
+        negative = builder.icmp_signed("<", places, _INTEGERS(None))
+        return builder.select(negative, arguments[2], picked)
+
+    return _lanes(_lanes, _lanes, _lanes), emit
+
+
+@_intrinsic
+def add_pairs(_: Any, a: Any, b: Any) -> Any:
+    """a₀ + a₁, a₂ + a₃, …, followed by the same for b."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        even, odd = (_INTEGERS(list(range(first, 2 * LANES, 2))) for first in (0, 1))
+        halves = (builder.shuffle_vector(*arguments, lanes) for lanes in (even, odd))
+        return builder.fadd(*halves)
+
+    return _lanes(_lanes, _lanes), emit
 
 
 def _teach(function: Any, build: Callable[[Any, Any, Any], Any]) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.base.jit import kernel
-from eigendigit.features.lanes import LANES, load, spread, store, total
+from eigendigit.features.lanes import LANES, load, pick, spread, store, total, whole
 
 SIDE = 32  # of the canvas
 CANVAS_STRIDE = SIDE + LANES  # the canvas lies at row 1 and column 1 of an array of zeros
@@ -101,7 +101,7 @@ def find_frame(ink: Array, view: Array) -> tuple[float, float, float, float, flo
 def shrink(ink: Array, down: int, across: int) -> Array:
     """Sum blocks of pixels, so that sampling a large image does not step over thin strokes."""
     rows, columns = ink.shape[0] - 2 * MARGIN, ink.shape[1] - 2 * LANES
-    stride = ((columns - 1) // across // LANES + 2) * LANES
+    stride = ((columns - 1) // across // LANES + 3) * LANES
     small = np.zeros(((rows - 1) // down + 1 + 2 * MARGIN, stride), np.float32)
     for top in range(0, rows, down):
         for left in range(0, columns, across):
@@ -123,22 +123,32 @@ def _split(position: float, last: float) -> tuple[np.uint64, float]:
 
 
 @kernel
-def draw(ink: Array, frame: tuple[float, ...], line: Array, canvas: Array) -> None:
-    """Sample the ink bilinearly: blend two of its rows into `line`, then pick along that."""
+def draw(ink: Array, frame: tuple[float, ...], canvas: Array) -> None:
+    """Sample the ink bilinearly: blend runs of two rows, then pick along them."""
     x0, y0, step_x, step_y, slant = frame
     rows, stride = ink.shape
-    one, last = np.uint64(1), _f(stride - 2)
+    zero, last = spread(0), _f(stride - 2)
+    ramp = load(_RAMP, 0) * spread(step_x)
     for v in range(SIDE):
         dy = (v - (SIDE - 1) / 2) * step_y
         top, below = _split(_f(y0 + dy), _f(rows - 2))
-        for x in range(0, stride, LANES):
-            upper = load(ink, np.intp(top) * stride + x)
-            lower = load(ink, np.intp(top) * stride + stride + x)
-            store(line, x, upper + (lower - upper) * spread(below))
-        start = _f(x0 + slant * dy - (SIDE - 1) / 2 * step_x)
-        for u in range(SIDE):
-            left, right = _split(start + _f(u) * _f(step_x), last)
-            canvas[v + 1, u + 1] = line[left] + (line[left + one] - line[left]) * right
+        top = top if top < rows - 2 else np.uint64(0)  # as blank, and with room after it
+        for u in range(0, SIDE, LANES):
+            start = _f(x0 + slant * dy + (u - (SIDE - 1) / 2) * step_x)
+            first = np.intp(_split(start, last)[0])
+            x = min(max(spread(start) + ramp, zero), spread(last)) - spread(first)
+            places, left, right = whole(x), zero, zero
+            for run in range(0, 2 * LANES if step_x > 0.99 else LANES, LANES):
+                at, shifted = np.intp(top) * stride + first + run, places - spread(run)
+                left = pick(_blend(ink, at, below), shifted, left)
+                right = pick(_blend(ink, at + 1, below), shifted, right)
+            store(canvas, (v + 1) * CANVAS_STRIDE + u + 1, left + (right - left) * (x - places))
+
+
+@kernel
+def _blend(ink: Array, at: int, below: float) -> Any:
+    upper = load(ink, at)
+    return upper + (load(ink, at + ink.shape[1]) - upper) * spread(below)
 
 
 @kernel
