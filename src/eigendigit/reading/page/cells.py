@@ -1,6 +1,7 @@
 """Sharing a table's ink out among its cells."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -33,7 +34,7 @@ def _cells(writing: Writing, grid: Grid, table: int) -> Iterator[Place]:
     cell_of[marks.shade < 0.22 * shade] = -1
     order = np.argsort(cell_of, kind="stable")
     bounds = np.searchsorted(cell_of[order], np.arange(height * width + 1))
-    for cell, (start, stop) in enumerate(zip(bounds, bounds[1:], strict=False)):
+    for cell, (start, stop) in enumerate(pairwise(bounds)):
         row, column = divmod(cell, width)
         outline, members = grid.outline(row, column), order[start:stop]
         ink, doubt = _contents(writing, marks[members], outline, digit)

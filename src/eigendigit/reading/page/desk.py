@@ -36,6 +36,7 @@ def find_desk(picture: Bytes, small: Bytes, pen: float) -> Array:
         2, np.float32
     )
     textured = (rough > 2 * grain + 2.5) & ((shade < 0.8 * white) | (tinged > 0.05))
+    textured = closed((~textured).view(np.uint8), 7) == 0  # or writing in a shadow would count
     strange = (tinged > 0.11) | textured | (shade < 0.2 * white)
     paper = cv2.morphologyEx((light & ~strange).view(np.uint8), cv2.MORPH_OPEN, square(5))
     outlines = cv2.findContours(paper, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]

@@ -27,4 +27,15 @@ def doubt_about(line: Line, writing: Writing) -> str:
         x, y = ones.T
         if ((x > left - size) & (x < right + size) & (y > top) & (y < bottom)).any():
             return place.WALL
+    if len(faint := writing.faint):
+        x, y = faint.centre.T
+        near = (
+            (x > left - 0.8 * size)
+            & (x < right + 0.8 * size)
+            & (np.abs(2 * y - top - bottom) < 0.6 * size)
+        )
+        near &= (faint.height > 0.7 * size) & (faint.shade > 0.18 * marks.shade.max())
+        for column in x[near]:
+            if not ((marks.left < column) & (marks.right > column)).any():
+                return place.FAINT
     return ""

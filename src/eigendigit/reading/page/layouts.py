@@ -119,7 +119,11 @@ def _read_lines(writing: Writing, reader: Reader, rules: Rules) -> list[Found]:
     places = page_places(writing)
     aside = [at for at in places if at.doubt in (place.ASIDE, place.SLIGHT)]
     readings = reader.read([at.ink for at in aside])
-    things = {id(at) for at, seen in zip(aside, readings, strict=True) if legibility(seen) < 0.8}
+    things = {
+        id(at)
+        for at, seen in zip(aside, readings, strict=True)
+        if legibility(seen) < (0.8 if len(seen.text) < 3 else 0.5)
+    }
     kept: list[Place] = []
     last = row = column = 0
     for at in places:

@@ -1,6 +1,7 @@
 """Sorting marks into lines of writing, and lines into numbers."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -72,7 +73,7 @@ def split_numbers(lines: list[Line], verdicts: list[Array]) -> list[list[tuple[L
         unsure |= (ratio <= 1) & (gap > 1.6) & (verdict == 0)
         parts = [
             (line[start:stop], bool(unsure[max(start - 1, 0) : stop].any()))
-            for start, stop in zip(starts, starts[1:], strict=False)
+            for start, stop in pairwise(starts)
         ]
         numbers.append(_without_strays(parts))
     return numbers
@@ -96,7 +97,7 @@ def _spaces(line: Line, gaps: Array) -> Array:
 
 
 def _widest_space(usual: float) -> float:
-    return min(1.55 * usual + 0.42, WIDEST_GAP)
+    return min(1.45 * usual + 0.5, WIDEST_GAP)
 
 
 def _usual_space(spaces: Array, prior: float, weight: float) -> float:

@@ -121,11 +121,12 @@ def find_marks(sheet: Sheet) -> Marks:
     if not sheet.desk.any():
         return marks
     aside = sheet.on_desk(sides).sum(axis=1) >= 2
+    aside |= marks.grain > 3 * _quantile_of_digits(marks[~aside].facts, 10, 0.3) + 12
     # A desk may really be a deep shadow or a second sheet, so clear writing on it is kept.
     written = marks[~aside]
     shade, height = written.usual_shade(), written.usual_height()
     clear = marks.shade > np.maximum(max(0.45 * shade, 30), 2.5 * marks.grain)
-    alike = (marks.shade > 0.7 * shade) & (marks.shade > 4 * marks.grain) & ~marks.cut
+    alike = (marks.shade > 0.55 * shade) & (marks.shade > 4 * marks.grain) & ~marks.cut
     marks.facts[:, 15] = aside & ~(alike & (marks.height < 1.5 * height))
     return marks[~aside | clear]
 

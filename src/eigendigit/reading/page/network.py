@@ -5,7 +5,7 @@ import numpy as np
 from eigendigit.base.arrays import Array
 from eigendigit.base.jit import kernel
 from eigendigit.reading.page.sheet import Sheet
-from eigendigit.reading.page.tracing import STEP, Lines
+from eigendigit.reading.page.tracing import STEP, Lines, peak_at, y_at
 
 
 def junctions(level: Lines, upright: Lines, slack: float = 0) -> Array:
@@ -43,6 +43,19 @@ def _junctions(level: Array, ys: Array, upright: Array, xs: Array, slack: float)
     return found[:count]
 
 
+@kernel
+def _breaks(dark: Array, paths: Array, shades: Array, widths: Array, met: Array) -> Array:
+    """Whether, at each junction, the level line has a gap right beside the upright one."""
+    breaks = np.zeros(len(met), np.bool_)
+    for k in range(len(met)):
+        line, reach = int(met[k, 0]), int(widths[int(met[k, 1])] + 3)
+        for x in range(
+            max(int(met[k, 2]) - reach, 0), min(int(met[k, 2]) + reach + 1, dark.shape[1])
+        ):
+            breaks[k] |= peak_at(dark, x, y_at(paths[line], x)) < 0.35 * shades[line]
+    return breaks
+
+
 class Network:
     """All traced lines, the level ones first, and their junctions. Methods pass masks of lines.
 
@@ -71,7 +84,10 @@ class Network:
         slack = 3 + self.width[self.other] + 0.04 * self.length[self.line]
         self.at_end = (past < slack[:, None]) & (past > -0.8 * slack[:, None])
         self.flush = (self.at_end & (past > -1)).any(axis=1)
-        self.at_corner = self.at_end.any(axis=1) & np.roll(self.at_end.any(axis=1), len(met))
+        stops = self.at_end.any(axis=1)
+        if len(met):  # a traced line may have jumped the gap between two boxes
+            stops[: len(met)] |= _breaks(sheet.dark, level.path, level.shade, upright.width, met)
+        self.at_corner = stops & self._mirrored(stops)
 
     def count(self, junction: Array) -> Array:
         """For each line, how many of its junctions are among those chosen."""
@@ -109,11 +125,12 @@ class Network:
             self.count(self._alike() & (self.length[self.other] > 2 * self.length[self.line])) > 0
         )
         sure = thin & (self.is_level | crossing | to_edge | self.at_edge.all(axis=1))
-        possible = (slender > np.where(self.count(thin[self.other]) > 0, 6, 14)) & self.solid
+        held = (self.count(thin[self.other]) > 0) | ~self.at_edge.any(axis=1)
+        possible = (slender > np.where(held, 6, 14)) & self.solid
         return self.frames(sure, possible & (self.exposure > 0.3))
 
     def ruling(self, digit: float, pen: float = np.inf) -> tuple[Array, Array]:
-        """The lines that are no part of digits of this height, and those of them that may be 1s.
+        """The lines that are no part of digits of this height, and the uprights that may be walls or 1s.
 
         `pen` is the weight of the digits' strokes. A line that is as heavy needs more proof.
         """
@@ -149,28 +166,30 @@ class Network:
         divider &= ~uneven
         chosen = self.frames(long, chosen & (corner | divider))
         chosen |= self._teeth(long, straight, digit)
-        return chosen, chosen & ones & ~in_row & (size < 1.35)
+        spared = ~chosen & ~self.is_level & (neat == 2) & (self.wobble < 0.3)
+        return chosen, chosen & ones & ~in_row & (size < 1.35) | spared
 
     def _teeth(self, long: Array, straight: Array, digit: float) -> Array:
         """The evenly spaced, equal uprights that stand on a line, in a row of open boxes."""
         teeth = np.zeros_like(long)
-        stands = (
-            np.roll(self.at_end[:, 1], len(self.line) // 2) & self._alike() & straight[self.other]
-        )
+        stands = self._mirrored(self.at_end[:, 1]) & self._alike(1.3) & straight[self.other]
         for base in np.flatnonzero(long & self.is_level & (self.count(stands) > 2)):
             own = np.flatnonzero(stands & (self.line == base))
             lengths = self.length[self.other[own]]
-            own = own[np.abs(lengths - np.median(lengths)) < 2 + 0.06 * lengths]
+            own = own[np.abs(lengths - np.median(lengths)) < 2 + 0.12 * lengths]
             own = own[np.argsort(self.place[own])]
             if len(own) < (3 if self.at_corner[own].any() else 5):
                 continue
             steps = np.diff(self.place[own])
-            pitch = np.median(steps)
-            beats = (self.place[own] - self.place[own][np.abs(steps - pitch).argmin()]) / pitch
-            on_beat = np.abs(beats - beats.round()) < 0.12
-            if pitch > 0.75 * digit and on_beat.mean() > 0.75:
-                teeth[self.other[own[on_beat]]] = True
+            pitch = np.sort(steps)[(len(steps) - 1) // 2]
+            even = (np.abs(steps / pitch - (steps / pitch).round()) < 0.13) & (steps > pitch / 2)
+            if pitch > 0.75 * digit and even.mean() > 0.7:
+                teeth[self.other[own[np.append(even, False) | np.append(False, even)]]] = True
         return teeth
+
+    def _mirrored(self, junction: Array) -> Array:
+        """The same fact about each junction, from the side of its other line."""
+        return np.concatenate([junction[len(junction) // 2 :], junction[: len(junction) // 2]])
 
     def _spacing(self, walls: Array) -> tuple[Array, Array]:
         """For each junction, how far it is along `line` to the nearest other wall, each way."""

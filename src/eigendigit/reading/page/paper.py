@@ -45,7 +45,7 @@ def survey(picture: Bytes, may_invert: bool = True) -> Survey:
     if inverted:
         picture = grey = ~grey
         small = ~small
-    white = quantile(small[::2, ::2], 0.9)
+    white = quantile(small[::2, ::2], 0.95)
     pen, bold = pen_width(small, white)
     desk = NO_DESK if bold else find_desk(picture, small, pen)
     return Survey(grey, pen * factor, white, desk, bold, inverted)
@@ -70,6 +70,8 @@ def lift(seen: Survey, factor: float, part: Box | None = None) -> Sheet:
     step = max(2, round(reach / 3), round(np.sqrt(grey.size) / 150))
     coarse = cv2.copyMakeBorder(dark[::step, ::step], 6, 6, 6, 6, cv2.BORDER_REFLECT)
     coarse = np.minimum(cv2.medianBlur(coarse, 13)[6:-6, 6:-6], ROUGHEST)
+    if min(coarse.shape) > 20:  # dense writing is no grain
+        coarse = ~closed(~coarse, 9)
     if seen.bold:
         coarse[:] = min(quantile(dark, 0.15), ROUGHEST / 2)
     scale = shift(left, top) @ np.diag([(right - left) / width, (bottom - top) / height, 1])

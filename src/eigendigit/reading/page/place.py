@@ -14,6 +14,7 @@ MORE = "there is more than one number here"
 ASIDE = "it seems to lie beside the sheet"
 NO_TABLE = "no ruled table was found"
 TURNED = "the page may be turned"
+FAINT = "a faint mark beside it may be a digit"
 CROWDED = "the picture is too noisy to find numbers in"
 SLIGHT = "it is much smaller or fainter than the other writing"
 

@@ -1,11 +1,13 @@
 """A sheet's writing, with its rules, underlines and walls taken out."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array
+from eigendigit.reading.page.combs import with_missing_walls
 from eigendigit.reading.page.erasing import are_slivers, erase
 from eigendigit.reading.page.marks import Marks, find_marks
 from eigendigit.reading.page.network import Network
@@ -24,6 +26,13 @@ class Writing:
     upright: Lines  # traced in the transposed sheet, so x and y change places
     strikes: Lines  # the level lines that are not ruling or walls, so may strike a number out
     possible_ones: Array  # the (x, y) of walls that might be 1s
+
+    @cached_property
+    def faint(self) -> Marks:
+        """The digit-like marks that may be left out for being much fainter than the writing."""
+        marks = self.marks
+        share = marks.shade / max(marks.usual_shade(), 1)
+        return marks[marks.could_be_digit & (share > 0.15) & (share < 0.4)]
 
     def used_part(self) -> tuple[float, ...]:
         """The box that holds all the ink and ruling, with some room around it."""
@@ -71,30 +80,28 @@ def remove_ruling(sheet: Sheet) -> Writing:
     network = Network(sheet, level, upright)
     is_level = network.is_level
 
-    def without(chosen: Array) -> Marks:
-        across, down = level[chosen[is_level]], upright[chosen[~is_level]]
-        dark = sheet.dark.copy()
-        erase(dark, across)
-        if len(down):
-            turned = np.asarray(cv2.transpose(dark))
-            erase(turned, down)
-            dark = np.asarray(cv2.transpose(turned))
-        return _marks_between(replace(sheet, dark=dark), across, down)
-
     suspects = network.suspects()
-    marks = without(suspects)
+    marks = _without(sheet, level[suspects[is_level]], upright[suspects[~is_level]])
     if digit := marks.usual_height():
         chosen, ones = network.ruling(digit, np.log(0.8 * marks.usual_shade() * marks.usual_pen()))
     else:
         chosen, ones = network.ruling_of_empty_sheet(suspects), np.zeros_like(suspects)
-    return Writing(
-        sheet,
-        marks if np.array_equal(chosen, suspects) else without(chosen),
-        level[chosen[is_level]],
-        upright[chosen[~is_level]],
-        level[network.strikes(chosen)[is_level]],
-        network.middle[ones],
-    )
+    across, walls = level[chosen[is_level]], upright[chosen[~is_level]]
+    down = with_missing_walls(sheet.dark, across, walls, digit)
+    if len(down) > len(walls) or not np.array_equal(chosen, suspects):
+        marks = _without(sheet, across, down)
+    strikes = level[network.strikes(chosen)[is_level]] if len(across) else across
+    return Writing(sheet, marks, across, down, strikes, network.middle[ones])
+
+
+def _without(sheet: Sheet, level: Lines, upright: Lines) -> Marks:
+    dark = sheet.dark.copy()
+    erase(dark, level)
+    if len(upright):
+        turned = np.asarray(cv2.transpose(dark))
+        erase(turned, upright)
+        dark = np.asarray(cv2.transpose(turned))
+    return _marks_between(replace(sheet, dark=dark), level, upright)
 
 
 def _marks_between(sheet: Sheet, level: Lines, upright: Lines) -> Marks:

@@ -26,7 +26,7 @@ def find_writing(seen: Survey, side: int) -> Writing | None:
     factor = max(closest, np.sqrt(seen.grey.size) / side)
     while True:
         sheet = lift(seen, factor, part)
-        if np.mean(sheet.grain[::8, ::8] >= ROUGHEST) > 0.9:
+        if np.mean(sheet.grain[::8, ::8] >= ROUGHEST) > 0.9 and sheet.grain.min() > ROUGHEST / 3:
             return None
         writing = remove_ruling(_with_level_ruling(sheet))
         if _is_speckled(writing.marks):
@@ -41,6 +41,7 @@ def find_writing(seen: Survey, side: int) -> Writing | None:
 
 def _is_speckled(marks: Marks) -> bool:
     """Whether marks lie everywhere, without the margins or the even height of writing."""
+    marks = marks[~marks.aside]
     if len(marks) < 500:
         return False
     height, width = marks.labels.shape
@@ -70,9 +71,13 @@ def _with_level_ruling(sheet: Sheet) -> Sheet:
     if side < 128 or abs(angle := angle_of_ruling(sheet.dark)) < 0.1:
         return sheet
     turned = sheet.warped(rotation(angle))
-    length = 0.0
+    lengths = []
     for dark, grain in ((turned.dark, turned.grain), (turned.dark.T, turned.grain.T)):
         lines = trace(np.ascontiguousarray(dark), np.ascontiguousarray(grain), max(40, side / 16))
         ruled = (lines.length > 30 * lines.width) & (np.abs(lines.slope) < 0.1)
-        length += lines.length[ruled & (lines.solidity > 0.9)].sum()
-    return turned if length > side else sheet
+        lengths += lines.length[ruled & (lines.solidity > 0.9)].tolist()
+    return (
+        turned
+        if len(lengths) > 1 and sum(lengths) > (1.5 if len(lengths) < 4 else 0.4) * side
+        else sheet
+    )
