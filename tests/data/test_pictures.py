@@ -129,6 +129,11 @@ def test_pages_of_different_sizes_and_modes(format_):
         assert (ink_of(load_picture(content, page)) == ink).all()
 
 
+def test_a_long_pdf_keeps_its_order():
+    with open_document(pages("PDF", [Image.new("L", (10 + n, 9)) for n in range(40)])) as document:
+        assert [document.scan(n).size[0] for n in range(document.count)] == list(range(10, 50))
+
+
 def test_a_phones_second_frame_is_no_page():
     with open_document(pages("MPO", [Image.fromarray(GREY)] * 2)) as document:
         assert document.count == 1

@@ -11,6 +11,7 @@ from eigendigit.base.errors import InputError
 from eigendigit.data.pixels import Scan, check_size
 
 DOTS_PER_INCH = 200
+_PAGES_AN_OPENING = 16  # an open document keeps the compressed image of every page that it drew
 
 _lock = threading.RLock()
 
@@ -19,18 +20,30 @@ class PdfFile:
     """An open PDF. Close it yourself: the garbage collector would do so without the lock."""
 
     def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
         with _lock:
-            try:
-                self._document = pdfium.PdfDocument(stream)
-            except pdfium.PdfiumError as error:
-                if error.err_code == pdfium.raw.FPDF_ERR_PASSWORD:
-                    raise InputError("it is locked with a password") from error
-                raise
-            self._document.init_forms()  # else filled-in form fields are not drawn
+            self._open()
             self.count = len(self._document)
 
+    def _open(self) -> None:
+        try:
+            self._document = pdfium.PdfDocument(self._stream)
+        except pdfium.PdfiumError as error:
+            if error.err_code == pdfium.raw.FPDF_ERR_PASSWORD:
+                raise InputError("it is locked with a password") from error
+            raise
+        self._document.init_forms()  # else filled-in form fields are not drawn
+        self._uses = 0
+
+    def _page(self, index: int) -> Any:
+        if self._uses == _PAGES_AN_OPENING:
+            self._document.close()
+            self._open()
+        self._uses += 1
+        return self._document[index]
+
     def scan(self, index: int, enough: int | None = None) -> Scan:
-        with _lock, closing(self._document[index]) as page:
+        with _lock, closing(self._page(index)) as page:
             scale = _scale(page)
             check_size(*(math.ceil(side * scale) for side in page.get_size()))
             with closing(page.render(scale, rev_byteorder=True)) as bitmap:

@@ -81,7 +81,8 @@ class Workspace:
         page, record = self.store.record(field_id)
         if record.field.box is None:
             raise MissingError("This field has no picture.")
-        return to_jpeg(fit(self._cut(page, record.field.box, margin=0.2), 1, _CROP_SIDE))
+        margin = 0.05 if record.field.table else 0.2
+        return to_jpeg(fit(self._cut(page, record.field.box, margin), 1, _CROP_SIDE))
 
     def thumbnail(self, page_id: int) -> bytes:
         with open_document(self.store.image(page_id)) as document:

@@ -5,7 +5,7 @@ import * as draw from "./draw.js";
 import { exportView, teachView } from "./finish.js";
 import * as read from "./read.js";
 import * as review from "./review.js";
-import { allFields, isOpen, load, on } from "./work.js";
+import { countOpen, load, on } from "./work.js";
 
 const views = { read, review, export: exportView, teach: teachView, draw };
 let current;
@@ -22,7 +22,7 @@ function route() {
 }
 
 function count() {
-  const open = allFields().filter(isOpen).length;
+  const open = countOpen();
   $("#badge").textContent = open.toLocaleString();
   $("#badge").hidden = !open;
 }

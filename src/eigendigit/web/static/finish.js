@@ -2,14 +2,14 @@
 
 import { call } from "./api.js";
 import { $, counted, html, percent, showFigures } from "./dom.js";
-import { allFields, isOpen, load, settled, work } from "./work.js";
+import { allFields, countOpen, load, settled, work } from "./work.js";
 
 let isTeaching = false;
 
 async function showExport() {
   await settled();
   const fields = allFields().filter((field) => !field.removed);
-  const open = fields.filter(isOpen).length;
+  const open = countOpen();
   showFigures($("#totals"), {
     Pages: work.pages.length,
     Fields: fields.length,

@@ -2,7 +2,7 @@
 
 import { call, jsonLines, send } from "./api.js";
 import { $, counted, fromTemplate, html, showProblem, svg } from "./dom.js";
-import { allFields, isOpen, load, nameOf, putPage, stateOf, work } from "./work.js";
+import { allFields, countOpen, isOpen, load, nameOf, putPage, stateOf, work } from "./work.js";
 
 const MAX_BYTES = 999e6;
 const AT_ONCE = 2;
@@ -145,9 +145,8 @@ export function refresh() {
     else if (there !== tiles.get(page)) there.replaceWith(tiles.get(page));
   });
   while (gallery.children.length > work.pages.length) gallery.lastChild.remove();
-  const fields = allFields();
-  const totals = `${counted(work.pages.length, "page")}, ${counted(fields.length, "field")}`;
-  $("#read-summary h2").textContent = `${totals}, ${fields.filter(isOpen).length.toLocaleString()} to check`;
+  const totals = `${counted(work.pages.length, "page")}, ${counted(allFields().length, "field")}`;
+  $("#read-summary h2").textContent = `${totals}, ${countOpen().toLocaleString()} to check`;
   $("#read-summary").hidden = !work.pages.length;
 }
 

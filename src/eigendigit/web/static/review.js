@@ -2,7 +2,7 @@
 
 import { $, counted, fromTemplate, percent } from "./dom.js";
 import { handlers, paint, showField } from "./sheet.js";
-import { addField, allFields, canUndo, change, isDoubtful, isOpen, on, stateOf, textOf, undo, work } from "./work.js";
+import { addField, allFields, canUndo, change, countOpen, isDoubtful, isOpen, on, stateOf, textOf, undo, work } from "./work.js";
 
 const ROW = 84; // pixels, as in the style sheet
 const SPARE = 5;
@@ -35,6 +35,7 @@ function paintRow(field) {
   const row = rows.get(field);
   if (!row) return;
   row.className = `row ${stateOf(field)}${field === active ? " active" : ""}`;
+  $("input", row).classList.toggle("long", textOf(field).length > 9);
   $(".why", row).textContent = $(".why", row).title = caption(field);
 }
 
@@ -129,7 +130,7 @@ function takeBack() {
 }
 
 function summarise() {
-  const open = order.filter(isOpen).length;
+  const open = countOpen();
   $("#left").textContent = open ? `${open.toLocaleString()} to check, of ${counted(order.length, "field")}` : "Nothing doubtful is left";
   $("#finished").hidden = open > 0;
   $("#undo").disabled = !canUndo();

@@ -8,17 +8,26 @@ export const work = { pages: [], folder: "", model: null };
 const events = new EventTarget();
 const history = [];
 const unsaved = new Set();
+const open = new Set();
 let writes = Promise.resolve();
 let waiting = 0;
 
 export const on = (name, listener) => events.addEventListener(name, (event) => listener(event.detail));
-const tell = (name, detail) => events.dispatchEvent(new CustomEvent(name, { detail }));
 
-export const allFields = () => work.pages.flatMap((page) => page.fields);
+function tell(name, field) {
+  if (!field) open.clear();
+  for (const fields of field ? [[field]] : work.pages.map((page) => page.fields)) {
+    for (const each of fields) open[isOpen(each) ? "add" : "delete"](each);
+  }
+  events.dispatchEvent(new CustomEvent(name, { detail: field }));
+}
+
+export const allFields = () => [].concat(...work.pages.map((page) => page.fields));
 export const textOf = (field) => field.correction ?? field.text;
 export const isDoubtful = (field) => field.status === "review" || field.status === "error";
 export const isOpen = (field) =>
   field.unsaved || (isDoubtful(field) && field.correction === null && !field.removed);
+export const countOpen = () => open.size;
 export const canUndo = () => history.length > 0;
 export const settled = () => writes;
 
