@@ -38,8 +38,10 @@ def _cropped(ink: np.ndarray) -> np.ndarray:
 
 
 def mnist_hand(data: Path, split: str = "t10k", count: int = 1000) -> Hand:
-    images = gzip.open(data / f"mnist/{split}-images-idx3-ubyte.gz").read(16 + 784 * count)
-    labels = gzip.open(data / f"mnist/{split}-labels-idx1-ubyte.gz").read(8 + count)[8:]
+    with gzip.open(data / f"mnist/{split}-images-idx3-ubyte.gz") as file:
+        images = file.read(16 + 784 * count)
+    with gzip.open(data / f"mnist/{split}-labels-idx1-ubyte.gz") as file:
+        labels = file.read(8 + count)[8:]
     hand: Hand = {str(digit): [] for digit in range(10)}
     pixels = np.frombuffer(images, np.uint8, offset=16).reshape(-1, 28, 28)
     for image, label in zip(pixels, labels, strict=True):

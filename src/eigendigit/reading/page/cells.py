@@ -87,7 +87,7 @@ def _split_at_walls(marks: Marks, grid: Grid) -> tuple[Marks, Array]:
     straddling = (starts[0] != stops[0]) | (starts[1] != stops[1])
     parts, kept = [], ~straddling
     doubtful = [straddling]
-    for i in np.flatnonzero(straddling):
+    for i in np.flatnonzero(straddling).tolist():
         points = marks.pixels(i)
         rows, columns = grid.cell_of(points + 0.5)
         cells, owner, counts = np.unique(

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
-from eigendigit.reading.page.sheet import closed, square
+from eigendigit.reading.page.sheet import closed, otsu, square
 
 SIDE = 100
 NO_DESK = np.zeros((1, 1), bool)
@@ -19,13 +19,13 @@ def find_desk(picture: Bytes, small: Bytes, pen: float) -> Array:
     ground = closed(small, max(5, 2.5 * pen))
     factor = max(2.5, np.sqrt(small.size) / SIDE)
     size = (max(1, round(small.shape[1] / factor)), max(1, round(small.shape[0] / factor)))
-    shade = np.asarray(cv2.resize(ground, size))
+    shade = np.asarray(cv2.resize(ground, size), np.uint8)
     darkest, lightest = cv2.minMaxLoc(shade)[:2]
     if min(size) < 12 or darkest > (0.85 if picture.size > 1.5e6 else 0.55) * lightest:
         return NO_DESK
     rough = cv2.medianBlur(cv2.resize(cv2.subtract(ground, small), size), 5).astype(np.float32)
     tint = _tint(picture, size)
-    light = shade > cv2.threshold(shade, 0, 1, cv2.THRESH_OTSU)[0]
+    light = shade > otsu(shade)[0]
     centre = np.outer(*(np.hanning(side + 2)[1:-1] for side in shade.shape))
     worth = (centre * light * (shade / 255) ** 2 / (2 + rough)).ravel()
     if not worth.any():

@@ -81,8 +81,8 @@ def _erase(dark: Array, starts: Array, stops: Array, widths: Array, paths: Array
         for x in range(first, stop):
             block = blocks[(x - first) // BLOCK]
             _rub(dark, x, ys[x], block[0], block[1], block[2])
-        _close_bowls(dark, ys, peaks, blocks, first, stop, -1)
-        _close_bowls(dark, ys, peaks, blocks, first, stop, 1)
+        for way in range(-1, 2, 2):
+            _close_bowls(dark, ys, peaks, blocks, first, stop, way)
 
 
 @kernel
@@ -105,15 +105,23 @@ def _close_bowls(
             continue
         if start < 0:
             continue
-        ink, span = dark[row, start:x].max(), x - start
-        before = dark[further, max(start - 3, 0) : start + 1].max() > 0.6 * ink
-        after = dark[further, x - 1 : x + 3].max() > 0.6 * ink
+        ink, span = _darkest(dark, row, start, x), x - start
+        before = _darkest(dark, further, start - 3, start + 1) > 0.6 * ink
+        after = _darkest(dark, further, x - 1, x + 3) > 0.6 * ink
         if opened >= 0 and after and not before and start - opened < 4 + 2.5 * min(span, 8):
             for u in range(opened - 1, start + 1):
                 for v in (int(ys[u]), int(ys[u] + way)):
                     if 0 <= v < len(dark):
                         dark[v, u] = max(dark[v, u], min(ink, peaks[u]))
         opened, start = x if before and not after else -1, -1
+
+
+@kernel
+def _darkest(dark: Array, row: int, start: int, stop: int) -> int:
+    darkest = 0
+    for x in range(max(start, 0), min(stop, dark.shape[1])):
+        darkest = max(darkest, int(dark[row, x]))
+    return darkest
 
 
 @kernel

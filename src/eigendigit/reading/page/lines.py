@@ -24,7 +24,7 @@ class Line:
         return Line(self.marks[which], self.tall[which], self.size)
 
     def gaps(self) -> Array:
-        """The space before each mark but the first, in digit heights. A 1 counts as half as wide."""
+        """The spaces between the marks, in digit heights. A narrow mark counts as wider."""
         marks = self.marks
         spare = np.maximum(np.where(self.tall, 0.45, 0.2) * self.size - marks.width, 0) / 2
         reached = np.maximum.accumulate(marks.right + spare)[:-1]
@@ -43,10 +43,10 @@ def find_lines(marks: Marks) -> list[Line]:
     usual = marks.usual_height()
     if not usual:
         return []
-    glyphs, owner = _join_pieces(marks.facts, marks.could_be_digit, usual)
+    glyphs, owner = _join_pieces(marks.facts, usual)
     tall = _are_tall(glyphs, usual)
     line_of, sizes, levels = _chain(glyphs, tall)
-    _attach(glyphs, tall, line_of, sizes)
+    _attach(glyphs, tall, line_of, sizes, 5 * sizes.max(initial=0))
     line_of, tall = line_of[owner], tall[owner]
     order = np.argsort(line_of, kind="stable")
     bounds = np.searchsorted(line_of[order], np.arange(len(sizes) + 1))
@@ -120,18 +120,19 @@ def _root(parents: Array, i: int) -> int:
 
 
 @kernel
-def _join_pieces(facts: Array, drawn: Array, usual: float) -> tuple[Array, Array]:
+def _join_pieces(facts: Array, usual: float) -> tuple[Array, Array]:
     """Join the pieces of broken digits: those close above each other, that together fit a line.
 
     Returns the glyphs (left, top, right, bottom, area, shade, pen, drawn), and each mark's glyph.
     """
-    count, few = len(facts), drawn.sum() < 4
+    count, digits = len(facts), 0
     glyphs, parents = np.empty((count, 8)), np.arange(count)
     for i in range(count):
         for k in range(4):
             glyphs[i, k] = facts[i, k]
         glyphs[i, 4], glyphs[i, 5], glyphs[i, 6] = facts[i, 6], facts[i, 7], facts[i, 8]
-        glyphs[i, 7] = drawn[i]
+        glyphs[i, 7] = facts[i, 13]
+        digits += facts[i, 13] > 0
     for i in range(count):
         for j in range(i + 1, count):
             if facts[j, 0] > facts[i, 2] + 1:
@@ -149,7 +150,7 @@ def _join_pieces(facts: Array, drawn: Array, usual: float) -> tuple[Array, Array
                 continue
             if shared < 0.3 * min(wide, big[2] - big[0]) and (low > 0.5 * tall or wide > low):
                 continue
-            alone = few and apart < 1.5 * big[6]  # few marks: `usual` may be half a digit
+            alone = digits < 4 and apart < 1.5 * big[6]  # few marks: `usual` may be half a digit
             if whole > max(1.45 * usual, 1.2 * tall) and not (alone and whole < 2.2 * usual):
                 continue
             if small[5] < 0.35 * big[5] or (apart > 2 * big[6] and small[4] < 3 * big[6] ** 2):
@@ -180,16 +181,16 @@ def _join_pieces(facts: Array, drawn: Array, usual: float) -> tuple[Array, Array
 @kernel
 def _are_tall(glyphs: Array, usual: float) -> Array:
     """Which glyphs count as digits: those that no much taller or darker neighbour outdoes."""
-    tall = np.zeros(len(glyphs), np.bool_)
+    tall, digits = np.zeros(len(glyphs), np.bool_), np.zeros(len(glyphs), np.bool_)
     for i, glyph in enumerate(glyphs):
         height, width = glyph[3] - glyph[1], glyph[2] - glyph[0]
         flat = width > 3 * height and glyph[4] < 1.8 * width * glyph[6]
-        tall[i] = (
+        tall[i] = digits[i] = (
             glyph[7] > 0 and not flat and (height > 0.4 * usual or height > max(13, 5 * glyph[6]))
         )
-    digits = tall.copy()
-    for i in np.flatnonzero(digits):
-        glyph = glyphs[i]
+    for i, glyph in enumerate(glyphs):
+        if not digits[i]:
+            continue
         height = glyph[3] - glyph[1]
         for way in (-1, 1):
             j = i + way
@@ -216,8 +217,9 @@ def _chain(glyphs: Array, tall: Array) -> tuple[Array, Array, Array]:
     middles, heights, rights = np.zeros(len(glyphs)), np.zeros(len(glyphs)), np.zeros(len(glyphs))
     counts, sizes, levels = np.zeros(len(glyphs)), np.zeros(len(glyphs)), np.zeros(len(glyphs))
     weights, lines = np.zeros(len(glyphs)), 0
-    for i in np.flatnonzero(tall):
-        glyph = glyphs[i]
+    for i, glyph in enumerate(glyphs):
+        if not tall[i]:
+            continue
         middle, height = (glyph[1] + glyph[3]) / 2, glyph[3] - glyph[1]
         best, least = lines, 1e9
         for line in range(lines):
@@ -241,11 +243,12 @@ def _chain(glyphs: Array, tall: Array) -> tuple[Array, Array, Array]:
 
 
 @kernel
-def _attach(glyphs: Array, tall: Array, line_of: Array, sizes: Array) -> None:
-    """Give each dot, comma, dash and loose stroke to the line of the digit that it stands beside."""
-    reach = 5 * sizes.max() if len(sizes) else 0.0
-    for i in np.flatnonzero(~tall):
-        glyph, least = glyphs[i], 1e9
+def _attach(glyphs: Array, tall: Array, line_of: Array, sizes: Array, reach: float) -> None:
+    """Give each dot, comma, dash and loose stroke to the line of the digit beside it."""
+    for i, glyph in enumerate(glyphs):
+        if tall[i]:
+            continue
+        least = 1e9
         middle, height, width = (glyph[1] + glyph[3]) / 2, glyph[3] - glyph[1], glyph[2] - glyph[0]
         for way in (-1, 1):
             j = i + way

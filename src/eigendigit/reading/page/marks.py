@@ -97,17 +97,20 @@ class Marks:
 @kernel
 def _quantile_of_digits(facts: Array, column: int, share: float) -> float:
     """A quantile of one column, among digit-like pieces, weighted by how much ink each has."""
-    weights = np.zeros(len(facts))
-    for i, fact in enumerate(facts):
-        weights[i] = fact[13] * min(fact[6] / fact[8], 4 * fact[12]) * fact[7] ** 2
-        weights[i] *= 0.2 if fact[14] or fact[15] else 1
-    wanted = share * weights.sum()
-    if wanted > 0:
-        for i in np.argsort(facts[:, column]):
-            wanted -= weights[i]
-            if wanted <= 0:
-                return float(facts[i, column])
-    return 0.0
+    weights, total, high = np.empty(len(facts)), 0.0, 0.0
+    for i in range(len(facts)):
+        weights[i] = (
+            facts[i, 13] * min(facts[i, 6] / facts[i, 8], 4 * facts[i, 12]) * facts[i, 7] ** 2
+        )
+        weights[i] *= 0.2 if facts[i, 14] + facts[i, 15] > 0 else 1.0
+        total, high = total + weights[i], max(high, facts[i, column])
+    low = 0.0
+    while total > 0 and high - low > 0.01:  # bisection, since Numba is slow to compile a sort
+        middle, below = (low + high) / 2, 0.0
+        for i in range(len(facts)):
+            below += weights[i] * (facts[i, column] <= middle)
+        low, high = (middle, high) if below < share * total else (low, middle)
+    return high if total > 0 else 0.0
 
 
 def find_marks(sheet: Sheet) -> Marks:
@@ -135,7 +138,7 @@ def _threshold(dark: Bytes, grain: Bytes) -> Bytes:
     """Ink is above the grain, and not far fainter than the darkest ink right beside it."""
     nearby = cv2.dilate(dark, square(7))
     floor = cv2.max(
-        cv2.convertScaleAbs(grain, alpha=0.8, beta=8), cv2.convertScaleAbs(nearby, alpha=0.3)
+        cv2.convertScaleAbs(grain, alpha=0.8, beta=8), cv2.convertScaleAbs(nearby, alpha=0.32)
     )
     return np.asarray(cv2.compare(dark, floor, cv2.CMP_GT), np.uint8)
 
@@ -166,12 +169,15 @@ def _measure(dark: Array, grain: Array, labels: Array, count: int) -> Array:
     for label in range(1, count):
         row = sums[label]
         area, shade = row[6], row[7] / row[9]
+        pen = 1.25 * area / row[8]
+        if shade < min(70, 7 * pen) and area < 7 * pen**2 and area < 0.1 * dark.size:
+            continue  # soft and stubby: the tip of a shadow
         if area >= 3 and row[11] > FAINTEST + 6 + 1.6 * row[10] / area and shade > FAINTEST + 2:
             fact = facts[kept]
             fact[0], fact[1], fact[2], fact[3] = row[0], row[1], row[2], row[3]
             fact[4], fact[5], fact[6], fact[7] = row[4] / area, row[5] / area, area, shade
-            fact[8], fact[9] = 1.25 * area / row[8], label
-            pen, wide, tall = fact[8], row[2] - row[0], row[3] - row[1]
+            fact[8], fact[9] = pen, label
+            wide, tall = row[2] - row[0], row[3] - row[1]
             fact[10], fact[11], fact[12] = row[10] / area, wide, tall
             fact[13] = tall >= max(SMALLEST, 1.7 * pen) and max(wide, tall) >= 2.2 * pen
             kept += 1

@@ -10,22 +10,22 @@ from eigendigit.reading.page.tracing import STEP, Lines, peak_at, y_at
 
 def junctions(level: Lines, upright: Lines, slack: float = 0) -> Array:
     """Rows of (level line, upright line, x, y), wherever two meet or end close to each other."""
-    return _junctions(
-        np.column_stack([level.start, level.stop, level.width]),
-        level.path,
-        np.column_stack([upright.start, upright.stop, upright.width]),
-        upright.path,
-        float(slack),
-    )
+    across = np.column_stack([level.start, level.stop, level.width + slack])
+    middles = upright.at((upright.start + upright.stop) / 2)
+    down = np.column_stack([upright.start, upright.stop, upright.width, middles])
+    found = np.empty((256, 4))
+    while (count := _junctions(across, level.path, down, upright.path, found)) > len(found):
+        found = np.empty((count, 4))
+    return found[:count]
 
 
 @kernel
-def _junctions(level: Array, ys: Array, upright: Array, xs: Array, slack: float) -> Array:
-    middles = [xs[j, int((upright[j, 0] + upright[j, 1]) / 2 / STEP)] for j in range(len(upright))]
-    found, count = np.empty((256, 4)), 0
+def _junctions(level: Array, ys: Array, upright: Array, xs: Array, found: Array) -> int:
+    """Count the junctions, and write as many as fit into `found`."""
+    count = 0
     for i in range(len(level)):
         for j in range(len(upright)):
-            x, reach = float(middles[j]), STEP + 2 + slack + level[i, 2] + upright[j, 2]
+            x, reach = upright[j, 3], STEP + 2 + level[i, 2] + upright[j, 2]
             far = reach + 0.15 * (upright[j, 1] - upright[j, 0])
             if not level[i, 0] - far < x < level[i, 1] + far:
                 continue
@@ -36,11 +36,10 @@ def _junctions(level: Array, ys: Array, upright: Array, xs: Array, slack: float)
             if not level[i, 0] - reach < x < level[i, 1] + reach:
                 continue
             if upright[j, 0] - reach < y < upright[j, 1] + reach:
-                if count == len(found):
-                    found = np.concatenate((found, found))
-                found[count, 0], found[count, 1], found[count, 2], found[count, 3] = i, j, x, y
+                if count < len(found):
+                    found[count, 0], found[count, 1], found[count, 2], found[count, 3] = i, j, x, y
                 count += 1
-    return found[:count]
+    return count
 
 
 @kernel
@@ -130,7 +129,7 @@ class Network:
         return self.frames(sure, possible & (self.exposure > 0.3))
 
     def ruling(self, digit: float, pen: float = np.inf) -> tuple[Array, Array]:
-        """The lines that are no part of digits of this height, and the uprights that may be walls or 1s.
+        """The lines that are no part of digits of this height; and those that may be walls or 1s.
 
         `pen` is the weight of the digits' strokes. A line that is as heavy needs more proof.
         """

@@ -20,7 +20,7 @@ from eigendigit.reading.page.sheet import (
     warp,
 )
 
-THUMBNAIL = 256
+SPECKLED = 0.5  # the share of the darkness that changes from pixel to pixel
 ROUGHEST = 60  # of 255: darkness beyond this is never taken for grain
 
 
@@ -38,8 +38,9 @@ class Survey:
 
 def survey(picture: Bytes, may_invert: bool = True) -> Survey:
     picture = np.ascontiguousarray(picture)
-    grey = picture if picture.ndim == 2 else np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY))
-    factor = max(1, np.sqrt(grey.size) / THUMBNAIL)
+    grey: Array = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    side = np.sqrt(grey.size)
+    factor = max(1, side / min(max(side / 4, 128), 256))
     small = shrink(grey, factor)
     inverted = may_invert and is_light_on_dark(shrink(small, max(1, np.sqrt(small.size) / 128)))
     if inverted:
@@ -67,8 +68,11 @@ def lift(seen: Survey, factor: float, part: Box | None = None) -> Sheet:
         ground = np.maximum(ground, int(seen.white))
     lit = np.maximum(ground, max(1, int(seen.white / 3)))  # noise in black areas must not swell
     dark = cv2.divide(cv2.subtract(ground, grey), lit, scale=255)
+    soft = cv2.blur(dark, (3, 3))
+    if cv2.norm(dark, soft) > SPECKLED * cv2.norm(dark):  # dithered, or dry pencil
+        dark = cv2.addWeighted(soft, 1.0, dark, 0.15, 0)
     step = max(2, round(reach / 3), round(np.sqrt(grey.size) / 150))
-    coarse = cv2.copyMakeBorder(dark[::step, ::step], 6, 6, 6, 6, cv2.BORDER_REFLECT)
+    coarse: Array = cv2.copyMakeBorder(dark[::step, ::step], 6, 6, 6, 6, cv2.BORDER_REFLECT)
     coarse = np.minimum(cv2.medianBlur(coarse, 13)[6:-6, 6:-6], ROUGHEST)
     if min(coarse.shape) > 20:  # dense writing is no grain
         coarse = ~closed(~coarse, 9)
@@ -80,7 +84,7 @@ def lift(seen: Survey, factor: float, part: Box | None = None) -> Sheet:
         coarse = _with_texture(
             coarse, lighting, _desk_in(seen, scale @ np.diag([step, step, 1]), coarse)
         )
-    grain = np.asarray(cv2.resize(coarse, (width, height)))
+    grain = np.asarray(cv2.resize(coarse, (width, height)), np.uint8)
     return Sheet(np.asarray(cv2.subtract(dark, grain)), grain, seen.desk, scale, size)
 
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
-from eigendigit.reading.page.sheet import FAINTEST, closed, depth_in, quantile, rim, square
+from eigendigit.reading.page.sheet import FAINTEST, closed, depth_in, otsu, quantile, rim, square
 
 
 def pen_width(small: Bytes, white: float) -> tuple[float, bool]:
@@ -18,11 +18,11 @@ def pen_width(small: Bytes, white: float) -> tuple[float, bool]:
         dark = cv2.subtract(closed(small, max(5, 0.4 * side, 0.1 * max(small.shape))), small)
     if (deepest := dark.max()) < FAINTEST:
         return 0, False
-    level, mask = cv2.threshold(dark, 0, 1, cv2.THRESH_OTSU)
+    level, mask = otsu(dark)
     count, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
     width, height, area = stats.T[2:]
     depth = depth_in(mask)
-    spine = np.flatnonzero(cv2.compare(depth, cv2.dilate(depth, square(3)), cv2.CMP_GE) & mask)
+    spine = np.flatnonzero((depth >= cv2.dilate(depth, square(3))) & mask.view(bool))
     widths, owners = 2 * depth.ravel()[spine], labels.ravel()[spine]
 
     # A stroke's darkness falls off within a pixel or two; a shadow's fades.

@@ -4,7 +4,16 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
-from eigendigit.reading.page.sheet import FAINTEST, closed, depth_in, quantile, rim, square
+from eigendigit.reading.page.sheet import (
+    FAINTEST,
+    closed,
+    depth_in,
+    labelled,
+    otsu,
+    quantile,
+    rim,
+    square,
+)
 
 
 def is_light_on_dark(small: Bytes) -> bool:
@@ -37,7 +46,7 @@ def is_light_on_dark(small: Bytes) -> bool:
 
 def _shows_board(small: Bytes) -> bool:
     """Whether a light picture holds a broad, dark rectangle with something light on it."""
-    dark = cv2.threshold(small, 0, 1, cv2.THRESH_OTSU | cv2.THRESH_BINARY_INV)[1]
+    dark = otsu(~small)[1]
     outlines = cv2.findContours(dark, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     outline = max(outlines, key=cv2.contourArea, default=None)
     if outline is None or cv2.contourArea(outline) < 0.1 * small.size:
@@ -51,8 +60,8 @@ def _shows_board(small: Bytes) -> bool:
 
 def _patches(small: Bytes) -> Array:
     """Where the light areas are too squat to be strokes: paper, or patches of sunlight."""
-    light = closed(cv2.threshold(small, 0, 1, cv2.THRESH_OTSU)[1], max(small.shape) / 40)
-    count, labels = cv2.connectedComponents(light)
+    light = closed(otsu(small)[1], max(small.shape) / 40)
+    count, labels = labelled(light)
     depth, deepest = depth_in(light), np.zeros(count, np.float32)
     np.maximum.at(deepest, labels.ravel(), depth.ravel())
     squat = (np.bincount(labels.ravel()) < 11 * deepest**2) & (deepest > 7) | (deepest > 20)
@@ -71,16 +80,16 @@ def _strokes(small: Bytes, size: int) -> tuple[Array, Array]:
 
 def _broad_light_area(small: Bytes) -> Array:
     """The inside of the broadest light area, if it is shaped like a sheet and not like a stroke."""
-    level = max(cv2.threshold(small, 0, 1, cv2.THRESH_OTSU)[0], 0.6 * quantile(small, 0.99))
+    level = max(otsu(small)[0], 0.6 * quantile(small, 0.99))
     light = closed((small > level).view(np.uint8), max(small.shape) / 40)
     depth = depth_in(light)
     deepest = np.unravel_index(depth.argmax(), depth.shape)
-    labels = cv2.connectedComponents(light)[1]
+    labels = labelled(light)[1]
     area = labels == labels[deepest]
     outline = cv2.convexHull(cv2.findNonZero(area.view(np.uint8)))
     size, hull, reach = area.sum(), cv2.contourArea(outline), depth[deepest]
     cornered = hull > 0.86 * np.prod(cv2.minAreaRect(outline)[1]) or any(map(np.any, rim(area)))
     squat = size > (0.85 if size < 9 * reach**2 else 0.97) * hull
     if reach < 5 or not ((squat and cornered) or reach > 24):
-        return np.zeros_like(area)
+        return np.zeros(area.shape, bool)
     return np.asarray(area & (depth > 3))

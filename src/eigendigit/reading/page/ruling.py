@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array
@@ -11,7 +10,7 @@ from eigendigit.reading.page.combs import with_missing_walls
 from eigendigit.reading.page.erasing import are_slivers, erase
 from eigendigit.reading.page.marks import Marks, find_marks
 from eigendigit.reading.page.network import Network
-from eigendigit.reading.page.sheet import Sheet, project, rotation
+from eigendigit.reading.page.sheet import Sheet, project, rotation, transposed
 from eigendigit.reading.page.tilt import levelling
 from eigendigit.reading.page.tracing import Lines, trace
 
@@ -74,9 +73,7 @@ def remove_ruling(sheet: Sheet) -> Writing:
     """
     shortest = max(14.0, np.sqrt(sheet.dark.size) / 90)
     level = trace(sheet.dark, sheet.grain, shortest)
-    upright = trace(
-        np.asarray(cv2.transpose(sheet.dark)), np.asarray(cv2.transpose(sheet.grain)), shortest
-    )
+    upright = trace(transposed(sheet.dark), transposed(sheet.grain), shortest)
     network = Network(sheet, level, upright)
     is_level = network.is_level
 
@@ -98,9 +95,9 @@ def _without(sheet: Sheet, level: Lines, upright: Lines) -> Marks:
     dark = sheet.dark.copy()
     erase(dark, level)
     if len(upright):
-        turned = np.asarray(cv2.transpose(dark))
+        turned = transposed(dark)
         erase(turned, upright)
-        dark = np.asarray(cv2.transpose(turned))
+        dark = transposed(turned)
     return _marks_between(replace(sheet, dark=dark), level, upright)
 
 

@@ -97,6 +97,10 @@ def shrink(image: Bytes, factor: float) -> Bytes:
     return np.asarray(cv2.resize(image, size, interpolation=how))
 
 
+def transposed(image: Bytes) -> Bytes:
+    return np.asarray(cv2.transpose(image), np.uint8)
+
+
 def square(size: float) -> Bytes:
     return np.ones((int(size) | 1,) * 2, np.uint8)
 
@@ -115,6 +119,16 @@ def depth_in(mask: Array) -> Array:
     """Each pixel's distance from the outside of the mask, or of the image."""
     framed = cv2.copyMakeBorder(mask, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
     return np.asarray(cv2.distanceTransform(framed, cv2.DIST_L2, 3)[1:-1, 1:-1])
+
+
+def labelled(mask: Array) -> tuple[int, Array]:
+    """The count of connected areas, the background included, and each pixel's area."""
+    return cv2.connectedComponents(mask)
+
+
+def otsu(image: Array) -> tuple[float, Array]:
+    """The level that best parts light from dark, and the mask (0 or 1) of what is above it."""
+    return cv2.threshold(image, 0, 1, cv2.THRESH_OTSU)
 
 
 def rim(image: Array) -> list[Array]:

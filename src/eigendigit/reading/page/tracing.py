@@ -167,7 +167,7 @@ def _trace(mean: Array, centres: Array, widths: Array, shortest: float) -> tuple
     paths = np.empty((MOST, strips), np.float32)
     found, state = np.zeros(strips, np.float32), np.zeros(5)
     tried = np.zeros((height, strips), np.bool_)
-    count = 0
+    count, forth, back = 0, int(strips > 0), -int(strips > 0)  # literals would compile twice
     for least in (max(shortest, strips * STEP / 8), shortest):  # long lines choose first
         tried[:] = False
         for row in range(height):
@@ -176,7 +176,7 @@ def _trace(mean: Array, centres: Array, widths: Array, shortest: float) -> tuple
                     continue
                 state[0] = found[seed] = centres[row, seed]
                 state[1], state[2], state[3], state[4] = 0, widths[row, seed], mean[row, seed], 1
-                last = _follow(mean, centres, widths, found, seed, np.int64(1), state)
+                last = _follow(mean, centres, widths, found, seed, forth, state)
                 if last - seed < 2:
                     continue
                 # Start again from the middle, in case the seed was a stroke that joins the line.
@@ -188,8 +188,8 @@ def _trace(mean: Array, centres: Array, widths: Array, shortest: float) -> tuple
                 state[1] = _fit(found, max(seed, middle - 10), min(last, middle + 10), middle)[1]
                 state[2], state[3] = widths[row_there, middle], mean[row_there, middle]
                 state[4] = min(last - seed, 12)
-                last = _follow(mean, centres, widths, found, middle, np.int64(1), state)
-                first = _follow(mean, centres, widths, found, middle, np.int64(-1), state)
+                last = _follow(mean, centres, widths, found, middle, forth, state)
+                first = _follow(mean, centres, widths, found, middle, back, state)
                 y, rise = _fit(found, first, last, first)
                 met = width = shade = stray = 0.0
                 for s in range(first, last + 1):
@@ -217,14 +217,13 @@ def _trace(mean: Array, centres: Array, widths: Array, shortest: float) -> tuple
 @kernel
 def _smooth(found: Array, first: int, last: int, path: Array) -> None:
     """Fill `path` with local straight fits to the ridges, and continue it past both ends."""
+    before = after = first
     for s in range(first, last + 1):
-        reach = 8
-        while found[max(first, s - reach) : s + 1].max() <= 0 or (
-            found[s : min(last, s + reach) + 1].max() <= 0
-        ):
-            reach += 8
-        y = _fit(found, max(first, s - reach), min(last, s + reach), s)[0]
-        path[s] = y if y >= 0 else found[s]
+        before = s if found[s] > 0 else before
+        while after < s or found[after] <= 0:
+            after += 1
+        path[s] = _fit(found, max(first, before - 8), min(last, after + 8), s)[0]
+        path[s] = path[s] if path[s] >= 0 else found[s]
     span = min(last - first, 60)
     for s in range(first):
         path[s] = path[first] + (s - first) * (path[first + span] - path[first]) / span

@@ -8,11 +8,11 @@ import numpy as np
 from eigendigit.reading.page.marks import SMALLEST, Marks
 from eigendigit.reading.page.paper import ROUGHEST, Survey, lift
 from eigendigit.reading.page.ruling import Writing, remove_ruling
-from eigendigit.reading.page.sheet import Sheet, corners, rotation
+from eigendigit.reading.page.sheet import Sheet, corners, rotation, transposed
 from eigendigit.reading.page.tilt import angle_of_ruling
 from eigendigit.reading.page.tracing import trace
 
-CROP = 300  # the side of a square with as many pixels as the first look at one number takes
+CROP = 240  # the side of a square with as many pixels as the first look at one number takes
 PAGE = 1100
 COMFORTABLE = 28  # the digit height, in pixels, that a second look aims for
 
@@ -44,12 +44,11 @@ def _is_speckled(marks: Marks) -> bool:
     marks = marks[~marks.aside]
     if len(marks) < 500:
         return False
-    height, width = marks.labels.shape
-    counts = np.histogram2d(*marks.centre.T, bins=12, range=[[0, width], [0, height]])[0]
+    blocks = (marks.centre / marks.labels.shape[::-1] * 12).astype(int) @ (1, 12)
     low, middle, high = np.quantile(marks.height, [0.25, 0.5, 0.75])
     upright = np.mean(marks.height > marks.width)
     return bool(
-        np.mean(counts > 0) > 0.85
+        len(set(blocks.tolist())) > 0.85 * 12**2
         and (high > 1.7 * low or (abs(upright - 0.4) < 0.15 and middle < 40))
     )
 
@@ -72,8 +71,11 @@ def _with_level_ruling(sheet: Sheet) -> Sheet:
         return sheet
     turned = sheet.warped(rotation(angle))
     lengths = []
-    for dark, grain in ((turned.dark, turned.grain), (turned.dark.T, turned.grain.T)):
-        lines = trace(np.ascontiguousarray(dark), np.ascontiguousarray(grain), max(40, side / 16))
+    for dark, grain in (
+        (turned.dark, turned.grain),
+        (transposed(turned.dark), transposed(turned.grain)),
+    ):
+        lines = trace(dark, grain, max(40, side / 16))
         ruled = (lines.length > 30 * lines.width) & (np.abs(lines.slope) < 0.1)
         lengths += lines.length[ruled & (lines.solidity > 0.9)].tolist()
     return (
