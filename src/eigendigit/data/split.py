@@ -75,8 +75,7 @@ class DataStream:
             yield _joined(held)
 
     def load(self) -> Dataset:
-        whole = np.moveaxis(self._images.read(), self._layout.axis, 0)
-        images, labels = _joined(list(self._checked([whole])))
+        images, labels = _joined(list(self._checked(self._images.pieces(self._layout.axis))))
         layout = self.layout
         if labels is not None and _from_one_to_ten(np.unique(labels).tolist()):
             layout += "; labels run from 1 to 10 and are kept as stored"

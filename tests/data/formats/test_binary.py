@@ -177,6 +177,20 @@ def test_npz_names(tmp_path):
     assert_holds(path, *TRAIN)
 
 
+def test_a_damaged_name_in_an_archive(tmp_path):
+    np.savez(tmp_path / "a.npz", images=IMAGES)
+    content = bytearray((tmp_path / "a.npz").read_bytes())
+    content[7], content[30] = 8, 0x93  # says that the name is UTF-8, and it is not
+    with pytest.raises(InputError, match="damaged"):
+        load_dataset(write(tmp_path / "a.npz", bytes(content)))
+
+
+def test_a_nameless_member_of_an_archive(tmp_path):
+    np.savez(tmp_path / "a.npz", images=IMAGES, q=[1])
+    content = (tmp_path / "a.npz").read_bytes().replace(b"q.npy", b"\0.npy")
+    assert_holds(write(tmp_path / "a.npz", content), IMAGES, None)
+
+
 def test_pickles_are_not_run(tmp_path):
     np.save(tmp_path / "a.npy", IMAGES.astype(object))
     with pytest.raises(InputError, match="pickled"):

@@ -37,6 +37,7 @@ class Binary(Stored):
         self.size = math.prod(shape) * dtype.itemsize
         if min(shape, default=0) < 0 or offset + self.size > file.most_bytes():
             raise self._mismatch("less")
+        self._sure = self.size if file.is_plain() else 0  # bytes that are known to be there
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -76,6 +77,11 @@ class Binary(Stored):
     def _take(self, stream: IO[bytes], count: int) -> Array:
         """Read `count` values. Memory grows as they arrive, whatever the header has promised."""
         size = count * self.dtype.itemsize
+        if size <= self._sure:
+            values = np.empty(count, self.dtype)
+            if stream.readinto(values.view(np.uint8).data) < size:  # type: ignore[attr-defined]
+                raise self._mismatch("less")
+            return values.astype(self.dtype.newbyteorder("="), copy=False)
         held = bytearray()
         while len(held) < size:
             if not (piece := stream.read(min(size - len(held), 1 << 20))):

@@ -18,7 +18,14 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
+_DAMAGE: tuple[type[Exception], ...] = (
+    EOFError,
+    OSError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+)
+_DAMAGE += (NotImplementedError, UnicodeDecodeError)  # from a zip file's directory
 _MOST_DEFLATION = 1032  # no deflate stream unpacks to more than this many times its size
 
 
@@ -78,5 +85,5 @@ class File:
     def members(self) -> list["File"]:
         """The files inside this zip archive."""
         with self.open() as stream, zipfile.ZipFile(stream) as archive:
-            names = [entry.filename for entry in archive.infolist() if not entry.is_dir()]
+            names = [name for name in archive.namelist() if name[-1:] not in ("", "/")]
         return [File(self.path, name) for name in names]

@@ -34,7 +34,7 @@ def _numeric(variables: dict[str, Any], prefix: str = "") -> Iterator[tuple[str,
             if isinstance(array, int | float) or (
                 isinstance(array, np.ndarray) and array.dtype.kind in "biuf"
             ):
-                yield prefix + name, np.atleast_1d(array)
+                yield prefix + name, np.atleast_2d(array)  # as MATLAB has it, before SciPy squeezes
 
 
 def open_hdf5(file: File, matlab: bool) -> list[Stored]:

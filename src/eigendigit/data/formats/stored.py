@@ -1,7 +1,7 @@
 """An array as a file stores it, read no earlier and no further than needed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -35,6 +35,10 @@ class Stored(ABC):
     def blocks(self, axis: int = 0) -> Iterator[Array]:
         """Runs of slices along the first (0) or last (-1) axis, with that axis moved first."""
         yield np.moveaxis(self.read(), axis, 0)
+
+    def pieces(self, axis: int) -> Iterable[Array]:
+        """Like `blocks`, but of whatever size loads the whole array fastest."""
+        return [np.moveaxis(self.read(), axis, 0)]
 
     def head(self, axis: int = 0) -> Array:
         """The first slices along an axis, to judge the layout by."""

@@ -9,6 +9,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import count, islice
 from typing import TypeVar
@@ -17,6 +18,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.base.errors import InputError
+from eigendigit.data.formats.byte_rows import parse_byte_rows
 from eigendigit.data.formats.file import File
 from eigendigit.data.formats.stored import BLOCK_BYTES, HEAD_ROWS, Stored, narrowed
 from eigendigit.data.names import is_label_name, pixel_columns
@@ -71,6 +73,9 @@ class TextTable(Stored):
 
     def read(self) -> Array:
         return np.concatenate(list(self.blocks()))
+
+    def pieces(self, axis: int) -> Iterable[Array]:
+        return self.blocks(axis)
 
     def blocks(self, axis: int = 0) -> Iterator[Array]:
         head, whole = self._head
@@ -172,15 +177,14 @@ class TextTable(Stored):
 
     def _parse(self, block: list[Line]) -> Array:
         lines = [self._trimmed(line) for _, line in block]
+        if (table := parse_byte_rows(lines, self.separator or " ", self.width)) is not None:
+            return table
         self._refuse_thousands(block)
         commas = self.separator != "," and not any("." in line for line in lines)
         if commas:
             lines = [line.replace(",", ".") for line in lines]
-        for dtype in (np.uint8, np.float64):  # bytes parse faster, and fail at once on others
-            try:
-                values = np.loadtxt(lines, dtype, None, self.separator, ndmin=2)
-            except ValueError:
-                continue
+        with suppress(ValueError):
+            values = np.loadtxt(lines, np.float64, None, self.separator, ndmin=2)
             if values.shape == (len(lines), self.width) and np.isfinite(values).all():
                 return narrowed(values)
         raise self._fault(block, commas)

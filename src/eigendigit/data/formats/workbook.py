@@ -71,7 +71,8 @@ def open_workbook(file: File) -> list[Stored]:
         try:
             book = CalamineWorkbook.from_filelike(stream)
             for name in book.sheet_names:
-                rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                cells = book.get_sheet_by_name(name, load_merged_cells=False)
+                rows = cells.to_python(skip_empty_area=False)
                 with suppress(NoNumbersError):
                     if (sheet := Sheet(file, name, rows)).shape:
                         sheets.append(sheet)
