@@ -3,7 +3,8 @@
     python examples/make_page.py [MNIST_FOLDER]
 
 MNIST is by Yann LeCun, Corinna Cortes and Christopher Burges (CC BY-SA 3.0). The digits are drawn
-at random from those of one size and pen width. Paper, light and camera are simulated.
+at random from those of a usual shape, size and pen width, so the photos show the commands and
+measure nothing. Paper, light and camera are simulated.
 """
 
 import sys
@@ -45,15 +46,17 @@ class Hand:
         return x
 
     def _digit(self, digit: int) -> np.ndarray:
-        """A random digit that could be by the same pen: of full height, fine, and in one piece."""
+        """A random digit of a usual shape, of full height, by a fine pen, and in one piece."""
+        images = self.digits.images[self.digits.labels == digit]
+        oddness = np.linalg.norm(images - images.mean(axis=0), axis=(1, 2))
         while True:
-            image = self.random.choice(self.digits.images[self.digits.labels == digit])
+            image = self.random.choice(images[oddness < np.quantile(oddness, 0.25)])
             large = cv2.resize(image, None, fx=4.2, fy=4.2, interpolation=cv2.INTER_CUBIC)
             strokes = np.clip((cv2.GaussianBlur(large, (0, 0), 1.6) - 105.0) / 60, 0, 1)
             inked = (strokes > 0).astype(np.uint8)
             left, top, width, height = cv2.boundingRect(inked)
             pen = 4 * cv2.distanceTransform(inked, cv2.DIST_L2, 3)[inked > 0].mean()
-            if height > 78 and 9 < pen < 12 and cv2.connectedComponents(inked)[0] == 2:
+            if height > 78 and 9 < pen < 13 and cv2.connectedComponents(inked)[0] == 2:
                 return strokes[top : top + height, left : left + width]
 
 

@@ -7,7 +7,7 @@ from PIL import Image
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 PAGE, MARKS, ROSTER = (EXAMPLES / name for name in ("page.jpg", "marks.jpg", "roster.csv"))
 PAGE_TEXTS = ["02138", "94305", "1729", "6174", "496", "3.14", "27.5", "-40", "8675309", "42"]
-ZIP_BOX = (180, 205, 500, 335)  # around 02138
+ZIP_BOX = (180, 205, 520, 335)  # around 02138
 
 
 def zip_code():

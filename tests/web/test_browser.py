@@ -5,7 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import psutil
@@ -13,6 +13,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import eigendigit as ed
+from eigendigit.web.workspace import Workspace
 from tests.conftest import unavailable
 from tests.reading.samples import MARKS, PAGE, ROSTER, ZIP_BOX
 
@@ -65,13 +66,13 @@ def press(page, *keys):
 
 def test_read_review_survive_a_kill_export_and_teach(page, tmp_path):
     name = "<img src=x onerror=alert(1)>.jpg"
-    fourth = list(ed.read(PAGE, pattern="#{6}"))[3].text
+    fourth = list(ed.read(PAGE, pattern="#{40}"))[3].text
     with serving(tmp_path) as (server, address):
         (listening,) = psutil.Process(server.pid).net_connections()
         assert listening.laddr.ip == "127.0.0.1"
         page.goto(address)
         page.click("summary")
-        page.fill(".pattern", "#{6}")  # so that every field is doubtful, in the page's order
+        page.fill(".pattern", "#{40}")  # so that every field is doubtful, in the page's order
         page.set_input_files("#files", {"name": name, "mimeType": "", "buffer": PAGE.read_bytes()})
         expect(page.locator(".tile strong")).to_have_text(name)
         page.click("#read-summary a")
@@ -105,9 +106,15 @@ def test_read_review_survive_a_kill_export_and_teach(page, tmp_path):
             ("07", "ok"),
             (fourth, "review"),
         ]
+        page.click("nav >> text=Review")
+        expect(page.locator(".row.active input")).to_be_focused()
+        press(page, "Enter", "Enter")
         page.click("nav >> text=Teach")
-        page.click("text=Teach from 3 checked numbers")
-        expect(page.locator("#taught p")).to_contain_text("3")
+        page.click("text=Teach from 5 checked numbers")
+        expect(page.locator("#taught p")).to_contain_text("5 examples")
+        expect(page.locator("#model")).to_contain_text("taught-1.safetensors")
+    with closing(Workspace(tmp_path)) as reopened:
+        assert reopened.model.name == "taught-1.safetensors"
 
 
 def test_a_phone_reads_a_table_with_a_roster_and_draws(page, tmp_path):

@@ -40,7 +40,8 @@ def draw_overlay(scan: Scan, fields: list[Field]) -> bytes:
     size = canvas.shape[1::-1]
     line = max(2, round(max(size) / 700))
     boxes = [(field, scale_box(field.box, scan.size, size)) for field in fields if field.box]
-    for field, box in sorted(boxes, key=lambda pair: pair[0].status != "blank"):
+    # In the order blank, ok, review: the doubtful come out on top of a shared wall.
+    for field, box in sorted(boxes, key=lambda pair: pair[0].status):
         width = 1 if field.status == "blank" else line
         cv2.rectangle(canvas, box[:2], box[2:], _COLOURS[field.status], width)
     for field, (left, top, right, bottom) in boxes:

@@ -16,8 +16,9 @@ from eigendigit.reading.recognition.reader import Reader, load_reader
 from eigendigit.reading.roster import read_roster
 from eigendigit.reading.rules import Bounds, Rule
 
-_ENOUGH_PIXELS = 2_500_000  # a JPEG decodes much faster at a half, a quarter or an eighth
-_LEAST_HEIGHT = 24  # of a number, in pixels, that needs no closer look
+# A JPEG decodes much faster at a half, a quarter or an eighth of its size. These are the pixels
+# that are enough for a first look, and the height of writing in them that needs no second.
+_PAGE_LOOK, _NUMBER_LOOK = (2_500_000, 24), (90_000, 40)
 
 
 @dataclass(frozen=True)
@@ -130,10 +131,11 @@ def failed(file: str, number: int, count_in_file: int, reason: str) -> Page:
 
 
 def _read(page: Pending, settings: Settings) -> Page:
-    for enough in (_ENOUGH_PIXELS, None):
+    pixels, height = _NUMBER_LOOK if settings.layout == "number" else _PAGE_LOOK
+    for enough in (pixels, None):
         scan = page.decode(enough)
         found = read_page(scan.picture, settings.layout, settings.reader, settings.rules)
-        if scan.picture.shape[1::-1] == scan.size or _is_large(found):
+        if scan.picture.shape[1::-1] == scan.size or _usual_height(found) >= height:
             break
     fields = [
         Field(
@@ -150,15 +152,17 @@ def _read(page: Pending, settings: Settings) -> Page:
         )
         for item in found
     ]
+    if settings.render and enough == _NUMBER_LOOK[0]:  # too few pixels to show or to keep
+        scan = page.decode(_PAGE_LOOK[0])
     rendered = settings.render(scan, fields) if settings.render else None
     return Page(fields, page.count_in_file, scan.size, found[0].turns, rendered)
 
 
-def _is_large(found: list[Found]) -> bool:
-    """Whether there is writing, and large enough to gain nothing from more pixels."""
+def _usual_height(found: list[Found]) -> float:
+    """The median height of the numbers, which fill about half of a cell. 0 if there are none."""
     heights = [
         (item.box[3 - item.turns % 2] - item.box[1 - item.turns % 2]) / (2 if item.table else 1)
         for item in found
         if item.reading.text
     ]
-    return bool(heights) and sorted(heights)[len(heights) // 2] >= _LEAST_HEIGHT
+    return sorted(heights)[len(heights) // 2] if heights else 0

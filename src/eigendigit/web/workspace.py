@@ -1,7 +1,6 @@
 """A folder of work: its store, its reader, and what the page can do with them."""
 
 import hashlib
-import re
 import threading
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
@@ -21,10 +20,10 @@ from eigendigit.reading.overlay import fit, to_jpeg
 from eigendigit.reading.read import Settings, read, read_pages
 from eigendigit.reading.recognition.reader import load_reader
 from eigendigit.reading.rules import Rule
+from eigendigit.reading.teaching import clean_text, teach
 from eigendigit.web.store import MissingError, Store, StoredPage
 
 _KEPT_SIDE, _THUMBNAIL_SIDE, _CROP_SIDE = 3600, 420, 480  # pixels, on the longer side
-_NUMBER = re.compile(r"[-.,0-9]*[0-9][-.,0-9]*")
 
 
 class Workspace:
@@ -96,24 +95,24 @@ class Workspace:
             yield fields or [Field(page.file, page.page, None, 1, 1, "", 1, "blank", "", whole)]
 
     def teach(self) -> dict[str, Any]:
-        """Teach the starting model from every checked number, and adopt the result if no worse."""
-        from eigendigit.reading.teaching import teach
-
+        """Teach the starting model from every checked number, and read with the result from now."""
         with self._teaching:
-            examples = list(self._examples())
-            if not examples:
-                raise InputError("Accept or correct some numbers first: they are the examples.")
-            result = teach(examples, self._base)
+            result = teach(self._examples(), self._base)
             path = self._model_path(self._taught() + 1)
             result.reader.save(path)
             self.reader, self.model = result.reader, path
-            return {"examples": len(examples), "before": result.before, "after": result.after}
+        return {
+            "examples": result.count,
+            "left_out": len(result.unread) + len(result.doubted),
+            "before": result.before,
+            "after": result.after,
+        }
 
     def _examples(self) -> Iterator[tuple[Array, str]]:
         for page in self.store.pages():
             for record in self.store.records(page):
                 box, text = record.field.box, record.correction or ""
-                if box and not record.removed and _NUMBER.fullmatch(text):
+                if box and not record.removed and clean_text(text):
                     is_tight = not (record.added or record.field.table)
                     yield self._cut(page, box, margin=0.2 if is_tight else 0), text
 

@@ -4,6 +4,7 @@ import { call } from "./api.js";
 import { $, counted, html, percent, showFigures } from "./dom.js";
 import { allFields, countOpen, load, settled, work } from "./work.js";
 
+const FEWEST = 5;
 let isTeaching = false;
 
 async function showExport() {
@@ -24,10 +25,19 @@ async function showExport() {
 
 function showTeach() {
   const count = allFields().filter((field) => /^[-.,\d]*\d[-.,\d]*$/.test(field.correction ?? "") && field.box && !field.removed).length;
-  const label = count ? `Teach from ${counted(count, "checked number")}` : "Check some numbers first";
+  const label = count < FEWEST ? `Check ${counted(FEWEST - count, "more number")} first` : `Teach from ${counted(count, "checked number")}`;
   $("#teach").textContent = isTeaching ? "Teaching…" : label;
-  $("#teach").disabled = isTeaching || !count;
+  $("#teach").disabled = isTeaching || count < FEWEST;
   $("#model").textContent = work.model ?? "the bundled model";
+}
+
+function verdict({ examples, left_out: leftOut, before, after }) {
+  return [
+    `Measured on ${counted(examples, "example")}, each while it was held back.`,
+    leftOut > 0 && `Left out ${leftOut}, where the text did not seem to match the ink.`,
+    after > before ? "The next pages are read with the taught model." : "The result is no better on these examples.",
+    after < before && "So the reader keeps its weights, and only its confidence changes.",
+  ].filter(Boolean).join(" ");
 }
 
 $("#stack").onchange = ({ target }) => {
@@ -41,8 +51,8 @@ $("#teach").onclick = async () => {
     await settled();
     const result = await call("POST", "/teach");
     const figures = html("dl", { class: "figures" });
-    if (result.before !== null) showFigures(figures, { "Right before": percent(result.before), "Right after": percent(result.after) });
-    $("#taught").replaceChildren(figures, html("p", {}, result.message));
+    showFigures(figures, { "Right before": percent(result.before), "Right after": percent(result.after) });
+    $("#taught").replaceChildren(figures, html("p", {}, verdict(result)));
     await load();
   } finally {
     isTeaching = false;
