@@ -44,7 +44,7 @@ def find_desk(picture: Bytes, small: Bytes, pen: float) -> Array:
         return NO_DESK
     outline = max(outlines, key=cv2.contourArea)
     hull = cv2.convexHull(outline)
-    inside = closed(cv2.fillPoly(np.zeros_like(shade), [outline], 1), 9) > 0
+    inside = closed(np.pad(cv2.fillPoly(np.zeros_like(shade), [outline], 1), 5), 9)[5:-5, 5:-5] > 0
     if np.count_nonzero(~strange & ~inside) > 0.05 * inside.size and _is_surrounded(hull, shade):
         strange |= cv2.fillConvexPoly(np.zeros_like(shade), hull, 1) == 0
     desk = strange & ~inside

@@ -1,41 +1,67 @@
 """What the page around a number says against trusting it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from eigendigit.base.arrays import Array
 from eigendigit.reading.page import place
 from eigendigit.reading.page.lines import Line
+from eigendigit.reading.page.marks import Marks
 from eigendigit.reading.page.ruling import Writing
+from eigendigit.reading.page.tracing import Lines
+
+
+class _Around(NamedTuple):
+    """A number's box, and the height and shade of its digits."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+    size: float
+    shade: float
+
+    def holds(self, points: Array) -> Array:
+        """Which points are in the number, or where one more digit of it would be."""
+        x, y = points.T
+        beside = (x > self.left - 0.9 * self.size) & (x < self.right + 0.9 * self.size)
+        return np.asarray(beside & (y > self.top) & (y < self.bottom))
 
 
 def doubt_about(line: Line, writing: Writing) -> str:
     """The first reason to doubt that this is all of the number and nothing else, or ""."""
-    marks, size = line.marks, line.size
-    sheet = marks.sheet
-    # A crop hugs its number. On a larger picture, ink at the edge has probably lost a part.
-    if marks.cut[line.tall].any() and size * sheet.scale < 0.35 * min(sheet.picture_size):
+    around = _Around(*line.marks.bounds(), line.size, max(line.marks.shade.tolist()))
+    if _is_cut(around, writing.cut):
         return place.CUT
-    left, top, right, bottom = marks.bounds()
-    if len(strikes := writing.strikes):
-        y = strikes.at(np.full(len(strikes), (left + right) / 2))
-        over = np.minimum(strikes.stop, right) - np.maximum(strikes.start, left) > 0.5 * (
-            right - left
-        )
-        dark = strikes.shade > 0.55 * marks.shade.max()
-        if (over & dark & (np.abs(y - (top + bottom) / 2) < 0.27 * (bottom - top))).any():
-            return place.STRUCK
-    if len(ones := writing.possible_ones):
-        x, y = ones.T
-        if ((x > left - size) & (x < right + size) & (y > top) & (y < bottom)).any():
-            return place.WALL
-    if len(faint := writing.faint):
-        x, y = faint.centre.T
-        near = (
-            (x > left - 0.8 * size)
-            & (x < right + 0.8 * size)
-            & (np.abs(2 * y - top - bottom) < 0.6 * size)
-        )
-        near &= (faint.height > 0.7 * size) & (faint.shade > 0.18 * marks.shade.max())
-        for column in x[near]:
-            if not ((marks.left < column) & (marks.right > column)).any():
-                return place.FAINT
-    return ""
+    if _is_struck(around, writing.strikes):
+        return place.STRUCK
+    if len(writing.possible_ones) and around.holds(writing.possible_ones).any():
+        return place.WALL
+    return place.FAINT if _has_faint_digit(around, line.marks, writing.faint) else ""
+
+
+def _is_cut(around: _Around, cut: Marks) -> bool:
+    """A crop hugs its number. On a larger picture, ink at the edge has probably lost a part."""
+    if not len(cut) or around.size * cut.sheet.scale > 0.35 * min(cut.sheet.picture_size):
+        return False
+    inked = (cut.shade > 0.5 * around.shade) & (cut.height > 0.2 * around.size)
+    return bool((inked & around.holds(cut.centre)).any())
+
+
+def _is_struck(around: _Around, strikes: Lines) -> bool:
+    if not len(strikes):
+        return False
+    left, top, right, bottom = around[:4]
+    y = strikes.at(np.full(len(strikes), (left + right) / 2))
+    over = np.minimum(strikes.stop, right) - np.maximum(strikes.start, left) > (right - left) / 2
+    through = np.abs(y - (top + bottom) / 2) < 0.27 * (bottom - top)
+    return bool((over & through & (strikes.shade > 0.55 * around.shade)).any())
+
+
+def _has_faint_digit(around: _Around, own: Marks, faint: Marks) -> bool:
+    if not len(faint):
+        return False
+    likely = (faint.height > 0.7 * around.size) & (faint.shade > 0.18 * around.shade)
+    xs = faint.centre[likely & around.holds(faint.centre), :1]
+    return not ((own.left < xs) & (own.right > xs)).any(axis=1).all()

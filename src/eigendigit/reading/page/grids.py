@@ -151,7 +151,7 @@ def _are_walls(cover: Array, crossing: Array, gaps: Array) -> Array:
     """Which walls to keep, given the cover along and between them, and their gaps in digits."""
     sides = (cover > 0.7).sum(axis=1)
     real = sides >= min(2, (cover.shape[1] + 1) // 3 or 1)
-    reached = (crossing > 0.6).mean(axis=0) > 0.4  # for each gap between two walls
+    reached = (crossing > 0.6).sum(axis=0) > 0.4 * crossing.any(axis=1).sum()  # for each gap
     reached &= gaps > min(0.8, 0.45 * np.median(gaps))
     real[0], real[-1] = reached[0], reached[-1]
     return np.asarray(real)

@@ -47,8 +47,8 @@ def read_page(
         raise InputError(f"Unknown layout {layout!r}. Choose from: {', '.join(LAYOUTS)}.")
     seen = survey(picture)
     found = _read_survey(seen, layout, reader, rules or {})
-    if seen.inverted and _best(found) < 0.5:  # the light areas may have been paper after all
-        other = _read_survey(survey(picture, may_invert=False), layout, reader, rules or {})
+    if seen.unusual and _best(found) < 0.6:
+        other = _read_survey(survey(picture, plain=True), layout, reader, rules or {})
         return other if _best(other) > 0.9 else found
     return found
 
@@ -67,10 +67,19 @@ def _read_survey(seen: Survey, layout: str, reader: Reader, rules: Rules) -> lis
     if _may_be_turned(found, writing, layout):
         turns, sure = best_turn(writing.marks, reader)
         if turns:
-            found = read(writing.turned(turns), reader, rules)
+            turned = read(writing.turned(turns), reader, rules)
+            if _digits_read(turned) > 1.15 * _digits_read(found) + 0.5:
+                found = turned
+            else:
+                turns, sure = 0, _digits_read(turned) < _digits_read(found)
         doubt = "" if sure else place.TURNED
         found = [replace(at, reading=_doubted(at.reading, doubt), turns=turns) for at in found]
     return found or [Found(None, 1, 1, whole, Reading("", 1.0, "blank"))]
+
+
+def _digits_read(found: list[Found]) -> float:
+    """About how many digits were read rightly. Words, which read badly, add next to nothing."""
+    return sum(len(field.reading.text) * legibility(field.reading) ** 6 for field in found)
 
 
 def _may_be_turned(found: list[Found], writing: Writing, layout: str) -> bool:

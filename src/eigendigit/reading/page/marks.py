@@ -129,7 +129,7 @@ def find_marks(sheet: Sheet) -> Marks:
     written = marks[~aside]
     shade, height = written.usual_shade(), written.usual_height()
     clear = marks.shade > np.maximum(max(0.45 * shade, 30), 2.5 * marks.grain)
-    alike = (marks.shade > 0.55 * shade) & (marks.shade > 4 * marks.grain) & ~marks.cut
+    alike = (marks.shade > 0.55 * shade) & (marks.shade > 3 * marks.grain) & ~marks.cut
     marks.facts[:, 15] = aside & ~(alike & (marks.height < 1.5 * height))
     return marks[~aside | clear]
 
@@ -138,7 +138,7 @@ def _threshold(dark: Bytes, grain: Bytes) -> Bytes:
     """Ink is above the grain, and not far fainter than the darkest ink right beside it."""
     nearby = cv2.dilate(dark, square(7))
     floor = cv2.max(
-        cv2.convertScaleAbs(grain, alpha=0.8, beta=8), cv2.convertScaleAbs(nearby, alpha=0.32)
+        cv2.convertScaleAbs(grain, alpha=0.8, beta=8), cv2.convertScaleAbs(nearby, alpha=0.27)
     )
     return np.asarray(cv2.compare(dark, floor, cv2.CMP_GT), np.uint8)
 

@@ -171,6 +171,8 @@ class Network:
     def _teeth(self, long: Array, straight: Array, digit: float) -> Array:
         """The evenly spaced, equal uprights that stand on a line, in a row of open boxes."""
         teeth = np.zeros_like(long)
+        if len(self.line) < 6:
+            return teeth
         stands = self._mirrored(self.at_end[:, 1]) & self._alike(1.3) & straight[self.other]
         for base in np.flatnonzero(long & self.is_level & (self.count(stands) > 2)):
             own = np.flatnonzero(stands & (self.line == base))

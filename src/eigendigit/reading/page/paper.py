@@ -33,23 +33,26 @@ class Survey:
     white: float  # the shade of well-lit paper
     desk: Array
     bold: bool  # the strokes fill so much of the picture that the paper is taken as even
-    inverted: bool
+    unusual: bool  # the pen seems light or very broad, which a shadow or desk can feign
 
 
-def survey(picture: Bytes, may_invert: bool = True) -> Survey:
+def survey(picture: Bytes, plain: bool = False) -> Survey:
+    """Size up a picture. With `plain`, take it that the pen is dark and fine, whatever it seems."""
     picture = np.ascontiguousarray(picture)
     grey: Array = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     side = np.sqrt(grey.size)
     factor = max(1, side / min(max(side / 4, 128), 256))
     small = shrink(grey, factor)
-    inverted = may_invert and is_light_on_dark(shrink(small, max(1, np.sqrt(small.size) / 128)))
+    inverted = not plain and is_light_on_dark(shrink(small, max(1, np.sqrt(small.size) / 128)))
     if inverted:
         picture = grey = ~grey
         small = ~small
     white = quantile(small[::2, ::2], 0.95)
-    pen, bold = pen_width(small, white)
+    pen, bold = (2.0, False) if plain else pen_width(small, white)
     desk = NO_DESK if bold else find_desk(picture, small, pen)
-    return Survey(grey, pen * factor, white, desk, bold, inverted)
+    return Survey(
+        grey, pen * factor, white, desk, bold, inverted or pen > 0.04 * min(small.shape) > 3
+    )
 
 
 def lift(seen: Survey, factor: float, part: Box | None = None) -> Sheet:
@@ -62,7 +65,7 @@ def lift(seen: Survey, factor: float, part: Box | None = None) -> Sheet:
     left, top, right, bottom = part or (0, 0, *size)
     grey = shrink(seen.grey[top:bottom, left:right], factor)
     height, width = grey.shape
-    reach = float(np.clip(2.5 * seen.pen / factor, 11 / min(factor, 1), 61))
+    reach = min(max(2.5 * seen.pen / factor, 11), 61)
     ground = closed(grey, max(reach, min(np.sqrt(grey.size) / 50, 25)))
     if seen.bold:
         ground = np.maximum(ground, int(seen.white))
@@ -81,9 +84,8 @@ def lift(seen: Survey, factor: float, part: Box | None = None) -> Sheet:
     scale = shift(left, top) @ np.diag([(right - left) / width, (bottom - top) / height, 1])
     if seen.desk.any():
         lighting = ground[::step, ::step] / np.float32(max(seen.white, 1))
-        coarse = _with_texture(
-            coarse, lighting, _desk_in(seen, scale @ np.diag([step, step, 1]), coarse)
-        )
+        desk = _desk_in(seen, scale @ np.diag([step, step, 1]), coarse)
+        coarse = _with_texture(coarse, lighting, desk)
     grain = np.asarray(cv2.resize(coarse, (width, height)), np.uint8)
     return Sheet(np.asarray(cv2.subtract(dark, grain)), grain, seen.desk, scale, size)
 

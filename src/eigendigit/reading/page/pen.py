@@ -19,6 +19,9 @@ def pen_width(small: Bytes, white: float) -> tuple[float, bool]:
     if (deepest := dark.max()) < FAINTEST:
         return 0, False
     level, mask = otsu(dark)
+    core = cv2.erode(mask, square(3))
+    if not cv2.countNonZero(cv2.erode(core, square(3))):  # nothing is broad, so all is stroke
+        return 2 * cv2.countNonZero(mask) / max(cv2.countNonZero(mask - core), 1), False
     count, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
     width, height, area = stats.T[2:]
     depth = depth_in(mask)
@@ -26,7 +29,7 @@ def pen_width(small: Bytes, white: float) -> tuple[float, bool]:
     widths, owners = 2 * depth.ravel()[spine], labels.ravel()[spine]
 
     # A stroke's darkness falls off within a pixel or two; a shadow's fades.
-    border = np.flatnonzero(mask > cv2.erode(mask, square(3)))
+    border = np.flatnonzero(mask > core)
     fall = cv2.morphologyEx(dark, cv2.MORPH_GRADIENT, square(max(3, side / 24) if even else 3))
     crisp = np.bincount(labels.ravel()[border], fall.ravel()[border] - 0.45 * level, count) > 0
 
@@ -38,6 +41,7 @@ def pen_width(small: Bytes, white: float) -> tuple[float, bool]:
         filling[:] = False
     strokes = (crisp & ((hugs == 0) | filling) & (area > 3))[owners]
     strokes &= np.maximum(width, height)[owners] > 1.5 * widths
+    strokes &= (widths < 0.05 * side) | (dark.ravel()[spine] > 0.45 * white)
     pen = quantile(widths[strokes], 0.8) if strokes.any() else 0
     return pen, bool(even and pen > 0.1 * side and strokes.mean() > 0.8)
 

@@ -30,8 +30,15 @@ class Writing:
     def faint(self) -> Marks:
         """The digit-like marks that may be left out for being much fainter than the writing."""
         marks = self.marks
+        if marks.shade.min(initial=255) > 0.4 * marks.shade.max(initial=0):
+            return marks[:0]
         share = marks.shade / max(marks.usual_shade(), 1)
         return marks[marks.could_be_digit & (share > 0.15) & (share < 0.4)]
+
+    @cached_property
+    def cut(self) -> Marks:
+        """The marks that the picture's edge runs through."""
+        return self.marks[self.marks.cut]
 
     def used_part(self) -> tuple[float, ...]:
         """The box that holds all the ink and ruling, with some room around it."""
@@ -74,6 +81,12 @@ def remove_ruling(sheet: Sheet) -> Writing:
     shortest = max(14.0, np.sqrt(sheet.dark.size) / 90)
     level = trace(sheet.dark, sheet.grain, shortest)
     upright = trace(transposed(sheet.dark), transposed(sheet.grain), shortest)
+    longest = max(level.length.max(initial=0), upright.length.max(initial=0))
+    if longest < 0.8 * min(sheet.dark.shape) and min(len(level), len(upright)) < 2:
+        marks = find_marks(sheet)
+        if longest <= 1.02 * marks.usual_height() or not longest:  # only the digits' own strokes
+            none = np.zeros(0, np.intp)
+            return Writing(sheet, marks, level[none], upright[none], level[none], np.zeros((0, 2)))
     network = Network(sheet, level, upright)
     is_level = network.is_level
 

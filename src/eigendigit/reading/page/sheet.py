@@ -1,6 +1,7 @@
 """The working image of a page, and the way back from it to the picture."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -22,10 +23,11 @@ class Sheet:
     to_picture: Array  # 3×3; pixel (x, y) covers [x, x + 1) × [y, y + 1) in both frames
     picture_size: tuple[int, int]  # width, height
 
-    @property
+    @cached_property
     def scale(self) -> float:
         """The picture's pixels to one of the sheet's."""
-        return float(np.sqrt(abs(np.linalg.det(self.to_picture[:2, :2]))))
+        (a, b), (c, d) = self.to_picture[:2, :2].tolist()
+        return float(abs(a * d - b * c) ** 0.5)
 
     def warped(self, matrix: Array, part: tuple[float, ...] | None = None) -> "Sheet":
         """The sheet, or as much as holds a box of it, after a projective map."""
@@ -76,8 +78,10 @@ def rotation(angle: float) -> Array:
 
 
 def project(matrix: Array, points: Array) -> Array:
-    moved = points @ matrix[:, :2].T + matrix[:, 2]
-    return np.asarray(moved[..., :2] / moved[..., 2:])
+    if not points.size:
+        return points
+    flat = np.asarray(points, float).reshape(1, -1, 2)
+    return np.asarray(cv2.perspectiveTransform(flat, matrix)).reshape(points.shape)
 
 
 def warp(image: Array, matrix: Array, size: tuple[int, int], how: int = cv2.INTER_LINEAR) -> Bytes:
@@ -93,8 +97,7 @@ def shrink(image: Bytes, factor: float) -> Bytes:
         image = np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
     if size == image.shape[1::-1]:
         return image
-    how = cv2.INTER_CUBIC if factor < 1 else cv2.INTER_LINEAR
-    return np.asarray(cv2.resize(image, size, interpolation=how))
+    return np.asarray(cv2.resize(image, size))
 
 
 def transposed(image: Bytes) -> Bytes:

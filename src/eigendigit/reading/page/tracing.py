@@ -45,13 +45,15 @@ class Lines:
 
     def at(self, x: Array) -> Array:
         """Each line's y at its own x, or at its own row of them."""
-        strip = np.clip(x / STEP, 0, self.path.shape[1] - 1).astype(np.intp)
+        strip = np.minimum(np.maximum(x / STEP, 0), self.path.shape[1] - 1).astype(np.intp)
         return np.asarray(self.path[np.arange(len(self)).reshape(-1, *[1] * (x.ndim - 1)), strip])
 
     def ends(self) -> Array:
         """(lines, 2 ends, x and y)."""
-        x = np.stack([self.start, self.stop], axis=1)
-        return np.stack([x, self.at(x)], axis=2)
+        ends = np.empty((len(self), 2, 2))
+        ends[:, 0, 0], ends[:, 1, 0] = self.start, self.stop
+        ends[..., 1] = self.at(ends[..., 0])
+        return ends
 
     def mapped(self, matrix: Array, width: int) -> "Lines":
         """The lines, taken as straight, on a sheet of this width after a projective map."""

@@ -32,6 +32,11 @@ def find_writing(seen: Survey, side: int) -> Writing | None:
         if _is_speckled(writing.marks):
             writing = remove_ruling(replace(sheet, dark=np.asarray(cv2.medianBlur(sheet.dark, 5))))
             return writing if 0 < len(writing.marks) < 500 else None
+        if not len(writing.marks) and factor > 3 * closest and sheet.dark.max() > 6:
+            left, top, width, height = cv2.boundingRect(cv2.compare(sheet.dark, 6, cv2.CMP_GT))
+            part = sheet.box(corners((left - 30, top - 30, left + width + 30, top + height + 30)))
+            factor = max(closest, 0.3 * factor)  # thin, small digits may have faded away
+            continue
         size = _smaller_writing(writing.marks)
         if factor < 1.2 * closest or size > 0.7 * COMFORTABLE or size * factor < 9:
             return writing
