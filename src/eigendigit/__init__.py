@@ -18,17 +18,27 @@ if TYPE_CHECKING:
     from eigendigit.data.load import load_dataset as load_dataset
     from eigendigit.data.load import stream_dataset as stream_dataset
     from eigendigit.data.split import Dataset as Dataset
+    from eigendigit.estimators.kernel import DigitClassifier as DigitClassifier
+    from eigendigit.estimators.kernel import KernelClassifier as KernelClassifier
+    from eigendigit.estimators.storage import load as load
+    from eigendigit.estimators.storage import save as save
     from eigendigit.estimators.textbook import LeastSquaresClassifier as LeastSquaresClassifier
     from eigendigit.estimators.textbook import SubspaceClassifier as SubspaceClassifier
+    from eigendigit.estimators.transformers import DirectionFeatures as DirectionFeatures
     from eigendigit.estimators.transformers import RandomReLUFeatures as RandomReLUFeatures
     from eigendigit.reading.field import Field as Field
     from eigendigit.reading.read import read as read
     from eigendigit.reading.rules import Rule as Rule
+    from eigendigit.reading.teaching import teach as teach
 
 _HOMES = {
+    "DigitClassifier": "estimators.kernel",
+    "DirectionFeatures": "estimators.transformers",
+    "KernelClassifier": "estimators.kernel",
     "Field": "reading.field",
     "read": "reading.read",
     "Rule": "reading.rules",
+    "teach": "reading.teaching",
     "LeastSquaresClassifier": "estimators.textbook",
     "RandomReLUFeatures": "estimators.transformers",
     "SubspaceClassifier": "estimators.textbook",
@@ -36,6 +46,8 @@ _HOMES = {
     "Dataset": "data.split",
     "load_dataset": "data.load",
     "stream_dataset": "data.load",
+    "load": "estimators.storage",
+    "save": "estimators.storage",
     "set_threads": "base.threads",
 }
 __all__ = sorted(_HOMES)

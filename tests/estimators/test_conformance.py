@@ -8,6 +8,7 @@ import eigendigit as ed
         ed.SubspaceClassifier(),
         ed.LeastSquaresClassifier(),
         ed.RandomReLUFeatures(),
+        ed.KernelClassifier(),
     ]
 )
 def test_scikit_learn_checks(estimator, check):

@@ -10,9 +10,12 @@ import typer
 
 from eigendigit import __version__
 from eigendigit.base.errors import InputError
+from eigendigit.cli.classify import evaluate, export, predict
 from eigendigit.cli.console import notice
 from eigendigit.cli.read import read
 from eigendigit.cli.serve import serve
+from eigendigit.cli.teach import teach
+from eigendigit.cli.train import train
 
 app = typer.Typer(
     add_completion=False,
@@ -22,7 +25,12 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(read)
+app.command()(teach)
 app.command()(serve)
+app.command()(train)
+app.command()(evaluate)
+app.command()(predict)
+app.command()(export)
 
 
 def _show_version(asked: bool) -> None:

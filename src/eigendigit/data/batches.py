@@ -14,6 +14,7 @@ from eigendigit.base.threads import map_ordered
 
 S = TypeVar("S")
 
+NO_SAMPLES = "There is nothing to learn from: no samples, or all weights zero."
 BATCH_VALUES = 12_000_000
 _WORTH_SHARING = 500_000  # values; with fewer, a second thread costs more than it saves
 
@@ -32,12 +33,21 @@ class Batch:
         weights = None if self.weights is None else self.weights[chosen]
         return Batch(self.x[chosen], self.labels[chosen], weights, self.rows[chosen])
 
-    def pieces(self, width: int | None = None) -> Iterator["Batch"]:
-        """Equal parts, an even number or one, that each fit in memory at `width` values a row."""
+    def pieces(self, width: int | None = None, share: bool = True) -> Iterator["Batch"]:
+        """Equal parts that fit in memory at `width` values a row: to `share`, an even number."""
         values = len(self) * (width or self.x[0].size)
-        count = 2 * -(-values // (2 * BATCH_VALUES)) if values > _WORTH_SHARING else 1
+        count = -(-values // BATCH_VALUES)
+        count += count % 2 if share and values > _WORTH_SHARING else 0
         step = -(-len(self) // count)
         return (self[start : start + step] for start in range(0, len(self), step))
+
+
+def joined(batches: list[Batch]) -> Batch:
+    x, labels, weights, rows = zip(
+        *((b.x, b.labels, b.weights, b.rows) for b in batches), strict=True
+    )
+    shares = None if weights[0] is None else np.concatenate(weights)
+    return Batch(np.concatenate(x), np.concatenate(labels), shares, np.concatenate(rows))
 
 
 def labelled(x: Array, labels: Array, weights: Array | None = None, start: int = 0) -> Batch:
@@ -81,7 +91,7 @@ class LocalBatches:
                 report(step, done, self.count)
                 yield summary
             if not done:
-                raise InputError("There is nothing to learn from: no samples, or all weights zero.")
+                raise InputError(NO_SAMPLES)
 
         return reduce(merge, summaries())
 
@@ -103,7 +113,7 @@ class Mapped:
         function, width = self.function, self.width
 
         def in_pieces(batch: Batch) -> S:
-            pieces = batch.pieces(width) if len(batch) * width > BATCH_VALUES else [batch]
+            pieces = batch.pieces(width, share=False)
             return reduce(merge, (summarise(replace(p, x=function(p.x))) for p in pieces))
 
         return self.source.fold(step, in_pieces, merge)

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from eigendigit.base.arrays import Array, flat
 from eigendigit.data.batches import Batches, in_memory
+from eigendigit.features.directions import as_images
 
 _CHECKS: dict[str, Any] = {"dtype": "numeric", "ensure_all_finite": False}  # the models check that
 
@@ -59,6 +60,21 @@ class Estimator(BaseEstimator):
 
             return map_partitions(function, X)
         return function(X)
+
+
+class TakesImages(Estimator):
+    """Takes images of any size, as (n, h, w) or as flat squares."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
+
+    def _samples(self, X: Any, reset: bool = False) -> Any:
+        return as_images(X if is_dask(X) else check_array(X, allow_nd=True, **_CHECKS))
+
+    def _labelled(self, X: Any, y: Any, reset: bool) -> tuple[Array, Array]:
+        return self._samples(X), column_or_1d(y, warn=True)
 
 
 class Classifier(ClassifierMixin, Estimator):

@@ -6,8 +6,57 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from eigendigit.base.arrays import check_finite
-from eigendigit.estimators.base import Estimator, is_dask, seed_of
-from eigendigit.models.steps import RandomReLU
+from eigendigit.estimators.base import Estimator, TakesImages, is_dask, seed_of
+from eigendigit.features.directions import View
+from eigendigit.models.steps import Directions, RandomReLU
+
+
+class DirectionFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TakesImages):
+    """Turns images into how much stroke edge runs in each of eight directions, and where.
+
+    Each image is first centred, scaled and set upright by its moments, so its size, value range
+    and polarity do not matter. There is nothing to learn: `fit` only checks the settings.
+
+    Parameters
+    ----------
+    span : standard deviations of the ink that the 32×32 canvas covers.
+    aspect : 1 keeps the aspect ratio, and 0 fills the canvas both ways.
+    upright : the share of the slant that is removed.
+    grid : pooling centres along each side. There are 8 · grid² features.
+    """
+
+    def __init__(
+        self,
+        span: float = View.span,
+        aspect: float = View.aspect,
+        upright: float = View.upright,
+        grid: int = View.grid,
+    ) -> None:
+        self.span = span
+        self.aspect = aspect
+        self.upright = upright
+        self.grid = grid
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags
+
+    @property
+    def model_(self) -> Directions:
+        return Directions(View(**self.get_params()))
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.model_.width_out
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._samples(X), self.model_
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """float32, (n, 8 · grid²): rows of unit length, or of zeros for a blank image."""
+        return self._apply(self.model_.transform, X)
 
 
 class RandomReLUFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
@@ -19,7 +68,9 @@ class RandomReLUFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Esti
     random_state : the seed of R.
     """
 
-    def __init__(self, n_components: int = 1000, random_state: Any = None) -> None:
+    def __init__(
+        self, n_components: int = RandomReLU.USUAL_COUNT, random_state: Any = None
+    ) -> None:
         self.n_components = n_components
         self.random_state = random_state
 

@@ -5,6 +5,7 @@ eight directions, each direction's plane is pooled with Gaussians on a grid, and
 of the sums are scaled to unit length.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
@@ -60,6 +61,18 @@ def pooling(grid: int) -> tuple[Array, Array]:
     distance = starts[:, None] + np.arange(_TAPS) - centres[:, None]
     sigma = np.sqrt(2) * pitch / np.pi  # the widest band that this pitch can sample
     return starts, np.exp(-0.5 * (distance / sigma) ** 2).astype(np.float32)
+
+
+def as_images(x: Array) -> Array:
+    """(n, h, w), from that or from flat square images."""
+    if x.ndim == 2 and (side := math.isqrt(x.shape[1])) ** 2 == x.shape[1]:
+        x = x.reshape(len(x), side, side)
+    if x.ndim != 3 or min(x.shape[1:]) < 2:
+        raise InputError(
+            f"Expected images as (n, height, width) or as flat squares, but the shape is {x.shape}. "
+            "Reshape them; one image is images[None]."
+        )
+    return x
 
 
 def direction_features(
@@ -170,12 +183,10 @@ def _pool(planes: Array, starts: Array, weights: Array, bands: Array, out: Array
     for row in range(grid):
         for column in range(grid):
             at, taps = row * _PLANE_ROW + starts[column], column * _TAPS
-            cell = add_pairs(
-                add_pairs(_two(bands, at, weights, taps), _two(bands, at + 64, weights, taps)),
-                add_pairs(
-                    _two(bands, at + 128, weights, taps), _two(bands, at + 192, weights, taps)
-                ),
-            )
+            a, b = _two(bands, at, weights, taps), _two(bands, at + 2 * SIDE, weights, taps)
+            at += 4 * SIDE
+            c, d = _two(bands, at, weights, taps), _two(bands, at + 2 * SIDE, weights, taps)
+            cell = add_pairs(add_pairs(a, b), add_pairs(c, d))
             cell = add_pairs(cell, cell) if LANES == 16 else cell
             store(planes, (row * grid + column) * DIRECTIONS, cell)
     mass = np.float32(1e-30)

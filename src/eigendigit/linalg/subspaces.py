@@ -67,3 +67,12 @@ def squared_residuals(x: Array, bases: Array) -> Array:
         tail = np.column_stack([squares[rows, c, 1:], outside])
         left[rows, c] = np.cumsum(tail[:, ::-1], axis=1)[:, ::-1]
     return left
+
+
+def principal_axes(centred: Array, count: int, rng: np.random.Generator) -> Array:
+    """Up to `count` orthonormal directions of most variance, as columns. For speed, not exactness."""
+    if centred.shape[1] > 8 * count:  # narrow the search by subspace iteration
+        span = centred.T @ rng.standard_normal((len(centred), 2 * count), np.float32)
+        span = np.linalg.qr(centred.T @ (centred @ np.linalg.qr(span)[0]))[0]
+        return np.asarray(span @ principal_axes(centred @ span, count, rng))
+    return np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :count]

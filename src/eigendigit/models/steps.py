@@ -1,14 +1,17 @@
 """Frozen preprocessing steps, and a classifier with such steps before it."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from eigendigit.base.arrays import Array, check_count, check_shape, flat
 from eigendigit.base.errors import InputError
 from eigendigit.base.memory import require_memory
+from eigendigit.base.threads import map_rows
 from eigendigit.data.batches import Batch, Batches
 from eigendigit.features import random_relu
+from eigendigit.features.directions import View, as_images, direction_features
 from eigendigit.models.base import Classifier, by_chunks
 
 
@@ -56,6 +59,8 @@ class MinMax:
 
 @dataclass(frozen=True, eq=False)
 class RandomReLU:
+    USUAL_COUNT: ClassVar[int] = 1000
+
     signs: Array  # (features, 1 + d)
     random_state: int | None
 
@@ -84,7 +89,19 @@ class RandomReLU:
         return by_chunks(lambda rows: random_relu.relu_features(rows, signs), x, self.width)
 
 
-Step = MinMax | RandomReLU
+@dataclass(frozen=True)
+class Directions:
+    view: View
+
+    @property
+    def width_out(self) -> int:
+        return self.view.size
+
+    def transform(self, x: Array) -> Array:
+        return direction_features(as_images(x), self.view)
+
+
+Step = Directions | MinMax | RandomReLU
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,16 +110,19 @@ class Chain(Classifier):
     last: Classifier
 
     def __post_init__(self) -> None:
-        widths = [step.width for step in self.steps[1:]] + [getattr(self.last, "width", None)]
-        if [step.width_out for step in self.steps] != widths:
-            raise InputError("The steps of the pipeline do not fit together.")
+        widths = [getattr(part, "width", None) for part in (*self.steps[1:], self.last)]
+        if [getattr(step, "width_out", 0) for step in self.steps] != widths:
+            raise InputError(
+                "Each step of a pipeline must take the matrix that the last one gives."
+            )
         if not np.array_equal(self.classes, self.last.classes):
             raise InputError("The pipeline and its classifier differ in their classes.")
 
     def logits(self, x: Array) -> Array:
-        def through(rows: Array) -> Array:
+        def through(rows: slice) -> Array:
+            part = x[rows]
             for step in self.steps:
-                rows = step.transform(rows)
-            return self.last.logits(rows)
+                part = step.transform(part)
+            return self.last.logits(part)
 
-        return by_chunks(through, x, self.steps[0].width, self.steps[-1].width_out)
+        return np.concatenate(list(map_rows(through, len(x), 1000)))

@@ -1,0 +1,118 @@
+"""eigendigit evaluate, predict and export: the commands that use a model from train."""
+
+import json
+import sys
+from itertools import chain, count, islice
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from eigendigit.base.files import check_output
+from eigendigit.cli.console import notice, showing_progress
+from eigendigit.cli.source import SourceArgument, SourceOptions, with_source_options
+
+ModelArgument = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A file from eigendigit train or ed.save.")
+]
+
+
+@with_source_options
+def evaluate(
+    model: ModelArgument,
+    source: SourceArgument,
+    options: SourceOptions,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+) -> None:
+    """Measure a classifier on labelled images: the test split, if there is one."""
+    from eigendigit.data.load import stream_dataset
+    from eigendigit.models.evaluation import evaluate_on
+    from eigendigit.models.store import load_classifier
+
+    classifier, notes = load_classifier(model)
+    with showing_progress():
+        stream = stream_dataset(source, "test", **options)
+        report = evaluate_on(classifier, stream, notes.get("trained_on"))
+    print(json.dumps(report, indent=2) if as_json else _as_text(report))
+
+
+@with_source_options
+def predict(
+    model: ModelArgument,
+    source: SourceArgument,
+    options: SourceOptions,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A CSV file.  [default: print it]")
+    ] = None,
+) -> None:
+    """Label images, with a confidence for each: the test split, if there is one."""
+    from eigendigit.base.errors import InputError
+    from eigendigit.base.spreadsheet import write_csv, write_rows
+    from eigendigit.data.load import stream_dataset
+    from eigendigit.models.evaluation import predictions
+    from eigendigit.models.store import load_classifier
+
+    if output and output.suffix.lower() in (".xlsx", ".xls", ".json", ".jsonl", ".npy"):
+        raise InputError(f"predict writes CSV, so end the name in .csv, not {output.suffix}.")
+    classifier, _ = load_classifier(model)
+    with showing_progress():
+        stream = stream_dataset(source, "test", **options)
+        names = iter(stream.names or count(1))
+        header = "file" if stream.names else "image", "label", "confidence"
+        rows = (
+            (next(names), label, f"{confidence:.4f}")
+            for _, _, labels, confidences in predictions(classifier, stream)
+            for label, confidence in zip(labels.tolist(), confidences.tolist(), strict=True)
+        )
+        if output:
+            check_output(output, [model, *stream.files])
+            write_csv(output, header, rows)
+        else:  # an error in the first batch then leaves no stray header
+            write_rows(sys.stdout, header, chain(list(islice(rows, 1)), rows))
+    if output:
+        notice(f"Wrote {output}.")
+
+
+def export(
+    model: ModelArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The .onnx file to write.")],
+) -> None:
+    """Write a classifier as ONNX, features included, to run in other languages."""
+    from eigendigit.base.errors import import_extra
+    from eigendigit.base.files import atomic_write
+    from eigendigit.models.store import load_classifier
+
+    check_output(output, [model])
+    import_extra("onnx", "onnx", "eigendigit export")
+    from eigendigit.models.onnx.classifiers import to_onnx
+
+    content = to_onnx(load_classifier(model)[0])
+    with atomic_write(output) as scratch:
+        scratch.write_bytes(content)
+    notice(f"Wrote {output}.")
+
+
+def _as_text(report: dict[str, Any]) -> str:
+    def cells(name: str, row: dict[str, Any]) -> list[str]:
+        shares = (f"{row[key]:.4f}" for key in ("precision", "recall", "f1"))
+        return [name, *shares, f"{row.get('images', report['images']):,}"]
+
+    names = [str(row["label"]) for row in report["classes"]]
+    scores = [["class", "precision", "recall", "F1", "images"]]
+    scores += map(cells, names, report["classes"])
+    scores += [cells("mean", report["macro"]), cells("weighted", report["weighted"])]
+    matrix = [["true \\ predicted", *names]]
+    matrix += ([n, *map(str, row)] for n, row in zip(names, report["confusion"], strict=True))
+    rejection = [["least sure rejected", "error in the rest"]]
+    rejection += ([f"{r['rejected']:.1%}", f"{r['error']:.2%}"] for r in report["rejection"])
+    headline = (
+        f"Accuracy {report['accuracy']:.2%}: {report['errors']:,} errors in {report['images']:,} "
+        f"images ({1 - report['accuracy']:.2%})"
+    )
+    calibration = f"Expected calibration error {report['calibration_error']:.2%}"
+    return "\n\n".join([headline, *map(_aligned, (scores, matrix, rejection)), calibration])
+
+
+def _aligned(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)

@@ -1,0 +1,97 @@
+"""The classifiers on Gaussian kernel features, which fit in a few passes."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from eigendigit.base.errors import InputError
+from eigendigit.estimators.base import Classifier, TakesImages, seed_of
+from eigendigit.models.digit import DigitSettings
+from eigendigit.models.digit_fit import DigitFit
+from eigendigit.models.kernel import KernelSettings
+from eigendigit.models.kernel_fit import KernelFit
+
+
+class _InPasses(Classifier):
+    _method: ClassVar[type]
+    _fitter: ClassVar[Any]
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit to samples X and labels y."""
+        settings = self._method(**self.get_params() | {"random_state": seed_of(self.random_state)})
+        return self._keep(self._fitter.of(settings, self._batches(X, y, None)))
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Add samples to the sums and solve again. The first call is `fit`.
+
+        The axes, the centres and the calibration stay as that call set them, so give it a fair
+        sample of every class. `classes` is accepted, as scikit-learn asks, and not needed.
+        """
+        if not hasattr(self, "model_"):
+            return self.fit(X, y)
+        if not hasattr(self, "_fit"):
+            raise InputError("A model file holds no sums to add to. Use fit, on all the data.")
+        known = self.classes_ if classes is None else np.union1d(self.classes_, classes)
+        return self._keep(self._fit.plus(self._batches(X, y, None, reset=False), known))
+
+    def _keep(self, fit: Any) -> Self:
+        self._fit, self.model_, self.classes_ = fit, fit.model, fit.model.classes
+        return self
+
+
+class KernelClassifier(_InPasses):
+    """Least squares on Gaussian kernel features at chosen centres, for any feature matrix.
+
+    Minimises Σ ‖f(x) − y‖² + α‖f‖² over f(x) = Σⱼ wⱼ exp(−γ‖x − cⱼ‖²) + b. The centres, and in a
+    large data set most rows of the sum, are drawn where a cheap first model is unsure. As with any
+    kernel method, put features of different units on one scale first.
+
+    Parameters
+    ----------
+    n_centres : at most this many centres. More are slower and more accurate.
+    n_components : distances are measured along at most this many principal axes.
+    gamma : γ. None gives 0.6 over the total variance along those axes.
+    alpha : α.
+    random_state : the seed of the draws.
+    """
+
+    _method, _fitter = KernelSettings, KernelFit
+
+    def __init__(
+        self,
+        n_centres: int = KernelSettings.n_centres,
+        n_components: int = KernelSettings.n_components,
+        gamma: float | None = None,
+        alpha: float = KernelSettings.alpha,
+        random_state: Any = KernelSettings.random_state,
+    ) -> None:
+        self.n_centres = n_centres
+        self.n_components = n_components
+        self.gamma = gamma
+        self.alpha = alpha
+        self.random_state = random_state
+
+
+class DigitClassifier(_InPasses, TakesImages):
+    """Classifies images of single digits, as accurately as a small CNN.
+
+    >>> model = DigitClassifier().fit(images, labels)
+    >>> model.predict(new_images), model.predict_proba(new_images).max(axis=1)
+
+    Images are (n, h, w) or flat squares, of any size, value range and polarity, and these may
+    differ between `fit` and `predict`. It is a KernelClassifier on DirectionFeatures that also
+    learns from distorted copies of hard images, and lets a small model answer the easy ones.
+
+    Parameters
+    ----------
+    effort : "fast", or "best", which averages larger models that normalise in different ways.
+    random_state : the seed of the draws and distortions.
+    """
+
+    _method, _fitter = DigitSettings, DigitFit
+
+    def __init__(
+        self, effort: str = DigitSettings.effort, random_state: Any = DigitSettings.random_state
+    ) -> None:
+        self.effort = effort
+        self.random_state = random_state

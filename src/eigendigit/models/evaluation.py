@@ -1,0 +1,75 @@
+"""Running a frozen model over a data source, a batch at a time, and reporting how it did."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from eigendigit.base.arrays import Array
+from eigendigit.base.errors import InputError
+from eigendigit.base.progress import report
+from eigendigit.data.split import DataStream
+from eigendigit.models.base import Classifier
+from eigendigit.models.metrics import Confusion, calibration_error, error_after_rejecting
+from eigendigit.models.training import against_rest, batch_rows, fingerprint, positive_of
+
+_REJECTED = 0, 0.005, 0.01, 0.02, 0.05, 0.1
+
+
+def predictions(
+    model: Classifier, stream: DataStream
+) -> Iterator[tuple[Array, Array | None, Array, Array]]:
+    """For each batch: its images, their true and predicted labels, and the confidences."""
+    done = 0
+    for images, truth in stream.batches(batch_rows(stream)):
+        chances = model.predict_proba(images)
+        done += len(images)
+        report("Predicting", done, stream.count)
+        yield images, truth, model.classes[chances.argmax(axis=1)], chances.max(axis=1)
+
+
+def evaluate_on(model: Classifier, stream: DataStream, trained_on: object) -> dict[str, Any]:
+    """The report of `eigendigit evaluate`. `trained_on` is the training data's fingerprint."""
+    if not stream.labelled:
+        raise InputError(f"Evaluating needs labels, and the source has none ({stream.layout}).")
+    parts: list[Any] = []
+    for images, *answers in predictions(model, stream):
+        if not parts and fingerprint(images) == trained_on:
+            warnings.warn(
+                "The model was trained on this data, so these figures flatter it.", stacklevel=1
+            )
+        parts.append(answers)
+    truth, predicted, confidence = map(np.concatenate, zip(*parts, strict=True))
+    if positive := positive_of(model):
+        truth = against_rest(truth, positive)
+    known = model.classes
+    if (truth.dtype.kind in "OU") != (known.dtype.kind in "OU"):
+        truth, predicted, known = truth.astype(str), predicted.astype(str), known.astype(str)
+    if len(strange := np.setdiff1d(truth, known)):
+        warnings.warn(
+            f"The model has no class for the labels {strange[:10].tolist()}, so they count as "
+            f"errors. Its classes are {known[:20].tolist()}.",
+            stacklevel=1,
+        )
+    return _report(Confusion.of(truth, predicted), truth == predicted, confidence)
+
+
+def _report(confusion: Confusion, right: Array, confidence: Array) -> dict[str, Any]:
+    scores = {"precision": confusion.precision, "recall": confusion.recall, "f1": confusion.f1}
+    columns = {"label": confusion.classes, **scores, "images": confusion.support}
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return {
+        "accuracy": confusion.accuracy,
+        "errors": confusion.errors,
+        "images": len(right),
+        "classes": [dict(zip(columns, row, strict=True)) for row in rows],
+        "macro": {name: float(values.mean()) for name, values in scores.items()},
+        "weighted": {k: float(v @ confusion.support / len(right)) for k, v in scores.items()},
+        "confusion": confusion.counts.tolist(),
+        "rejection": [
+            {"rejected": share, "error": error_after_rejecting(right, confidence, share)}
+            for share in _REJECTED
+        ],
+        "calibration_error": calibration_error(right, confidence),
+    }

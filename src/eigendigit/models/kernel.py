@@ -1,0 +1,87 @@
+"""Frozen least-squares models on Gaussian kernel features."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from eigendigit.base.arrays import Array, check_amount, check_count, check_shape
+from eigendigit.features.kernel import kernel_features, kernel_sums, lift_centres
+from eigendigit.models.base import Classifier, by_chunks
+
+
+@dataclass(frozen=True, eq=False)
+class Expansion:
+    """Maps x to exp(−‖(x − origin) axes − c‖²) for each centre c. The axes carry the scale."""
+
+    origin: Array  # (d,)
+    axes: Array  # (d, p)
+    centres: Array  # (m, p)
+
+    def __post_init__(self) -> None:
+        check_shape("origin", self.origin, len(self.axes))
+        check_shape("axes", self.axes, len(self.origin), self.centres.shape[-1])
+        check_shape("centres", self.centres, len(self.centres) or 1, self.axes.shape[1])
+
+    @cached_property
+    def lifted(self) -> Array:
+        return lift_centres(self.centres, 1.0)
+
+    def project(self, x: Array) -> Array:
+        return (x - self.origin).astype(self.axes.dtype, copy=False).dot(self.axes)  # type: ignore[no-any-return]
+
+    def features(self, x: Array) -> Array:
+        return kernel_features(self.project(x), self.lifted)
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """Scores near 1 for a sample's class and near 0 for the others."""
+
+    expansion: Expansion
+    weights: Array  # (m, classes)
+    intercept: Array  # (classes,)
+
+    def check(self, width: int, classes: int) -> None:
+        check_shape("origin", self.expansion.origin, width)
+        check_shape("weights", self.weights, len(self.expansion.centres), classes)
+        check_shape("intercept", self.intercept, classes)
+
+    def scores(self, x: Array) -> Array:
+        scores = kernel_sums(self.expansion.project(x), self.expansion.lifted, self.weights)
+        scores += self.intercept
+        return scores
+
+
+@dataclass(frozen=True)
+class KernelSettings:
+    n_centres: int = 2000
+    n_components: int = 160
+    gamma: float | None = None
+    alpha: float = 0.003
+    random_state: int | None = 0
+
+    def __post_init__(self) -> None:
+        check_count("n_centres", self.n_centres)
+        check_count("n_components", self.n_components)
+        check_amount("gamma", self.gamma or 0)
+        check_amount("alpha", self.alpha)
+
+
+@dataclass(frozen=True, eq=False)
+class KernelModel(Classifier):
+    method: KernelSettings
+    stage: Stage
+    sharpness: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.stage.check(self.width, len(self.classes))
+        check_amount("sharpness", self.sharpness)
+
+    @property
+    def width(self) -> int:
+        return len(self.stage.expansion.origin)
+
+    def logits(self, x: Array) -> Array:
+        return np.float64(self.sharpness) * by_chunks(self.stage.scores, x, self.width)

@@ -1,0 +1,200 @@
+"""The passes that decide how a kernel model is fitted: its axes, hard rows and centres.
+
+A cheap scout is fitted to a sample. Rows that it finds hard supply most centres and most of the
+sums, since easy rows say little about where the classes meet. Every random choice is a hash of a
+row's place, made for each class apart, so the order of the rows and their batches do not matter.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from eigendigit.base.arrays import Array
+from eigendigit.data.batches import Batch, Batches, joined
+from eigendigit.features.kernel import kernel_features
+from eigendigit.linalg.solve import penalised
+from eigendigit.linalg.subspaces import principal_axes
+from eigendigit.linalg.sums import Moments
+from eigendigit.models.base import check_classes
+from eigendigit.models.kernel import Expansion, Stage
+
+Lens = Callable[[Array, int], Array]
+"""The features of samples: as they are for 0, and differently distorted for each other number."""
+
+_SAMPLE_ROWS, _SAMPLE_VALUES = 10_000, 30_000_000
+_POOL_ROWS = 60_000  # that may become centres
+_HELD_ROWS = 5_000
+_SMALL_CENTRES, _SMALL_AXES = 320, 64
+_SAMPLE, _POOL, _HELD, _EASY, _CENTRE = range(5)  # independent streams of random numbers
+
+
+@dataclass(frozen=True)
+class Recipe:
+    lenses: tuple[Lens, ...]  # a stage is fitted for each
+    centres: int
+    axes: int
+    alpha: float
+    gamma: float | None = None
+    hard_share: float = 0.15  # at least; in a small data set, more
+    hard_rows: int = 3_000
+    most_copies: int = 0  # distorted ones, of each hard row
+    copied_rows: int = 0  # copies are made until there are this many
+
+
+@dataclass(frozen=True)
+class Dice:
+    seed: int
+
+    def roll(self, rows: Array, stream: int) -> Array:
+        """A number in (0, 1) for each row, by the SplitMix64 hash."""
+        z = rows.astype(np.uint64) + np.uint64((self.seed * 2**44 + stream * 2**36) % 2**64)
+        z = (z + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+            z = (z ^ (z >> np.uint64(shift))) * np.uint64(factor)
+        return np.asarray(((z >> np.uint64(12)) + 0.5) / 2**52)
+
+    def sample(self, batch: Batch, counts: Counter[Any], size: float, stream: int) -> Batch:
+        """This batch's part of about `size` rows of the source, with rare classes kept."""
+        classes, codes = np.unique(batch.labels, return_inverse=True)
+        floor = size / (2 * len(counts) * np.array([counts[label] for label in classes.tolist()]))
+        chances = np.maximum(size / counts.total(), floor)[codes]
+        return batch[self.roll(batch.rows, stream) < chances]
+
+
+@dataclass(frozen=True)
+class Chooser:
+    """Says which rows enter the sums."""
+
+    dice: Dice
+    classes: Array
+    scout: Stage
+    hard_below: float
+    easy_share: float
+    held_share: float
+    copies: int
+
+    def margins(self, features: Array, labels: Array) -> Array:
+        """How far the true class leads for the scout. A class that it does not know never leads."""
+        scores, true = self.scout.scores(features), one_hot(labels, self.classes)
+        return np.asarray((scores * true).sum(axis=1) - np.where(true, -1, scores).max(axis=1))
+
+    def split(self, features: Array, batch: Batch) -> tuple[Array, Array]:
+        """Masks of the hard rows, and of them with a share of the easy ones."""
+        hard = self.margins(features, batch.labels) < self.hard_below
+        hard |= ~np.isin(batch.labels, self.classes)
+        return hard, hard | (self.dice.roll(batch.rows, _EASY) < self.easy_share)
+
+    def held(self, batch: Batch) -> Array:
+        """A mask of the rows that the first solve leaves out, to calibrate on."""
+        return np.asarray((self.dice.roll(batch.rows, _HELD) < self.held_share) & (batch.rows > 0))
+
+
+@dataclass(frozen=True)
+class Plan:
+    chooser: Chooser
+    expansions: tuple[Expansion, ...]  # one for each lens
+    held: Batch
+
+
+def one_hot(labels: Array, classes: Array) -> Array:
+    return np.asarray(labels[:, None] == classes)
+
+
+def smaller(expansion: Expansion) -> Expansion:
+    """The first few axes and centres."""
+    axes, centres = expansion.axes, expansion.centres[:_SMALL_CENTRES]
+    parts = (np.ascontiguousarray(array[:, :_SMALL_AXES]) for array in (axes, centres))
+    return Expansion(expansion.origin, *parts)
+
+
+def solve_stage(expansion: Expansion, sums: Moments, alpha: float) -> Stage:
+    """Least squares, with alpha times the function's squared norm in the kernel's own space."""
+    penalty = kernel_features(expansion.centres, expansion.lifted)
+    penalty *= alpha
+    return Stage(expansion, *(part.astype(np.float32) for part in penalised(sums, penalty)))
+
+
+def make_plan(batches: Batches, recipe: Recipe, seed: int | None) -> Plan:
+    """Three passes: count the classes, take a sample, and pick the centres."""
+    rng = np.random.default_rng(seed)
+    dice = Dice(int(rng.integers(2**20)))
+    counts = batches.fold("Counting", lambda batch: Counter(batch.labels.tolist()), add)
+    classes, total = np.array(sorted(counts)), counts.total()
+    check_classes(classes)
+
+    def sample(batch: Batch) -> list[Batch]:
+        size = min(_SAMPLE_ROWS, _SAMPLE_VALUES / recipe.lenses[0](batch.x[:1], 0).size)
+        chosen = dice.sample(batch, counts, size, _SAMPLE)
+        return [replace(chosen, x=np.stack([lens(chosen.x, 0) for lens in recipe.lenses], axis=1))]
+
+    seen = joined(batches.fold("Sampling", sample, add))
+    seen = seen[np.argsort(dice.roll(seen.rows, _EASY))]
+    drafts = [_draft(seen.x[:, i], recipe, rng) for i in range(len(recipe.lenses))]
+    small = smaller(drafts[0])
+    sums = Moments.of(small.features(seen.x[:, 0]), one_hot(seen.labels, classes), rough=True)
+    scout = solve_stage(small, sums, 0.01)
+
+    share = max(recipe.hard_share, recipe.hard_rows / total)
+    held_share = min(0.2, _HELD_ROWS / total)
+    chooser = Chooser(dice, classes, scout, np.inf, share, held_share, 0)
+    margins = chooser.margins(seen.x[:, 0], seen.labels)
+    below = max(float(np.quantile(margins, share)), 0.3) if share < 1 else np.inf
+    copies = min(int(recipe.copied_rows / (total * np.mean(margins <= below))), recipe.most_copies)
+    chooser = replace(chooser, hard_below=below, copies=copies)
+
+    def gather(batch: Batch) -> tuple[Batch, list[Batch]]:
+        pool = dice.sample(batch, counts, _POOL_ROWS, _POOL)
+        return _candidates(pool, recipe, chooser), [batch[chooser.held(batch)]]
+
+    found, held = batches.fold("Choosing centres", gather, partial(_merge, recipe.centres))
+    expansions = (replace(d, centres=d.project(found.x[:, i])) for i, d in enumerate(drafts))
+    return Plan(chooser, tuple(expansions), joined(held))
+
+
+def _draft(features: Array, recipe: Recipe, rng: np.random.Generator) -> Expansion:
+    """The principal axes of a sample in random order, and its first rows as centres."""
+    origin = features.mean(axis=0, dtype=np.float64).astype(np.result_type(features, np.float32))
+    centred = features - origin
+    unit = np.abs(centred).max() or 1.0
+    centred = (centred / unit).astype(np.float32, copy=False)
+    axes = principal_axes(centred, recipe.axes, rng)
+    variance = float(np.square(centred @ axes).sum()) / len(centred) or 1.0
+    scale = np.sqrt(0.6 / variance) / unit if recipe.gamma is None else np.sqrt(recipe.gamma)
+    axes = np.ascontiguousarray(axes * scale, np.float32)
+    return Expansion(origin, axes, (features[:_SMALL_CENTRES] - origin).astype(np.float32) @ axes)
+
+
+def _candidates(pool: Batch, recipe: Recipe, chooser: Chooser) -> Batch:
+    """Rows and copies in the order of a weighted draw that favours the hard ones.
+
+    `x` holds their features through every lens, and `weights` their keys in the draw, least first.
+    """
+    first, *others = recipe.lenses
+    parts = []
+    for copy in range(1 + min(chooser.copies, 1 + 2 * recipe.centres // max(len(pool), 1))):
+        features = first(pool.x, copy)
+        margins = chooser.margins(features, pool.labels)
+        odds = np.clip(1 - margins, 0, 1) ** 4 + 1e-3
+        keys = -np.log(chooser.dice.roll(pool.rows, _CENTRE + copy)) / odds
+        part = replace(pool, x=features[:, None], weights=keys)
+        if others:
+            part = replace(part, x=np.stack([features, *(f(pool.x, copy) for f in others)], axis=1))
+        parts.append(_first(recipe.centres, [part]))
+        pool = pool[margins < chooser.hard_below] if copy == 0 else pool
+    return _first(recipe.centres, parts)
+
+
+def _first(count: int, parts: list[Batch]) -> Batch:
+    whole = joined(parts)
+    return whole[np.argsort(np.asarray(whole.weights))[:count]]
+
+
+def _merge(
+    count: int, a: tuple[Batch, list[Batch]], b: tuple[Batch, list[Batch]]
+) -> tuple[Batch, list[Batch]]:
+    return _first(count, [a[0], b[0]]), a[1] + b[1]

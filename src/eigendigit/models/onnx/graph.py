@@ -1,0 +1,75 @@
+"""Building an ONNX graph with Python's arithmetic."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+OPSET = 17
+
+
+class Graph:
+    def __init__(self) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[onnx.TensorProto] = []
+
+    def constant(self, value: Any) -> "Value":
+        """Floats become float32. Whole numbers become int64, so write 2.0 for arithmetic."""
+        array = np.asarray(value)
+        kinds = {"f": np.float32, "i": np.int64, "u": np.int64, "U": object}
+        name = f"constant_{len(self.constants)}"
+        array = array.astype(kinds.get(array.dtype.kind, array.dtype))
+        self.constants.append(numpy_helper.from_array(array, name))
+        return Value(self, name)
+
+    def apply(self, operator: str, *inputs: Any, name: str = "", **attributes: Any) -> "Value":
+        names = [(x if isinstance(x, Value) else self.constant(x)).name for x in inputs]
+        name = name or f"{operator}_{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, names, [name], **attributes))
+        return Value(self, name)
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    graph: Graph
+    name: str
+
+    def to(self, operator: str, /, *others: Any, **attributes: Any) -> "Value":
+        """The result of an operator whose first input is this."""
+        return self.graph.apply(operator, self, *others, **attributes)
+
+    def __add__(self, other: Any) -> "Value":
+        return self.to("Add", other)
+
+    def __sub__(self, other: Any) -> "Value":
+        return self.to("Sub", other)
+
+    def __mul__(self, other: Any) -> "Value":
+        return self.to("Mul", other)
+
+    def __truediv__(self, other: Any) -> "Value":
+        return self.to("Div", other)
+
+    def __matmul__(self, other: Any) -> "Value":
+        return self.to("MatMul", other)
+
+    def __neg__(self) -> "Value":
+        return self.to("Neg")
+
+    def __gt__(self, other: Any) -> "Value":
+        return self.to("Greater", other)
+
+    def __lt__(self, other: Any) -> "Value":
+        return self.to("Less", other)
+
+    def sum(self, *axes: int) -> "Value":
+        """Keeps the summed axes, with length 1."""
+        return self.to("ReduceSum", axes)
+
+    def as_float(self) -> "Value":
+        return self.to("Cast", to=onnx.TensorProto.FLOAT)
+
+    def as_index(self) -> "Value":
+        return self.to("Cast", to=onnx.TensorProto.INT64)

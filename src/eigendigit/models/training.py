@@ -1,0 +1,99 @@
+"""Training a frozen model from a data source, as `eigendigit train` does."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from eigendigit.base.arrays import Array
+from eigendigit.base.errors import InputError
+from eigendigit.data.batches import BATCH_VALUES, Batch, Batches, LocalBatches, Mapped, labelled
+from eigendigit.data.split import DataStream
+from eigendigit.models.base import Classifier
+from eigendigit.models.digit import DigitSettings
+from eigendigit.models.kernel import KernelSettings
+from eigendigit.models.least_squares import LeastSquaresMethod
+from eigendigit.models.steps import Chain, MinMax, RandomReLU, Step
+from eigendigit.models.subspace import SubspaceMethod
+
+FINGERPRINT_ROWS = 100
+_KEPT_BYTES = 128 * 2**20
+
+
+def batch_rows(stream: DataStream) -> int:
+    return max(FINGERPRINT_ROWS, BATCH_VALUES // (stream.shape[0] * stream.shape[1]))
+
+
+def fingerprint(images: Array) -> str:
+    """Tells a data set by its first images, whatever format they came in."""
+    return hashlib.sha256(images[:FINGERPRINT_ROWS].astype(np.float32).tobytes()).hexdigest()
+
+
+def against_rest(labels: Array, positive: str) -> Array:
+    return np.where(labels.astype(str) == positive, positive, f"not {positive}")
+
+
+def positive_of(model: Classifier) -> str | None:
+    """The class that the model tells from all the rest, if it is such a model."""
+    names = model.classes.astype(str).tolist()
+    return next((name for name in names if {name, f"not {name}"} == set(names)), None)
+
+
+def local_batches(stream: DataStream, positive: str | None) -> LocalBatches:
+    """A small source is read once and kept; a large one is read again for each pass."""
+    if not stream.labelled:
+        raise InputError(f"Training needs labels, and the source has none ({stream.layout}).")
+    kept: list[Batch] = []
+
+    def walk() -> Iterator[Batch]:
+        if kept:
+            yield from kept
+            return
+        done = size = 0
+        held: list[Batch] = []
+        for images, labels in stream.batches(batch_rows(stream)):
+            assert labels is not None
+            labels = labels if positive is None else against_rest(labels, positive)
+            batch = labelled(images, labels, start=done)
+            pieces = list(batch.pieces()) if len(batch) < batch_rows(stream) else [batch]
+            done, size = done + len(batch), size + images.nbytes
+            held = [*held, *pieces] if size < _KEPT_BYTES else []
+            yield from pieces
+        kept.extend(held)
+
+    return LocalBatches(walk, stream.count)
+
+
+def train(
+    method: str, settings: dict[str, Any], batches: Batches, width: int, scale: bool
+) -> Classifier:
+    """Fit `method` to samples of `width` values. `settings` are its estimator's parameters."""
+    if method == "digit":
+        from eigendigit.models.digit_fit import DigitFit
+
+        return DigitFit.of(DigitSettings(**settings), batches).model
+    steps: list[Step] = []
+    fit = _fitter(method, settings)
+    if scale:
+        steps.append(MinMax.fit(batches))
+    if method == "random-features":
+        count = settings.get("n_components", RandomReLU.USUAL_COUNT)
+        steps.append(RandomReLU.draw(count, width, settings.get("random_state", 0)))
+    for step in steps:
+        batches = Mapped(batches, step.transform, step.width_out)
+    last: Classifier = fit(batches)
+    return Chain(last.classes, tuple(steps), last) if steps else last
+
+
+def _fitter(method: str, settings: dict[str, Any]) -> Any:
+    if method == "subspace":
+        return SubspaceMethod(**settings).fit
+    if method == "kernel":
+        from eigendigit.models.kernel_fit import KernelFit
+
+        chosen = KernelSettings(**settings)
+        return lambda batches: KernelFit.of(chosen, batches).model
+    usual = LeastSquaresMethod()
+    return replace(usual, alpha=settings.get("alpha", usual.alpha)).fit
