@@ -33,7 +33,7 @@ def test_public_files(shared_data):
 
 def test_a_subfolder_for_each_class(tmp_path):
     save_pictures(tmp_path)
-    for stray in (".DS_Store", "3/Thumbs.db", "3/._0.png", "notes.txt", "__MACOSX/3/a.png"):
+    for stray in (".DS_Store", "3/Thumbs.db", "3/._0.png", "data.txt", "__MACOSX/3/a.png"):
         write(tmp_path / stray, b"\0\1")
     data = assert_holds(tmp_path, IMAGES[ORDER], LABELS[ORDER])
     assert data.names[:2] == ("0/7.png", "0/17.png")
@@ -90,6 +90,21 @@ def test_labels_in_a_file_of_any_name(tmp_path):
     assert_holds(pixels, IMAGES, None)
     assert_holds(pixels, IMAGES, LABELS, labels=answers)
     assert answers in stream_dataset(pixels, labels=answers).files
+
+
+def test_labels_beside_a_table_with_a_column_of_ones(tmp_path):
+    table = write(tmp_path / "train.csv", as_text(rows_of(IMAGES, np.ones(20, int))))
+    write(tmp_path / "train_labels.csv", as_text(LABELS[:, None]))
+    assert_holds(table, IMAGES, LABELS)
+    assert_holds(table, IMAGES, [1] * 20, label_column="first")
+
+
+def test_predictions_are_not_labels(tmp_path):
+    write(tmp_path / "train_label_last.csv", as_text(rows_of(IMAGES, LABELS, last=True)))
+    write(tmp_path / "test.csv", as_text(rows_of(IMAGES)))
+    write(tmp_path / "test_predictions.csv", as_text(LABELS[:, None]))
+    assert_holds(tmp_path, IMAGES, LABELS)
+    assert_holds(tmp_path, IMAGES, None, "test")
 
 
 def test_nothing_there(tmp_path):

@@ -135,7 +135,7 @@ class _Reading:
     """A table read with images along one axis. `shape` is None if its width forbids that."""
 
     def __init__(self, stored: Stored, axis: int, apart: bool, options: Options) -> None:
-        self.stored, self.axis = stored, axis
+        self.stored, self.axis, self.apart = stored, axis, apart
         self.head = numeric(stored.head(axis), stored.where)
         self.width = self.head.shape[1]
         names = () if axis else stored.header
@@ -155,7 +155,7 @@ class _Reading:
         values = len(self.columns)
         if self.label is not None:
             counts, self.besides = [values - 1], " and a label"
-        elif options.label_column or apart:
+        elif options.label_column:
             counts, self.besides = [values], ""
         else:
             counts, self.besides = [values, values - 1], ", with or without a label"
@@ -189,7 +189,9 @@ class _Reading:
         pixels = self.order if set(self.order) == set(pixels) else pixels
         in_a_run = bool(pixels) and pixels == list(range(pixels[0], pixels[0] + len(pixels)))
         run = slice(pixels[0], pixels[-1] + 1) if in_a_run else pixels
-        return Layout(self.axis, self.shape, run, label, self.width - len(self.columns))
+        label = None if self.apart else label  # such as a column of ones beside the pixels
+        ignored = self.width - len(pixels) - (label is not None)
+        return Layout(self.axis, self.shape, run, label, ignored)
 
     def _label_end(self) -> int:
         """A corner pixel takes much the same values as its neighbour. A label does not."""
@@ -213,8 +215,10 @@ def _odd_end(ends: Array, least: float, final: bool = False) -> int | None:
     gaps = [_distribution_gap(ends[:, 0], ends[:, 1]), _distribution_gap(ends[:, 2], ends[:, 3])]
     whole = [bool((ends[:, place] % 1 == 0).all()) for place in (0, 2)]
     varying = np.flatnonzero((ends != ends[0, 1]).any(axis=0)).tolist()
+    like_digits = np.flatnonzero(np.isin(ends, range(11)).all(axis=0)).tolist()
     for end, other in ((0, 1), (1, 0)):
-        clear = gaps[end] > 2 * gaps[other] or (whole[end] and not whole[other])
+        only_one = (whole[end] and not whole[other]) or like_digits == [2 * end]
+        clear = gaps[end] > 2 * gaps[other] or only_one
         if (gaps[end] >= least and clear) or (final and varying == [2 * end]):
             return end
     return None

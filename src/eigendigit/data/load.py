@@ -81,7 +81,8 @@ class Source:
             return self._pictures(both) or self._arrays(inside, path)
         named = any(parse_name(f.name).split or parse_name(f.name).role == "images" for f in files)
         listed = any(file.name.lower() == "labels.csv" for file in files)
-        if (listed or not named) and (pictures := self._pictures({"all": path})):
+        numbered = sum(folder.name.isdecimal() for folder in folders) > 1
+        if (listed or numbered or not named) and (pictures := self._pictures({"all": path})):
             return pictures
         if not files and len(folders) == 1 and not folders[0].is_symlink():  # such as MNIST/raw
             return self._find(folders[0])
@@ -168,8 +169,9 @@ def _data_files(entries: Sequence[Path], options: Options) -> list[Path]:
 def _partner(path: Path) -> list[Path]:
     """The labels that lie beside a file of images, or the images beside a file of labels."""
     name = parse_name(path.name)
-    if not name.role:
+    if not name.role and not name.split:
         return []
-    wanted = name._replace(role="labels" if name.role == "images" else "images")
-    beside = [e for e in visible(path.parent) if e.is_file() and parse_name(e.name) == wanted]
+    wanted = name._replace(role="images" if name.role == "labels" else "labels")
+    files = (file for file in visible(path.parent) if file.is_file() and not is_stray(file.name))
+    beside = [f for f in files if parse_name(f.name) == wanted and not is_picture(f)]
     return sorted(beside, key=lambda file: file.suffix != path.suffix)[:1]

@@ -40,6 +40,8 @@ def pair_up(
     if by_class := _by_class(arrays, options):
         return by_class
     pairs = _by_name(arrays, where)
+    if options.label_column in ("first", "last") and not labels:
+        return {split: Pair(pair.images, None) for split, pair in pairs.items()}
     if labels and len(pairs) > 1:
         raise InputError(f"{where} holds two splits. With --labels, also give --images NAME.")
     return {"all": Pair(pairs["all"].images, labels)} if labels else pairs
@@ -67,9 +69,8 @@ def _by_name(arrays: Sequence[Stored], where: str) -> dict[str, Pair]:
 
 def _images_in(group: Sequence[Stored], where: str) -> Stored | None:
     named = [array for array in group if parse_name(array.name).role == "images"]
-    found = named or [
-        array for array in group if parse_name(array.name).role is None and not _is_vector(array)
-    ]
+    tables = [array for array in group if not named and not _is_vector(array)]
+    found = named or [array for array in tables if parse_name(array.name).role is None] or tables
     if len(found) > 1:
         raise InputError(
             f"{where} holds several sets of images: {_listed(found)}. "

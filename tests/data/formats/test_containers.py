@@ -129,6 +129,8 @@ def test_libsvm_restores_trailing_zeros(tmp_path):
     assert_holds(tmp_path / "mnist", *train)
     assert_holds(tmp_path, *train)
     assert_holds(tmp_path, *test, "test")
+    dump_svmlight_file(rows_of(test[0]) / 1, test[1], str(tmp_path / "a"), comment="from 0")
+    assert_holds(tmp_path / "a", *test)
 
 
 def test_libsvm_780_is_28_by_28(tmp_path):

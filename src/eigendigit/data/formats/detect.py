@@ -14,7 +14,7 @@ from eigendigit.data.names import is_picture_name, parse_name
 
 _HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml|!--|meta|script)", re.I)
 _STRAY = re.compile(
-    r"^(\.|~\$|__macosx|thumbs\.db|desktop\.ini|readme|licen[cs]e)|submission|mapping"
+    r"^(\.|~\$|__macosx|thumbs\.db|desktop\.ini|readme|licen[cs]e)|submission|prediction|mapping"
     r"|notes|\.(md|py|ipynb|m|r|pdf|docx?|html?|json|ya?ml|log|names|model|safetensors|onnx)$",
     re.IGNORECASE,
 )

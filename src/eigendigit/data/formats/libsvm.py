@@ -36,7 +36,8 @@ class Libsvm(Loaded):
         ]
         lengths = [len(row) // 2 for row in rows]
         indices = np.concatenate([row[1::2] for row in rows]).astype(np.int32)
-        indices += bool((indices == 0).any())  # the format counts from 1, but scikit-learn from 0
+        # The format counts from 1. scikit-learn counts from 0, and may say so in a comment.
+        indices += bool((indices == 0).any() or b"indices are zero-based" in self.file.start())
         values = narrowed(np.concatenate([row[2::2] for row in rows] + [row[:1] for row in rows]))
         width = int(indices.max(initial=0)) + 1
         require_memory(2 * len(rows) * width * values.itemsize, f"The pixels of {self.where}")
