@@ -14,6 +14,7 @@ from eigendigit.cli.classify import evaluate, export, predict
 from eigendigit.cli.console import notice
 from eigendigit.cli.read import read
 from eigendigit.cli.serve import serve
+from eigendigit.cli.study import study
 from eigendigit.cli.teach import teach
 from eigendigit.cli.train import train
 
@@ -30,6 +31,7 @@ app.command()(serve)
 app.command()(train)
 app.command()(evaluate)
 app.command()(predict)
+app.command()(study)
 app.command()(export)
 
 

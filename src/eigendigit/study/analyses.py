@@ -14,6 +14,7 @@ from eigendigit.base.progress import report
 from eigendigit.data.batches import in_memory
 from eigendigit.data.options import one_of
 from eigendigit.data.split import Dataset
+from eigendigit.estimators.kernel import DigitClassifier
 from eigendigit.estimators.textbook import LeastSquaresClassifier, SubspaceClassifier
 from eigendigit.models.metrics import Confusion
 from eigendigit.models.steps import MinMax
@@ -222,8 +223,6 @@ class Study:
     @cached_property
     def digit_classifier(self) -> Result:
         """On the images as they are: it does its own normalising."""
-        from eigendigit.estimators.digit import DigitClassifier
-
         report("Fitting DigitClassifier")
         few = self.train[np.unique(self.train.labels, return_index=True)[1]]
         DigitClassifier().fit(few.images, few.labels).predict(few.images)  # compile it, untimed
