@@ -94,7 +94,7 @@ def row_with_hole():
     [
         (write(paper(600, 400), "2735", 276, 240), "page", place.CUT),
         (line(write(paper(150, 400), "2735", 80, 40), 55, 61, 240, 58), "page", place.STRUCK),
-        (write(write(paper(150, 400), "27", 80, 40), "35", 170, 40), "page", place.GAP),
+        (write(write(paper(150, 400), "27", 80, 40), "35", 166, 40), "page", place.GAP),
         (row_with_hole(), "number", place.GAP),
         (write(write(paper(220, 300), "27", 80, 50), "35", 80, 130), "number", place.MORE),
         (write(write(paper(150, 400), "27", 80, 40), "3", 150, 40, shade=195), "page", place.FAINT),

@@ -58,11 +58,16 @@ def find_grids(writing: Writing) -> list[Grid]:
     """The sheet's tables in reading order, with those that the picture's edge cuts off last."""
     sheet = writing.marks.sheet
     digit = writing.marks.usual_height() or 20
+    marks = writing.marks
+    like = (marks.height > 0.6 * digit) & (marks.width < 5 * digit) & marks.could_be_digit
+    written = marks.centre[
+        like & (marks.shade > 0.5 * marks.usual_shade()) & ~marks.aside & ~marks.cut
+    ]
     grids = []
     for level, upright in _networks(writing.level, writing.upright, 0.3 * digit):
         drawn = _drawn_over_faint_ruling(level, upright, digit)
         for lines in drawn or [(level, upright)]:
-            if (grid := _lattice(*lines, digit)) and _is_table(grid, writing.marks):
+            if (grid := _lattice(*lines, digit)) and (grid := _trimmed(grid, written)):
                 grids.append(grid)
     on_paper = [grid for grid in grids if sheet.on_desk(grid.nodes).mean() < 0.5]
     grids = on_paper or grids
@@ -74,19 +79,33 @@ def find_grids(writing: Writing) -> list[Grid]:
     return _in_reading_order(first) + _in_reading_order(last)
 
 
-def _is_table(grid: Grid, marks: Marks) -> bool:
-    """Edges of paper and furniture meet too. A table is neatly framed, or has writing in it."""
+def _trimmed(grid: Grid, written: Array) -> Grid | None:
+    """The grid without the empty strips that lines leave by overshooting; None if it is no table.
+
+    Edges of paper and furniture meet too. A table is neatly framed, or has digits (`written`) in it.
+    """
+    rows, columns = grid.cell_of(written)
+    filled = np.zeros(np.add(grid.shape, 2), bool)
+    filled[rows + 1, columns + 1] = True
+    filled = filled[1:-1, 1:-1]
+    heights, widths = np.diff(grid.nodes[:, 0, 1]), np.diff(grid.nodes[0, :, 0])
+    kept = []
+    for walls, used, gaps in (
+        (grid.level, filled.any(1), heights),
+        (grid.upright, filled.any(0), widths),
+    ):
+        spare = (
+            ~walls.drawn[[0, -1]].any(axis=1)
+            & ~used[[0, -1]]
+            & (gaps[[0, -1]] < 0.7 * np.median(gaps))
+        )
+        kept.append(np.arange(int(spare[0]), len(walls) - spare[1]))
+    grid = Grid(grid.level[kept[0]], grid.upright[kept[1]], grid.nodes[np.ix_(*kept)])
     covers = grid.level.cover(grid.nodes[..., 0]), grid.upright.cover(grid.nodes[..., 1].T)
-    if min(cover[[0, -1]].mean(axis=1).min() for cover in covers) > 0.85 or min(grid.shape) > 2:
-        return True
-    height, shade = marks.usual_height(), marks.usual_shade()
-    like = (marks.height > 0.6 * height) & (marks.width < 4 * height) & (marks.shade > 0.5 * shade)
-    like &= marks.could_be_digit & ~marks.aside & ~marks.cut
-    rows, columns = grid.cell_of(marks.centre[like])
-    inside = (rows >= 0) & (rows < grid.shape[0]) & (columns >= 0) & (columns < grid.shape[1])
-    return len(set(zip(rows[inside], columns[inside], strict=True))) >= max(
-        2, np.prod(grid.shape) / 3
-    )
+    framed = min(cover[[0, -1]].mean(axis=1).min() for cover in covers) > 0.85
+    if framed or min(grid.shape) > 2 or filled.sum() >= max(2, np.prod(grid.shape) / 3):
+        return grid
+    return None
 
 
 def _holds(outer: Grid, inner: Grid) -> bool:
@@ -184,12 +203,12 @@ def _walls(lines: Lines, tolerance: float) -> Walls:
 
 
 def _with_open_sides(walls: Walls, crossing: Walls, digit: float) -> Walls:
-    """Add an outer wall on each side where the crossing walls run on for most of a cell."""
+    """Add an outer wall on each side where the crossing walls run on far enough for a digit."""
     nodes = _nodes(walls, crossing)[..., 1]
     strips = np.arange(crossing.path.shape[1])
     first = np.where(crossing.drawn, strips, len(strips)).min(axis=1) * STEP
     last = (np.where(crossing.drawn, strips, 0).max(axis=1) + 1) * STEP
-    least = max(digit, 0.45 * np.median(np.diff(nodes, axis=0)) if len(walls) > 1 else 0)
+    least = 0.9 * digit
     paths, drawn = list(walls.path), list(walls.drawn)
     before, after = np.median(nodes[0] - first), np.median(last - nodes[-1])
     if before > least:

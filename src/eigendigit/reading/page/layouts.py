@@ -15,7 +15,7 @@ from eigendigit.reading.page.paper import Survey, survey
 from eigendigit.reading.page.place import Place
 from eigendigit.reading.page.ruling import Writing
 from eigendigit.reading.page.sheet import Box
-from eigendigit.reading.page.turning import best_turn, legibility
+from eigendigit.reading.page.turning import digits_read, legibility, likely_turns
 from eigendigit.reading.page.writing import CROP, PAGE, find_writing
 from eigendigit.reading.recognition.reader import Reader, Reading
 from eigendigit.reading.rules import Rule
@@ -47,14 +47,14 @@ def read_page(
         raise InputError(f"Unknown layout {layout!r}. Choose from: {', '.join(LAYOUTS)}.")
     seen = survey(picture)
     found = _read_survey(seen, layout, reader, rules or {})
-    if seen.unusual and _best(found) < 0.6:
+    if seen.unusual and _worth(found) < (0.3 if seen.grey.size < 400**2 else 1.1):
         other = _read_survey(survey(picture, plain=True), layout, reader, rules or {})
-        return other if _best(other) > 0.9 else found
+        return other if _worth(other) > 1.5 * _worth(found) + 0.6 else found
     return found
 
 
-def _best(found: list[Found]) -> float:
-    return max(legibility(field.reading) for field in found)
+def _worth(found: list[Found]) -> float:
+    return digits_read([field.reading for field in found])
 
 
 def _read_survey(seen: Survey, layout: str, reader: Reader, rules: Rules) -> list[Found]:
@@ -65,21 +65,23 @@ def _read_survey(seen: Survey, layout: str, reader: Reader, rules: Rules) -> lis
     read = {"page": _read_lines, "number": _read_number, "table": _read_tables}[layout]
     found = read(writing, reader, rules)
     if _may_be_turned(found, writing, layout):
-        turns, sure = best_turn(writing.marks, reader)
-        if turns:
-            turned = read(writing.turned(turns), reader, rules)
-            if _digits_read(turned) > 1.15 * _digits_read(found) + 0.5:
-                found = turned
-            else:
-                turns, sure = 0, _digits_read(turned) < _digits_read(found)
-        doubt = "" if sure else place.TURNED
-        found = [replace(at, reading=_doubted(at.reading, doubt), turns=turns) for at in found]
+        ways = {0: found}
+        for turns in likely_turns(writing.marks, reader):
+            ways[turns] = read(writing.turned(turns), reader, rules)
+        found = _best_way_up(ways)
     return found or [Found(None, 1, 1, whole, Reading("", 1.0, "blank"))]
 
 
-def _digits_read(found: list[Found]) -> float:
-    """About how many digits were read rightly. Words, which read badly, add next to nothing."""
-    return sum(len(field.reading.text) * legibility(field.reading) ** 6 for field in found)
+def _best_way_up(ways: dict[int, list[Found]]) -> list[Found]:
+    """The reading as given, unless another is clearly better. A close call is in doubt."""
+    worth = {turns: _worth(found) for turns, found in ways.items()}
+    best = max(worth, key=worth.__getitem__)
+    if worth[best] < 1.1 * worth[0] + 0.7:
+        best = 0
+    rival = max((value for turns, value in worth.items() if turns != best), default=0)
+    close = rival > worth[best] - 0.5 if best else rival > worth[0] + 0.3
+    doubt = place.TURNED if close else ""
+    return [replace(at, reading=_doubted(at.reading, doubt), turns=best) for at in ways[best]]
 
 
 def _may_be_turned(found: list[Found], writing: Writing, layout: str) -> bool:
@@ -92,7 +94,7 @@ def _may_be_turned(found: list[Found], writing: Writing, layout: str) -> bool:
     weights = [max(len(reading.text), 1) for reading in readings]
     score = np.average([legibility(reading) for reading in readings], weights=weights)
     telling = any(set(reading.text) & set("23457") for reading in readings)
-    return bool(score < 0.7 if layout == "number" else score < 0.93 or not telling)
+    return bool(score < 0.7 if layout == "number" else score < 0.96 or not telling)
 
 
 def _read(places: list[Place], reader: Reader, rules: Rules) -> list[Found]:
@@ -126,7 +128,7 @@ def _read_number(writing: Writing, reader: Reader, rules: Rules) -> list[Found]:
 def _read_lines(writing: Writing, reader: Reader, rules: Rules) -> list[Found]:
     """Each line's numbers. Specks and things on the desk count only if they read as numbers."""
     places = page_places(writing)
-    aside = [at for at in places if at.doubt in (place.ASIDE, place.SLIGHT)]
+    aside = [at for at in places if at.optional]
     readings = reader.read([at.ink for at in aside])
     things = {
         id(at)

@@ -65,13 +65,22 @@ def split_numbers(lines: list[Line], verdicts: list[Array]) -> list[list[tuple[L
     gaps = [line.gaps() for line in lines]
     spaces = [_spaces(line, gap) for line, gap in zip(lines, gaps, strict=True)]
     on_page = _usual_space(np.concatenate([np.zeros(0), *spaces]), 0.35, 0.3)
+    between = np.concatenate(
+        [np.zeros(0), *(space[space > _widest_space(on_page)] for space in spaces)]
+    )
     numbers = []
     for line, gap, space, verdict in zip(lines, gaps, spaces, verdicts, strict=True):
-        ratio = gap / _widest_space(_usual_space(space, on_page, 2))
+        widest = _widest_space(_usual_space(space, on_page, 2))
+        # An evenly spaced line may be single digits, if other lines part their numbers that way.
+        if len(between) - len(space) >= 3 and (usual := np.median(between)) > 1.3 * _widest_space(
+            on_page
+        ):
+            widest = min(widest, max(0.75 * usual, _widest_space(on_page)))
+        ratio = gap / widest
         ratio = np.where(verdict, 2 * verdict, ratio)
         starts = [0, *(np.flatnonzero(ratio > 1) + 1).tolist(), len(line.marks)]
         unsure = np.abs(np.log(np.maximum(ratio, 0.01))) < 0.17
-        unsure |= (ratio <= 1) & (gap > 1.6) & (verdict == 0)
+        unsure |= (ratio <= 1) & (gap > min(1.6, 1.25 * _widest_space(on_page))) & (verdict == 0)
         parts = [
             (line[start:stop], bool(unsure[max(start - 1, 0) : stop].any()))
             for start, stop in pairwise(starts)

@@ -39,7 +39,8 @@ class Marks:
     grain, width, height = _Column(10), _Column(11), _Column(12)
     could_be_digit = _Column(13, flag=True)  # neither a speck, a blot nor a dash
     cut = _Column(14, flag=True)  # touches the picture's edge
-    aside = _Column(15, flag=True)  # lies on the desk
+    aside = _Column(15, flag=True)  # lies on the desk, and is unlike the writing on the sheet
+    near_desk = _Column(16, flag=True)
 
     def __len__(self) -> int:
         return len(self.facts)
@@ -124,6 +125,7 @@ def find_marks(sheet: Sheet) -> Marks:
     if not sheet.desk.any():
         return marks
     aside = sheet.on_desk(sides).sum(axis=1) >= 2
+    reach = np.array([[-1, 0], [0, -1], [1, 0], [0, 1]]) * max(sheet.dark.shape) / 50
     aside |= marks.grain > 3 * _quantile_of_digits(marks[~aside].facts, 10, 0.3) + 12
     # A desk may really be a deep shadow or a second sheet, so clear writing on it is kept.
     written = marks[~aside]
@@ -131,6 +133,7 @@ def find_marks(sheet: Sheet) -> Marks:
     clear = marks.shade > np.maximum(max(0.45 * shade, 30), 2.5 * marks.grain)
     alike = (marks.shade > 0.55 * shade) & (marks.shade > 3 * marks.grain) & ~marks.cut
     marks.facts[:, 15] = aside & ~(alike & (marks.height < 1.5 * height))
+    marks.facts[:, 16] = aside | sheet.on_desk(sides + reach).any(axis=1)
     return marks[~aside | clear]
 
 
@@ -165,7 +168,7 @@ def _measure(dark: Array, grain: Array, labels: Array, count: int) -> Array:
             row[9] += value**2
             row[10] += grain[y, x]
             row[11] = max(row[11], value)
-    facts, kept = np.zeros((count, 16)), 0
+    facts, kept = np.zeros((count, 17)), 0
     for label in range(1, count):
         row = sums[label]
         area, shade = row[6], row[7] / row[9]

@@ -30,7 +30,8 @@ def page_places(writing: Writing) -> list[Place]:
             ):
                 doubt = place.SLIGHT
             box = marks.sheet.box(corners(number.marks.bounds()))
-            places.append(Place(None, row, column, box, number.marks.ink(), doubt))
+            optional = doubt == place.SLIGHT or digits.near_desk.mean() > 0.5
+            places.append(Place(None, row, column, box, number.marks.ink(), doubt, optional))
     return places
 
 

@@ -1,6 +1,6 @@
 """Taking the paper away: light, shadow, colour, polarity and grain."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -70,7 +70,7 @@ def lift(seen: Survey, factor: float, part: Box | None = None) -> Sheet:
     if seen.bold:
         ground = np.maximum(ground, int(seen.white))
     lit = np.maximum(ground, max(1, int(seen.white / 3)))  # noise in black areas must not swell
-    dark = cv2.divide(cv2.subtract(ground, grey), lit, scale=255)
+    dark: Array = cv2.divide(cv2.subtract(ground, grey), lit, scale=255)
     soft = cv2.blur(dark, (3, 3))
     if cv2.norm(dark, soft) > SPECKLED * cv2.norm(dark):  # dithered, or dry pencil
         dark = cv2.addWeighted(soft, 1.0, dark, 0.15, 0)
@@ -82,18 +82,12 @@ def lift(seen: Survey, factor: float, part: Box | None = None) -> Sheet:
     if seen.bold:
         coarse[:] = min(quantile(dark, 0.15), ROUGHEST / 2)
     scale = shift(left, top) @ np.diag([(right - left) / width, (bottom - top) / height, 1])
+    sheet = Sheet(dark, dark, seen.desk, scale, size)
     if seen.desk.any():
         lighting = ground[::step, ::step] / np.float32(max(seen.white, 1))
-        desk = _desk_in(seen, scale @ np.diag([step, step, 1]), coarse)
-        coarse = _with_texture(coarse, lighting, desk)
+        coarse = _with_texture(coarse, lighting, sheet.desk_under(coarse))
     grain = np.asarray(cv2.resize(coarse, (width, height)), np.uint8)
-    return Sheet(np.asarray(cv2.subtract(dark, grain)), grain, seen.desk, scale, size)
-
-
-def _desk_in(seen: Survey, to_picture: Array, image: Array) -> Array:
-    to_desk = np.diag([*np.divide(seen.desk.shape, seen.grey.shape)[::-1], 1]) @ to_picture
-    size = (image.shape[1], image.shape[0])
-    return warp(seen.desk.view(np.uint8), np.linalg.inv(to_desk), size, cv2.INTER_NEAREST) > 0
+    return replace(sheet, dark=np.asarray(cv2.subtract(dark, grain)), grain=grain)
 
 
 def _with_texture(grain: Array, lighting: Array, desk: Array) -> Bytes:

@@ -29,3 +29,4 @@ class Place:
     box: Box
     ink: Bytes
     doubt: str = ""
+    optional: bool = False  # a speck or a thing on the desk, unless it reads as a number

@@ -55,6 +55,13 @@ class Sheet:
         points = project(self.to_picture, points)
         return np.asarray(np.minimum(points, self.picture_size - points).min(axis=-1) / self.scale)
 
+    def desk_under(self, small: Array) -> Array:
+        """The desk's mask for a reduced copy of the sheet."""
+        to_desk = np.diag([*np.divide(self.desk.shape[::-1], self.picture_size), 1])
+        to_sheet = np.diag([*np.divide(self.dark.shape, small.shape)[::-1], 1])
+        matrix, size = np.linalg.inv(to_desk @ self.to_picture @ to_sheet), small.shape[::-1]
+        return warp(self.desk.view(np.uint8), matrix, (size[0], size[1]), cv2.INTER_NEAREST) > 0
+
     def on_desk(self, points: Array) -> Array:
         size = np.array(self.desk.shape[::-1])
         places = project(self.to_picture, points) / self.picture_size * size

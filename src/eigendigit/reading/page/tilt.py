@@ -7,20 +7,23 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.reading.page.marks import Marks
-from eigendigit.reading.page.sheet import rotation, shift, shrink
+from eigendigit.reading.page.sheet import Sheet, rotation, shift, shrink
 from eigendigit.reading.page.tracing import Lines
 
 ANGLES = np.radians(np.arange(-45, 135))
 STEEPEST = np.radians(40)
 
 
-def angle_of_ruling(dark: Bytes) -> float:
+def angle_of_ruling(sheet: Sheet) -> float:
     """The direction of long straight lines, within 45° of level, or 0 if there are none.
 
     Such lines put their energy on one ray of the spectrum, whatever else is on the page.
     """
+    dark = sheet.dark
     side = 256 if max(dark.shape) > 512 else 128
     small = np.sqrt(shrink(dark, max(1, max(dark.shape) / side)), dtype=np.float32)
+    if sheet.desk.any():
+        small[sheet.desk_under(small)] = 0
     window = np.outer(*(np.sqrt(np.hanning(length), dtype=np.float32) for length in small.shape))
     padded = np.zeros((side, side), np.float32)
     padded[: small.shape[0], : small.shape[1]] = (small - small.mean()) * window
@@ -49,6 +52,7 @@ def levelling(marks: Marks, ruling: Lines) -> Array | None:
     points = (digits.boxes[:, :2] + digits.boxes[:, 2:]) / 2
     middle = points.mean(axis=0)
     rules = ruling[ruling.length > 8 * size]
+    rules = rules[~marks.sheet.on_desk(rules.ends().mean(axis=1))]
     if len(rules) >= 3:
         angle = float(np.arctan(np.median(rules.slope)))
         ends, weights = rules.ends() - middle, rules.length
@@ -77,11 +81,25 @@ def _run_of_digits(points: Array, size: float) -> tuple[float, Array]:
     pairs, far = offsets[first, second].astype(np.float32), far[first, second]
     angles = np.linspace(-STEEPEST, STEEPEST, 81)
     across = pairs @ np.array([-np.sin(angles), np.cos(angles)], np.float32)
-    agreement = 1 / (1 + far / 2) @ np.exp(-(across**2) / 0.08)
+    weights = 1 / (0.5 + far)
+    agreement = weights @ np.exp(-(across**2) / 0.08)
     # A tilt has to earn its place: few digits often line up by chance.
-    best = int(np.argmax(agreement * (1 - 0.2 * np.abs(angles)) - 1.2 * np.abs(angles)))
-    along = np.abs(across[:, best]) < 0.3 + 0.04 * far
-    return float(angles[best]), np.stack([some[first[along]], points[second[along]]], axis=1)
+    angle = angles[np.argmax(agreement * (1 - 0.2 * np.abs(angles)) - 0.8 * np.abs(angles))]
+    ends = np.stack([some[first], points[second]], axis=1)
+    (x0, y0), (x1, y1) = (
+        (ends @ rotation(angle)[:2, :2].T / size).astype(np.float32).transpose(1, 2, 0)
+    )
+    # Under perspective the lines fan out, so look for the fan that most pairs lie along.
+    near = np.abs(y1 - y0) < 0.5 + 0.25 * (x1 - x0)
+    run, rise, y = (x1 - x0)[near], (y1 - y0)[near], (y0 + y1)[near] / 2
+    if not near.any():
+        return float(angle), ends[near]
+    a, b = (
+        grid.ravel() for grid in np.meshgrid(np.linspace(-0.06, 0.06, 5), np.linspace(-0.2, 0.2, 9))
+    )
+    across = rise - (a[:, None] + b[:, None] * y / max(np.abs(y).max(), 3)) * run
+    best = np.argmax(np.exp(-(across**2) / 0.08) @ np.sqrt(weights[near]) * (1 - 0.4 * np.abs(b)))
+    return float(angle), ends[near][np.abs(across[best]) < 0.35 + 0.02 * run]
 
 
 def _fan(ends: Array, weights: Array, size: float) -> tuple[float, float]:
@@ -89,12 +107,12 @@ def _fan(ends: Array, weights: Array, size: float) -> tuple[float, float]:
     run, rise = (ends[:, 1] - ends[:, 0]).T / size
     terms = np.column_stack([run, run * ends[:, :, 1].mean(axis=1) / size])
     fit = np.zeros(2)
-    for _ in range(3):
+    for _ in range(4):
         trust = (
             weights
             / (weights.mean() if len(weights) else 1)
             / (1 + ((rise - terms @ fit) / 0.2) ** 2)
         )
         weighted = terms.T * trust
-        fit = np.linalg.solve(weighted @ terms + np.diag([60, 20000]), weighted @ rise)
+        fit = np.linalg.solve(weighted @ terms + np.diag([60, 3000]), weighted @ rise)
     return float(fit[0]), float(fit[1] / size)

@@ -5,30 +5,44 @@ import numpy as np
 from eigendigit.reading.page.marks import Marks
 from eigendigit.reading.recognition.reader import Reader, Reading
 
-SAMPLE = 20
+SAMPLE = 24
 
 
-def best_turn(marks: Marks, reader: Reader) -> tuple[int, bool]:
-    """The quarter turns, as `np.rot90` counts them, that set the page upright; and if it is sure.
+def likely_turns(marks: Marks, reader: Reader) -> list[int]:
+    """The quarter turns, as `np.rot90` counts them, in which a sample of single marks reads better.
 
-    A page of 0, 1, 6, 8 and 9 reads as well upside down, so it stays as given.
+    A page of 0, 1, 6, 8 and 9 reads as well upside down, so it has none.
     """
     long, short = np.maximum(marks.width, marks.height), np.minimum(marks.width, marks.height)
     drawn = (long > 3 * marks.pen) & (long > 10) & (short > 0.25 * long) & ~marks.cut
     if drawn.sum() < 2:
-        return 0, True
+        return []
     usual = np.quantile(long[drawn], 0.6)
     chosen = np.flatnonzero(drawn & (long > 0.6 * usual) & (long < 3 * usual))
-    chosen = chosen[np.linspace(0, len(chosen) - 1, min(len(chosen), SAMPLE)).astype(np.intp)]
+    chosen = chosen[:: 1 + len(chosen) // SAMPLE]
+    if not len(chosen):
+        return []
     inks = [marks[i : i + 1].ink() for i in chosen]
     turned = [np.ascontiguousarray(np.rot90(ink, turns)) for turns in range(4) for ink in inks]
     scores = np.reshape([legibility(reading) for reading in reader.read(turned)], (4, -1))
-    gains = (scores - scores[0]).sum(axis=1)
-    best = int(gains.argmax())
-    needed = 0.9 + 0.06 * len(inks)
-    if gains[best] < needed or scores[best].mean() < 0.55:
-        return 0, gains[best] < 0.8 * needed or scores[best].mean() < 0.55
-    return best, bool(gains[best] - np.delete(gains, best).max() > 0.6 * needed)
+    totals = scores.sum(axis=1)
+    if totals.max() < 0.8 * len(inks) and _run_upright(marks[drawn][:400]):
+        return [1, 3]  # too tilted to read singly
+    least = max(totals[0] + 0.15 + 0.02 * len(inks), totals.max() - 1, 0.5 * len(inks))
+    return [turns for turns in (1, 2, 3) if totals[turns] > least]
+
+
+def _run_upright(marks: Marks) -> bool:
+    """Whether most marks have their nearest neighbour above or below them."""
+    offsets = np.abs(marks.centre[:, None] - marks.centre)
+    nearest = np.argsort(np.hypot(*offsets.T), axis=1)[:, 1]
+    across, down = offsets[np.arange(len(marks)), nearest].T
+    return len(marks) > 5 and bool(np.mean(down > across) > 0.75)
+
+
+def digits_read(readings: list[Reading]) -> float:
+    """About how many digits were read rightly. Words, which read badly, add next to nothing."""
+    return sum(len(reading.text) * legibility(reading) ** 4 for reading in readings)
 
 
 def legibility(reading: Reading) -> float:

@@ -72,7 +72,7 @@ def _smaller_writing(marks: Marks) -> float:
 def _with_level_ruling(sheet: Sheet) -> Sheet:
     """Turn the sheet if it has ruling too steep to be traced as it lies."""
     side = min(sheet.dark.shape)
-    if side < 128 or abs(angle := angle_of_ruling(sheet.dark)) < 0.1:
+    if side < 128 or abs(angle := angle_of_ruling(sheet)) < 0.1:
         return sheet
     turned = sheet.warped(rotation(angle))
     lengths = []
