@@ -107,6 +107,16 @@ def _rule(ruling: np.ndarray, start: tuple, stop: tuple, width: int, shade: floa
     cv2.line(ruling, tuple(map(int, start)), tuple(map(int, stop)), float(shade), width)
 
 
+def _rule_by_hand(writing, start: tuple, stop: tuple, size: int, rng: np.random.Generator) -> None:
+    """A line that wanders, and overshoots or falls short."""
+    length = np.hypot(*np.subtract(stop, start))
+    along = np.subtract(stop, start) / length
+    steps = np.linspace(*(np.array([0, length]) + size * rng.uniform(-0.15, 0.4, 2) * (-1, 1)), 60)
+    wander = 0.09 * size * _clouds((60, 1), (2 + int(length / size / 5), 2), rng)
+    points = start + steps[:, None] * along + wander * along[::-1]
+    cv2.polylines(writing, [points.round().astype(np.int32)], False, 0.9, max(1, round(size / 18)))
+
+
 def page_of_numbers(seed: int, hand: Hand, rows: int = 0, columns: int = 0, **fixed) -> Page:
     """Lines of numbers on plain, ruled, squared, underlined or boxed paper."""
     rng = np.random.default_rng(seed)
@@ -115,7 +125,8 @@ def page_of_numbers(seed: int, hand: Hand, rows: int = 0, columns: int = 0, **fi
     rows, columns = rows or rng.integers(1, 7), columns or rng.integers(1, 4)
     gap = rng.uniform(0.5, 0.9) if columns == 1 and rng.random() < 0.3 else rng.uniform(0.08, 0.4)
     space = 2 * gap + rng.uniform(0.8, 2.5) + (paper == "boxes")
-    pitch, margin = int(size * rng.uniform(1.6, 2.6) + 0.5 * size * (paper == "boxes")), 2 * size
+    spacing = fixed.pop("spacing", rng.uniform(1.6, 2.6))
+    pitch, margin = int(size * spacing + 0.5 * size * (paper == "boxes")), 2 * size
     numbers, placed, right = [], [], 0.0
     for row in range(rows):
         x, y = margin + size * rng.random(), margin + row * pitch
@@ -161,10 +172,23 @@ def table_of_numbers(seed: int, hand: Hand, rows: int = 0, columns: int = 0, **f
     writing, ruling = np.zeros((2, int(ys[-1] + 3 * size), int(xs[-1] + 2 * size)), np.float32)
     thin, shade = max(1, round(size / rng.uniform(14, 40))), rng.uniform(0.5, 1)
     framed, stray = rng.random() > 0.15, rng.choice([0.05, 0.15, 0.28])
-    for y in ys if framed else ys[1:-1]:
-        _rule(ruling, (xs[0], y), (xs[-1], y), thin + (y in ys[[0, 1, -1]]), shade)
-    for x in xs if framed else xs[1:-1]:
-        _rule(ruling, (x, ys[0]), (x, ys[-1]), thin + (x in xs[[0, -1]]), shade)
+    style = fixed.pop(
+        "style", str(rng.choice(["printed", "printed", "by hand", "banded", "double"]))
+    )
+    walls = [((xs[0], y), (xs[-1], y)) for y in (ys if framed else ys[1:-1])]
+    walls += [((x, ys[0]), (x, ys[-1])) for x in (xs if framed else xs[1:-1])]
+    for index, (start, stop) in enumerate(walls):
+        if style == "by hand":
+            _rule_by_hand(writing, start, stop, size, rng)
+        else:
+            _rule(ruling, start, stop, thin + (index < 2), shade)
+        if style == "double" and index in (1, len(walls) - 2):
+            _rule(ruling, np.add(start, 3 * thin + 1), np.add(stop, 3 * thin + 1), thin, shade)
+    for top, bottom in zip(ys[::2], ys[1::2], strict=False) if style == "banded" else ():
+        band = ruling[int(top) : int(bottom), int(xs[0]) : int(xs[-1])]
+        np.maximum(band, 0.25, out=band)
+    for y in np.arange(5, len(ruling), 1.3 * size) if style == "by hand" and seed % 2 else ():
+        _rule(ruling, (0, y), (ruling.shape[1], y), 1, 0.3)
     numbers = []
     for row, column in np.ndindex(rows, columns):
         text = _text(rng, longest[column], marks=longest[column] > 2) if rng.random() > 0.15 else ""
@@ -176,6 +200,7 @@ def table_of_numbers(seed: int, hand: Hand, rows: int = 0, columns: int = 0, **f
         numbers.append(_number(row + 1, column + 1, text, ink, x, y))
     notes = {
         "size": size,
+        "style": style,
         "framed": framed,
         "stray": float(stray),
         "shape": (int(rows), int(columns)),

@@ -24,7 +24,7 @@ def table_places(writing: Writing) -> list[Place]:
 
 def _cells(writing: Writing, grid: Grid, table: int) -> Iterator[Place]:
     height, width = grid.shape
-    marks, shared = _split_at_walls(writing.marks, grid)
+    marks = _split_at_walls(writing.marks, grid)
     rows, columns = grid.cell_of(marks.centre)
     inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
     cell_of = np.where(inside, rows * width + columns, -1)
@@ -38,7 +38,6 @@ def _cells(writing: Writing, grid: Grid, table: int) -> Iterator[Place]:
         row, column = divmod(cell, width)
         outline, members = grid.outline(row, column), order[start:stop]
         ink, doubt = _contents(writing, marks[members], outline, digit)
-        doubt = doubt or (place.SHARED if shared[members].any() else "")
         yield Place(table, row + 1, column + 1, marks.sheet.box(outline), ink, doubt)
 
 
@@ -73,36 +72,23 @@ def _straightened(ink: Bytes, outline: Array) -> Bytes:
     return np.asarray(cv2.warpAffine(ink, moved, (int(room[0]), int(room[1]))), np.uint8)
 
 
-def _split_at_walls(marks: Marks, grid: Grid) -> tuple[Marks, Array]:
-    """Cut up the marks that join the digits of two cells, and say which marks came of that.
-
-    A digit that merely pokes through a wall stays whole.
-    """
+def _split_at_walls(marks: Marks, grid: Grid) -> Marks:
+    """Cut up the marks that join the digits of two cells. One that pokes through stays whole."""
     digit = marks.usual_height()
-    inset = np.minimum(0.45 * digit, np.column_stack([marks.width, marks.height]) / 2)
-    starts, stops = (
-        grid.cell_of(marks.boxes[:, :2] + inset),
-        grid.cell_of(marks.boxes[:, 2:] - inset),
-    )
-    straddling = (starts[0] != stops[0]) | (starts[1] != stops[1])
-    parts, kept = [], ~straddling
-    doubtful = [straddling]
-    for i in np.flatnonzero(straddling).tolist():
+    inset = np.minimum(0.45 * digit, np.column_stack([marks.width, marks.height]) / 2.6)
+    starts = np.array(grid.cell_of(marks.boxes[:, :2] + inset))
+    straddling = (starts != grid.cell_of(marks.boxes[:, 2:] - inset)).any(axis=0)
+    parts, kept, halved = [], np.ones(len(marks), bool), np.zeros(len(marks), bool)
+    for i in np.flatnonzero(straddling & marks.could_be_digit).tolist():
         points = marks.pixels(i)
         rows, columns = grid.cell_of(points + 0.5)
-        cells, owner, counts = np.unique(
-            rows * 10000 + columns, return_inverse=True, return_counts=True
-        )
-        large = counts > 0.9 * digit * marks.pen[i]
-        if large.sum() < 2 or max(marks.width[i], marks.height[i]) < 1.5 * digit:
-            kept[i] = True
-            doubtful[0] = doubtful[0].copy()
-            doubtful[0][i] = counts.max() < 0.6 * counts.sum()
-            continue
-        parts += [(i, points[owner == k]) for k in range(len(cells)) if large[k]]
-    return marks.with_parts(kept, parts), np.concatenate(
-        [doubtful[0][kept], np.ones(len(parts), bool)]
-    )
+        _, owner, counts = np.unique(rows + 1j * columns, return_inverse=True, return_counts=True)
+        large = np.flatnonzero(counts > 0.9 * digit * marks.pen[i])
+        if len(large) > 1 and max(marks.width[i], marks.height[i]) > 1.5 * digit:
+            kept[i] = False
+            parts += [(i, points[owner == cell]) for cell in large]
+        halved[i] = counts.max() < 0.62 * counts.sum()
+    return marks.flagged_as_shared(halved).with_parts(kept, parts)
 
 
 def _join_merged_cells(marks: Marks, cell_of: Array, grid: Grid, digit: float) -> None:

@@ -34,6 +34,9 @@ def doubt_about(line: Line, writing: Writing) -> str:
     around = _Around(*line.marks.bounds(), line.size, max(line.marks.shade.tolist()))
     if _is_cut(around, writing.cut):
         return place.CUT
+    heights = line.marks.height[line.tall]
+    if line.marks.shared.any() or heights.max() > 1.9 * max(writing.digit, heights.min()):
+        return place.SHARED
     if _is_struck(around, writing.strikes):
         return place.STRUCK
     if len(writing.possible_ones) and around.holds(writing.possible_ones).any():

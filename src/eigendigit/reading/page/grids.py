@@ -57,7 +57,7 @@ class Grid:
 def find_grids(writing: Writing) -> list[Grid]:
     """The sheet's tables in reading order, with those that the picture's edge cuts off last."""
     sheet = writing.marks.sheet
-    digit = writing.marks.usual_height() or 20
+    digit = writing.digit or 20
     marks = writing.marks
     like = (marks.height > 0.6 * digit) & (marks.width < 5 * digit) & marks.could_be_digit
     written = marks.centre[

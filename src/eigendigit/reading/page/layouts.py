@@ -47,7 +47,11 @@ def read_page(
         raise InputError(f"Unknown layout {layout!r}. Choose from: {', '.join(LAYOUTS)}.")
     seen = survey(picture)
     found = _read_survey(seen, layout, reader, rules or {})
-    if seen.unusual and _worth(found) < (0.3 if seen.grey.size < 400**2 else 1.1):
+    expected = max(
+        0.3 if seen.grey.size < 400**2 else 1.1,
+        0.5 * sum(len(field.reading.text) for field in found) - 2,
+    )
+    if seen.unusual and _worth(found) < expected:
         other = _read_survey(survey(picture, plain=True), layout, reader, rules or {})
         return other if _worth(other) > 1.5 * _worth(found) + 0.6 else found
     return found
@@ -93,8 +97,11 @@ def _may_be_turned(found: list[Found], writing: Writing, layout: str) -> bool:
         return False
     weights = [max(len(reading.text), 1) for reading in readings]
     score = np.average([legibility(reading) for reading in readings], weights=weights)
-    telling = any(set(reading.text) & set("23457") for reading in readings)
-    return bool(score < 0.7 if layout == "number" else score < 0.96 or not telling)
+    if layout == "number":
+        return bool(score < 0.7)
+    glyphs = [glyph for reading in readings for glyph in reading.glyphs]
+    telling = sum(glyph.text in "347" and glyph.confidence > 0.97 for glyph in glyphs)
+    return not (score > 0.96 and telling or score > 0.85 and telling > 2 + 0.1 * len(glyphs))
 
 
 def _read(places: list[Place], reader: Reader, rules: Rules) -> list[Found]:

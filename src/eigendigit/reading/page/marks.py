@@ -41,6 +41,7 @@ class Marks:
     cut = _Column(14, flag=True)  # touches the picture's edge
     aside = _Column(15, flag=True)  # lies on the desk, and is unlike the writing on the sheet
     near_desk = _Column(16, flag=True)
+    shared = _Column(17, flag=True)  # may belong, in part, to the next line or cell
 
     def __len__(self) -> int:
         return len(self.facts)
@@ -88,7 +89,13 @@ class Marks:
                 len(points),
             )
             fact[11:13] = fact[2:4] - fact[:2]
+        facts[:, 17] = 1
         return Marks(self.sheet, labels, np.concatenate([self.facts[kept], facts]))
+
+    def flagged_as_shared(self, which: Array) -> "Marks":
+        facts = self.facts.copy()
+        facts[which, 17] = 1
+        return Marks(self.sheet, self.labels, facts)
 
     def ink(self) -> Bytes:
         """These pieces alone, each stretched to full contrast, in a tight crop."""
@@ -168,7 +175,7 @@ def _measure(dark: Array, grain: Array, labels: Array, count: int) -> Array:
             row[9] += value**2
             row[10] += grain[y, x]
             row[11] = max(row[11], value)
-    facts, kept = np.zeros((count, 17)), 0
+    facts, kept = np.zeros((count, 18)), 0
     for label in range(1, count):
         row = sums[label]
         area, shade = row[6], row[7] / row[9]
@@ -205,6 +212,6 @@ def _paint(dark: Array, labels: Array, facts: Array) -> Bytes:
                 for v in range(max(0, y - 1), min(height, y + 2)):  # and the stroke's soft rim
                     for u in range(max(0, x - 1), min(width, x + 2)):
                         if labels[v, u] == 0 or (u == x and v == y):
-                            value = 255 * (dark[v, u] / full - 0.15) / 0.8
+                            value = 255 * (dark[v, u] / full - 0.12) / 1.03
                             ink[v - top + 1, u - left + 1] = min(255.0, max(0.0, value))
     return ink

@@ -6,6 +6,7 @@ from eigendigit.base.arrays import Array
 from eigendigit.reading.page import place
 from eigendigit.reading.page.doubts import doubt_about
 from eigendigit.reading.page.lines import Line, find_lines, split_numbers
+from eigendigit.reading.page.marks import Marks
 from eigendigit.reading.page.place import Place
 from eigendigit.reading.page.ruling import Writing
 from eigendigit.reading.page.sheet import corners
@@ -16,7 +17,7 @@ def page_places(writing: Writing) -> list[Place]:
     writing = writing.levelled()
     marks = writing.marks
     shade, height = marks.usual_shade(), marks.usual_height()
-    lines = find_lines(marks[marks.shade > 0.22 * shade])
+    lines = find_lines(_split_between_lines(marks[marks.shade > 0.22 * shade], height))
     places = []
     rows = split_numbers(lines, [_verdicts_of_walls(line, writing) for line in lines])
     for row, numbers in enumerate(rows, 1):
@@ -33,6 +34,24 @@ def page_places(writing: Writing) -> list[Place]:
             optional = doubt == place.SLIGHT or digits.near_desk.mean() > 0.5
             places.append(Place(None, row, column, box, number.marks.ink(), doubt, optional))
     return places
+
+
+def _split_between_lines(marks: Marks, digit: float) -> Marks:
+    """Cut each mark that joins two lines at its thinnest row between them."""
+    parts, kept = [], np.ones(len(marks), bool)
+    plain = marks[marks.could_be_digit & (np.abs(marks.height - digit) < 0.4 * digit)]
+    double = (marks.height > 1.7 * digit) & (marks.height < 2.9 * digit)
+    for i in np.flatnonzero(double & (marks.pen < 2 * marks.usual_pen()))[:200].tolist():
+        beside = np.maximum(plain.left - marks.right[i], marks.left[i] - plain.right) < 3 * digit
+        down = (plain.centre[beside, 1] - marks.top[i]) / marks.height[i]
+        if ((down > 0.05) & (down < 0.4)).any() and ((down > 0.6) & (down < 0.95)).any():
+            points = marks.pixels(i)
+            rows = np.bincount(points[:, 1] - int(marks.top[i]))
+            off_centre = np.abs(np.linspace(-1, 1, len(rows)))
+            cut = marks.top[i] + np.argmin(rows + marks.pen[i] * (off_centre / 0.25) ** 2)
+            parts += [(i, points[points[:, 1] < cut]), (i, points[points[:, 1] >= cut])]
+            kept[i] = False
+    return marks.with_parts(kept, [part for part in parts if len(part[1])])
 
 
 def _verdicts_of_walls(line: Line, writing: Writing) -> Array:

@@ -33,7 +33,8 @@ def is_light_on_dark(small: Bytes) -> bool:
     if sheet.any():  # what is written on it decides, whatever glints on the desk around it
         dark, light = _strokes(small, 7)
         if max(dark[sheet].max(), light[sheet].max()) > FAINTEST**3:
-            return bool(light[sheet].sum() > 2 * dark[sheet].sum())
+            dim = quantile(small[sheet], 0.5) < 0.8 * small[sheet].max()
+            return bool(dim and light[sheet].sum() > 2 * dark[sheet].sum())
         across, down = cv2.boundingRect(sheet.view(np.uint8))[2:]
         if sheet[height // 2, width // 2] and down < 2.2 * across:  # or else it is a fat 1
             return False

@@ -36,6 +36,10 @@ class Writing:
         return marks[marks.could_be_digit & (share > 0.15) & (share < 0.4)]
 
     @cached_property
+    def digit(self) -> float:
+        return self.marks.usual_height()
+
+    @cached_property
     def cut(self) -> Marks:
         """The marks that the picture's edge runs through."""
         return self.marks[self.marks.cut]

@@ -23,13 +23,15 @@ def likely_turns(marks: Marks, reader: Reader) -> list[int]:
     if not len(chosen):
         return []
     inks = [marks[i : i + 1].ink() for i in chosen]
-    turned = [np.ascontiguousarray(np.rot90(ink, turns)) for turns in range(4) for ink in inks]
-    scores = np.reshape([legibility(reading) for reading in reader.read(turned)], (4, -1))
-    totals = scores.sum(axis=1)
-    if totals.max() < 0.8 * len(inks) and _run_upright(marks[drawn][:400]):
+    lying = np.mean(marks.width[chosen] > marks.height[chosen]) > 0.45
+    ways = [0, 1, 2, 3] if lying or len(inks) < 6 else [0, 2]
+    turned = [np.ascontiguousarray(np.rot90(ink, turns)) for turns in ways for ink in inks]
+    scores = [legibility(reading) for reading in reader.read(turned)]
+    totals = np.reshape(scores, (len(ways), -1)).sum(axis=1)
+    if totals.max() < 0.8 * len(inks) and _run_upright(marks[drawn][:200]):
         return [1, 3]  # too tilted to read singly
-    least = max(totals[0] + 0.15 + 0.02 * len(inks), totals.max() - 1, 0.5 * len(inks))
-    return [turns for turns in (1, 2, 3) if totals[turns] > least]
+    least = max(totals[0] + 0.1 + 0.02 * len(inks), totals.max() - 1, 0.5 * len(inks))
+    return [turns for turns, total in zip(ways, totals, strict=True) if total > least]
 
 
 def _run_upright(marks: Marks) -> bool:
