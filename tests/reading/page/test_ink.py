@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from eigendigit.reading.page.ink import field_ink
-from tests.reading.page.drawing import box, grid, likeness, line, paper, pieces, write
+from tests.reading.page.drawing import STROKES, box, grid, likeness, line, paper, pieces, write
 
 
 def number(**options):
@@ -30,6 +30,12 @@ def shadowed(picture):
 
 def with_margins(picture):
     picture[:, :60] = picture[:20] = picture[:, -6:] = 5
+    return picture
+
+
+def dotted(picture):
+    for x in range(20, 340, 8):
+        cv2.circle(picture, (x, 126), 1, 30, -1)
     return picture
 
 
@@ -58,6 +64,8 @@ PICTURES = {
     "tilted and ruled": lambda: tilted(ruled(number()), 20),
     "underlined": lambda: line(number(), 90, 127, 245, 129),
     "boxed": lambda: box(number(), 88, 68, 245, 130),
+    "circled": lambda: cv2.ellipse(number(), (165, 100), (95, 42), 0, 0, 360, 30, 2),
+    "dotted line": lambda: dotted(number()),
     "specks": lambda: cv2.circle(cv2.circle(number(), (300, 30), 2, 0, -1), (40, 170), 1, 0, -1),
     "15 pixels tall": lambda: write(paper(1500, 2000), "2035", 900, 400, size=15),
     "1,500 pixels tall": lambda: write(paper(1800, 5200), "2035", 150, 150, size=1500),
@@ -127,6 +135,18 @@ def test_a_digit_that_touches_a_wall_does_not_hide_it():
     found = pieces(field_ink(picture))
     assert len(found) == 5
     assert max(height for _, height in found) < 50
+
+
+def test_a_five_keeps_its_loose_top():
+    body = np.array([(0.1, 0.2), *STROKES["5"][2:]]) * 60 + 25
+    picture = line(line(paper(100, 100), body, pen=3), 40, 22, 80, 18, pen=3)
+    assert len(pieces(field_ink(picture))) == 2
+
+
+def test_a_dithered_digit_stays_whole():
+    picture = cv2.erode(write(paper(110, 100, 255), "3", 25, 15, size=80), np.ones((2, 2)))
+    picture[np.random.default_rng(0).random(picture.shape) < 0.5] = 255
+    assert likeness(field_ink(picture), "3") > 0.8
 
 
 def test_marks_stay_with_their_number():

@@ -79,6 +79,24 @@ def test_boxes_part_numbers_that_stand_close():
     assert texts(read(picture)) == [["235", "472"]]
 
 
+def test_a_point_stays_on_its_own_line_when_lines_are_close():
+    picture = write(write(paper(220, 300), "2.5", 60, 50), "745", 66, 98, gap=0.1)
+    assert texts(read(picture)) == [["2.5"], ["745"]]
+
+
+def test_digits_that_join_two_lines_are_parted_and_flagged():
+    found = read(write(write(paper(220, 300), "275", 60, 50), "340", 56, 91))
+    assert texts(found) == [["275"], ["340"]]
+    assert all(place.SHARED in field.reading.reason for field in found)
+
+
+def test_punched_holes_are_not_numbers():
+    picture = page()
+    for y in (60, 200, 340):
+        cv2.circle(picture, (25, y), 16, 25, -1)
+    assert texts(read(picture)) == LINES
+
+
 def test_small_writing_is_found_beside_large():
     picture = write(write(paper(900, 900), "27", 100, 60, size=220), "4305", 100, 600, size=22)
     assert texts(read(picture)) == [["27"], ["4305"]]

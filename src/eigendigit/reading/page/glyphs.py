@@ -70,6 +70,13 @@ def join_pieces(facts: Array, usual: float) -> tuple[Array, Array]:
                 continue
             if small[5] < 0.35 * big[5] or (apart > 2 * big[6] and small[4] < 3 * big[6] ** 2):
                 continue
+            if (
+                wide < 0.3 * usual
+                and small[1] < big[1]
+                and tall > 0.7 * usual
+                and apart > -0.5 * low
+            ):
+                continue  # perhaps a point or comma of the line above
             under = small[1] > big[3] - 0.15 * tall and wide > 2.5 * low
             if under and wide > 0.6 * tall and (wide > 1.1 * tall or apart > big[6]):
                 continue
@@ -175,7 +182,7 @@ def attach(glyphs: Array, tall: Array, line_of: Array, sizes: Array, reach: floa
                 size = sizes[line_of[j - way]]
                 across = max(digit[0] - glyph[2], glyph[0] - digit[2], 0) / size
                 above, below = (digit[1] - middle) / size, (middle - digit[3]) / size
-                if across > 1.1 or above > 0.3 or below > 0.33:
+                if across > 1.1 or above > 0.3 or below > 0.38:
                     continue
                 if glyph[5] < 0.35 * digit[5] or glyph[4] < 0.4 * digit[6] ** 2:
                     continue
@@ -184,6 +191,9 @@ def attach(glyphs: Array, tall: Array, line_of: Array, sizes: Array, reach: floa
                 small = glyph[4] < 1.1 * digit[6] ** 2 and below < -0.33 and across > 0.05
                 if width < 0.3 * size and (small or (across > 0.35 and above > -0.2)):
                     continue  # a speck, too high for a decimal point
-                cost = across + 3 * max(above + 0.1, below - 0.05, 0)
+                high = above + (
+                    0.35 if width < 0.3 * size else 0.1
+                )  # points lie low, loose tops high
+                cost = across + 3 * max(high, below - 0.15, 0)
                 if cost < least:
                     least, line_of[i] = cost, line_of[j - way]

@@ -97,7 +97,12 @@ def _without_underline(line: Line) -> Line:
         return line
     x, y = marks.centre.T
     over = (x > marks.left[:, None]) & (x < marks.right[:, None]) & (marks.bottom < y[:, None])
-    over &= marks.could_be_digit & line.tall & (marks.width[:, None] > 0.8 * marks.height)
+    over &= (
+        marks.could_be_digit & (marks.height > 0.4 * line.size) & (marks.width < 3 * marks.height)
+    )
+    over &= (marks.width > 1.15 * marks.height)[:, None] & (
+        marks.width[:, None] > 0.8 * marks.height
+    )
     broad = (over.sum(axis=1) > 1) | (over & (marks.width[:, None] > 1.3 * marks.height)).any(
         axis=1
     )

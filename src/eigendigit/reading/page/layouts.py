@@ -72,18 +72,18 @@ def _read_survey(seen: Survey, layout: str, reader: Reader, rules: Rules) -> lis
         ways = {0: found}
         for turns in likely_turns(writing.marks, reader):
             ways[turns] = read(writing.turned(turns), reader, rules)
-        found = _best_way_up(ways)
+        found = _best_way_up(ways, 2 if layout == "number" else 0.7)
     return found or [Found(None, 1, 1, whole, Reading("", 1.0, "blank"))]
 
 
-def _best_way_up(ways: dict[int, list[Found]]) -> list[Found]:
-    """The reading as given, unless another is clearly better. A close call is in doubt."""
+def _best_way_up(ways: dict[int, list[Found]], margin: float) -> list[Found]:
+    """The reading as given, unless another reads `margin` digits more. A close call is in doubt."""
     worth = {turns: _worth(found) for turns, found in ways.items()}
     best = max(worth, key=worth.__getitem__)
-    if worth[best] < 1.1 * worth[0] + 0.7:
+    if worth[best] < 1.1 * worth[0] + margin:
         best = 0
     rival = max((value for turns, value in worth.items() if turns != best), default=0)
-    close = rival > worth[best] - 0.5 if best else rival > worth[0] + 0.3
+    close = rival > worth[best] - 0.5 if best else rival > worth[0] + margin / 2
     doubt = place.TURNED if close else ""
     return [replace(at, reading=_doubted(at.reading, doubt), turns=best) for at in ways[best]]
 

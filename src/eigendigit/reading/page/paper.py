@@ -86,8 +86,22 @@ def lift(seen: Survey, factor: float, part: Box | None = None) -> Sheet:
     if seen.desk.any():
         lighting = ground[::step, ::step] / np.float32(max(seen.white, 1))
         coarse = _with_texture(coarse, lighting, sheet.desk_under(coarse))
+    if min(coarse.shape) > 60:
+        coarse[_holes(ground[::step, ::step])] = 255
     grain = np.asarray(cv2.resize(coarse, (width, height)), np.uint8)
     return replace(sheet, dark=np.asarray(cv2.subtract(dark, grain)), grain=grain)
+
+
+def _holes(ground: Array) -> Array:
+    """The round, dark spots too broad to be ink, such as punched holes, with room around them."""
+    spots = (ground < closed(ground, min(ground.shape) / 6) // 2).view(np.uint8)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(spots)
+    width, height, area = stats.T[2:]
+    round_ = (np.maximum(width, height) < 1.3 * np.minimum(width, height) + 1) & (
+        area > 0.7 * width * height
+    )
+    round_[0] = False
+    return np.asarray(cv2.dilate(round_[labels].view(np.uint8), square(5)) > 0)
 
 
 def _with_texture(grain: Array, lighting: Array, desk: Array) -> Bytes:

@@ -10,6 +10,7 @@ from eigendigit.reading.page.combs import with_missing_walls
 from eigendigit.reading.page.erasing import are_slivers, erase
 from eigendigit.reading.page.marks import Marks, find_marks
 from eigendigit.reading.page.network import Network
+from eigendigit.reading.page.rings import without_rings
 from eigendigit.reading.page.sheet import Sheet, project, rotation, transposed
 from eigendigit.reading.page.tilt import levelling
 from eigendigit.reading.page.tracing import Lines, trace
@@ -87,7 +88,7 @@ def remove_ruling(sheet: Sheet) -> Writing:
     upright = trace(transposed(sheet.dark), transposed(sheet.grain), shortest)
     longest = max(level.length.max(initial=0), upright.length.max(initial=0))
     if longest < 0.8 * min(sheet.dark.shape) and min(len(level), len(upright)) < 2:
-        marks = find_marks(sheet)
+        marks = without_rings(find_marks(sheet))
         if longest <= 1.02 * marks.usual_height() or not longest:  # only the digits' own strokes
             none = np.zeros(0, np.intp)
             return Writing(sheet, marks, level[none], upright[none], level[none], np.zeros((0, 2)))
@@ -123,4 +124,4 @@ def _marks_between(sheet: Sheet, level: Lines, upright: Lines) -> Marks:
     for lines in (level, upright):
         if len(lines):
             marks = marks[~are_slivers(marks.facts, lines, lines is upright)]
-    return marks
+    return without_rings(marks)
