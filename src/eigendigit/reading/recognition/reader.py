@@ -1,67 +1,122 @@
-"""The reader: inks in, readings out."""
+"""The reader: inks in, readings out.
 
+>>> reader = load_reader()
+>>> reader.read([ink])[0].text
+'3.14'
+"""
+
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
-from eigendigit.features.directions import direction_features
-from eigendigit.models.file import read_model_file, write_model_file
+from eigendigit.reading.recognition import storage
+from eigendigit.reading.recognition.candidates import Lattice, lattice_of
+from eigendigit.reading.recognition.classes import DASH, NOISE, SYMBOLS
+from eigendigit.reading.recognition.confidence import (
+    FORCED,
+    NO_NUMBER,
+    Calibration,
+    is_number,
+    objection,
+)
+from eigendigit.reading.recognition.line import FAINTEST, MAX_WIDTH, MIN_HEIGHT
+from eigendigit.reading.recognition.paths import SHARPNESS
 from eigendigit.reading.recognition.result import Glyph as Glyph
 from eigendigit.reading.recognition.result import Reading as Reading
+from eigendigit.reading.recognition.scorer import Scorer
+from eigendigit.reading.recognition.spelling import Spelling, spell
+from eigendigit.reading.recognition.storage import Replay
 from eigendigit.reading.rules import Rule
 
 BUNDLED = Path(__file__).with_name("bundled.safetensors")
+_BATCH = 64  # inks that share a matrix product
 
 
 @dataclass(frozen=True, eq=False)
 class Reader:
-    """Reads each connected stroke as one digit."""
+    """Reads the ink of fields. It never changes, so threads may share it."""
 
-    arrays: dict[str, Array]
+    scorer: Scorer
+    calibration: Calibration
+    replay: Replay
 
     def read(
         self, inks: Sequence[Array], rules: Sequence[Rule | None] | None = None
     ) -> list[Reading]:
-        rules = rules or [None] * len(inks)
-        return [self._read(ink, rule) for ink, rule in zip(inks, rules, strict=True)]
+        """Read cleaned crops (uint8, 0 for paper), each with its own rule or None."""
+        jobs = list(zip(inks, [None] * len(inks) if rules is None else rules, strict=True))
+        readings = []
+        for start in range(0, len(jobs), _BATCH):
+            batch = jobs[start : start + _BATCH]
+            lattices = [lattice_of(_checked(ink)) for ink, _ in batch]
+            margins = iter(self.scorer.margins([lattice for lattice in lattices if lattice]))
+            readings += [
+                self._judge(lattice, next(margins), rule) if lattice else _without_line(ink)
+                for (ink, rule), lattice in zip(batch, lattices, strict=True)
+            ]
+        return readings
 
     def save(self, path: PathLike) -> None:
-        write_model_file(path, {"kind": "reader"}, self.arrays)
+        storage.write_reader(path, self.scorer, self.calibration, self.replay)
 
-    def _read(self, ink: Array, rule: Rule | None) -> Reading:
-        if not (ink > 100).any():
-            return Reading("", 1.0, "blank")
-        stats = cv2.connectedComponentsWithStats((ink > 100).view(np.uint8))[2][1:]
-        glyphs = []
-        for x, y, w, h, _ in sorted(stats[stats[:, 3] > 0.4 * stats[:, 3].max()].tolist()):
-            features = direction_features(np.pad(ink[y : y + h, x : x + w], 2)[None])[0]
-            scores = np.exp(2 * (self.arrays["centres"] @ features - 1)) @ self.arrays["weights"]
-            chances = np.exp(9 * scores) / np.exp(9 * scores).sum()
-            box = x, y, x + w, y + h
-            glyphs.append(Glyph(str(scores.argmax()), box, chances.max(), tuple(chances.tolist())))
-        text = "".join(glyph.text for glyph in glyphs)
-        confidence = float(np.prod([glyph.confidence for glyph in glyphs]))
-        reason = (rule.objection(text) if rule else "") or ("unclear" if confidence < 0.95 else "")
-        return Reading(text, confidence, "review" if reason else "ok", reason, tuple(glyphs))
+    def _judge(self, lattice: Lattice, margins: Array, rule: Rule | None) -> Reading:
+        spelling = spell(lattice, margins, rule)
+        if spelling.steered > FORCED:  # show what is written, and let the rule object to it
+            spelling = spell(lattice, margins)
+        if not is_number(spelling):
+            return Reading("", 0.0, "review", NO_NUMBER)
+        digits, marks = self.calibration.chances(spelling)
+        reason = objection(spelling, lattice.line, rule, digits, marks)
+        glyphs = _glyphs(lattice, margins, spelling)
+        return Reading(spelling.text, digits * marks, "review" if reason else "ok", reason, glyphs)
+
+
+def _checked(ink: Array) -> Array:
+    if not (isinstance(ink, np.ndarray) and ink.ndim == 2 and ink.dtype == np.uint8):
+        raise InputError("An ink is a two-dimensional uint8 array. For pictures, use `read`.")
+    return ink
+
+
+def _without_line(ink: Array) -> Reading:
+    """A speck is blank paper. A dash, or more ink than a number has, is for a person to see."""
+    if np.count_nonzero(ink >= FAINTEST) < MIN_HEIGHT**2:
+        return Reading("", 1.0, "blank")
+    long = ink.shape[1] > MAX_WIDTH * MIN_HEIGHT and len(ink) >= MIN_HEIGHT
+    return Reading("", 0.0, "review", f"{NO_NUMBER}, or too long" if long else NO_NUMBER)
+
+
+def _glyphs(lattice: Lattice, margins: Array, spelling: Spelling) -> tuple[Glyph, ...]:
+    odds = np.exp(SHARPNESS * margins[spelling.runs].clip(-10, 10))
+    chances = (odds / (1 + odds.sum(axis=1, keepdims=True))).tolist()
+    digits = (odds[:, :DASH] / odds[:, :DASH].sum(axis=1, keepdims=True)).tolist()
+    (across, lean, x0), (_, down, y0) = lattice.line.to_ink.tolist()
+    glyphs = []
+    for step, (left, top, right, bottom) in enumerate(lattice.boxes[spelling.runs].tolist()):
+        if (kind := spelling.kinds[step]) < NOISE:
+            shift = x0 + lean * (top + bottom) / 2
+            box = across * left + shift, down * top + y0, across * right + shift, down * bottom + y0
+            left, top, right, bottom = (max(round(edge), 0) for edge in box)
+            box = left, top, max(right, left + 1), max(bottom, top + 1)
+            glyphs.append(Glyph(SYMBOLS[kind], box, chances[step][kind], tuple(digits[step])))
+    return tuple(glyphs[: len(spelling.text)])
 
 
 def load_reader(model: PathLike | Reader | None = None) -> Reader:
-    """The bundled reader, or one that `teach` wrote."""
-    if isinstance(model, Reader):
-        return model
+    """The bundled reader, or one that `teach` made."""
     if model is None:
         return _bundled()
-    meta, arrays = read_model_file(model)
-    if meta["kind"] != "reader":
-        raise InputError(f"{model} is a plain classifier. Make a reader with `eigendigit teach`.")
-    return Reader(arrays)
+    if isinstance(model, Reader):
+        return model
+    if not isinstance(model, str | os.PathLike):
+        raise InputError(f"A {type(model).__name__} cannot read pages. {storage.USE_TEACH}")
+    return Reader(*storage.read_reader(model))
 
 
 @cache

@@ -1,0 +1,72 @@
+"""The chance that a whole field is right, and what follows from it."""
+
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigendigit.base.arrays import Array
+from eigendigit.reading.recognition.line import Line
+from eigendigit.reading.recognition.spelling import UNEXPLAINED, Spelling
+from eigendigit.reading.rules import Rule
+
+OK = 0.95  # the least confidence of an `ok` field
+FORCED = 3.0  # a rule may overturn log odds of up to this
+NO_NUMBER = "not a number"
+
+_NUDGED = 1.5  # and the field may be `ok` if they were no more than this
+_SMALLEST = 9  # pixels
+_PLAIN = re.compile(r"-?[0-9]+([.,][0-9]+)*")
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Two logistic regressions: that the digits are right, and that the marks then are too."""
+
+    digits: Array  # (EVIDENCE,)
+    marks: Array  # (MARK_EVIDENCE,)
+
+    def chances(self, spelling: Spelling) -> tuple[float, float]:
+        marks = self.marks @ spelling.mark_evidence
+        return _logistic(self.digits @ spelling.evidence), _logistic(marks)
+
+
+def _logistic(odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(odds / 2)
+
+
+def fit_logistic(evidence: Array, right: Array, prior: Array, stiffness: Array) -> Array:
+    """Logistic regression by reweighted least squares, held to `prior` by a matrix."""
+    weights = prior.astype(np.float64)
+    for _ in range(50):
+        chances = 0.5 + 0.5 * np.tanh(evidence @ weights / 2)
+        curvature = (evidence.T * (chances * (1 - chances))) @ evidence + stiffness
+        slope = evidence.T @ (right - chances) - stiffness @ (weights - prior)
+        step = np.linalg.solve(curvature, slope)
+        weights += step / max(1, np.abs(evidence @ step).max(initial=0) / 2)
+    return weights
+
+
+def is_number(spelling: Spelling) -> bool:
+    return bool(spelling.text) and spelling.strange < 0.6
+
+
+def objection(
+    spelling: Spelling, line: Line, rule: Rule | None, digits: float, marks: float
+) -> str:
+    """Why a person should check the field, or "" if it is safe to use."""
+    if rule and (broken := rule.objection(spelling.text)):
+        return broken
+    expected = rule is not None and (rule.pattern is not None or rule.allowed is not None)
+    doubts = {
+        "another reading is likelier, but breaks the rule": spelling.steered > _NUDGED,
+        "some of the ink is not a digit": UNEXPLAINED in spelling.written or spelling.strange > 0.1,
+        "there is more writing above or below": line.weight < 0.7,
+        "the writing is too small": line.height < _SMALLEST,
+        "a digit is unclear": digits * marks < OK and digits <= marks,
+        "a point, comma or minus sign is in doubt": digits * marks < OK,
+        "a mark is in an unusual place": not expected and not _PLAIN.fullmatch(spelling.text),
+        "the dash after it may be a minus sign": spelling.written[len(spelling.text) :] == "-",
+    }
+    return next((reason for reason, holds in doubts.items() if holds), "")

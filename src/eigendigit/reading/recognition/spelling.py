@@ -1,0 +1,103 @@
+"""From scored candidates to the texts that they may spell, and the evidence for the best."""
+
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigendigit.base.arrays import Array
+from eigendigit.reading.recognition.candidates import Lattice
+from eigendigit.reading.recognition.classes import CLASSES, DASH, NOISE, NOTHING, SYMBOLS
+from eigendigit.reading.recognition.paths import best_paths, path_scores
+from eigendigit.reading.rules import Rule
+
+EVIDENCE, MARK_EVIDENCE = 9, 4  # the lengths of a spelling's evidence
+UNEXPLAINED = "?"
+
+_WIDTH, _REACH = 24, 12.0  # of the search
+_STEER, _STEER_TO_LIST = 6.0, 3.0  # what breaking a rule costs a text
+_LETTERS = [*SYMBOLS, "", UNEXPLAINED]
+_ODDITIES = re.compile(r"^[.,]|[-.,](?=[-.,]+[0-9])|(?<=[0-9])-(?=[0-9])")
+_ODDITY = 2.0  # what each costs
+_NO_MARKS = str.maketrans("", "", "-.,")
+
+
+@dataclass(frozen=True, eq=False)
+class Spelling:
+    """The best text for a lattice."""
+
+    written: str  # with any closing marks, and UNEXPLAINED for ink that is no character
+    text: str
+    runs: list[int]  # the candidates along its path
+    kinds: list[int]  # and their classes
+    steered: float  # how much better the best text was before the rule had its say
+    strange: float  # the share of the ink that looks like no character
+    evidence: Array  # that the digits are right
+    mark_evidence: Array  # that the marks are right, if the digits are
+
+
+def digits_of(text: str) -> str:
+    return text.translate(_NO_MARKS)
+
+
+def spell(lattice: Lattice, margins: Array, rule: Rule | None = None) -> Spelling:
+    totals, paths = best_paths(lattice.runs, path_scores(margins, lattice.sizes), _WIDTH, _REACH)
+    steer = _STEER if rule is None or rule.allowed is None else _STEER_TO_LIST
+    options: dict[str, tuple[float, float, str, list[int]]] = {}
+    for total, padded in zip(totals.tolist(), paths.tolist(), strict=True):
+        path = padded[padded.count(-1) :]
+        written = "".join([_LETTERS[step % CLASSES] for step in path])
+        text = written.rstrip("-.,")  # 12. and 100.- close a number and are no part of it
+        free = total - _ODDITY * len(_ODDITIES.findall(written))
+        score = free - steer if rule and rule.objection(text) else free
+        if text not in options or score > options[text][0]:
+            options[text] = score, free, written, path
+    text = max(options, key=lambda text: options[text][0])
+    score, free, written, path = options[text]
+
+    digits, floor = digits_of(text), math.exp(-_REACH)
+    same, other, remarked = 0.0, floor, floor
+    for rival, (rival_score, *_) in options.items():
+        odds = math.exp(rival_score - score)
+        if digits_of(rival) == digits:
+            same, remarked = same + odds, remarked + odds * (rival != text)
+        else:
+            other += odds
+    runs, kinds = [step // CLASSES for step in path], [step % CLASSES for step in path]
+    strange, evidence = _weigh(lattice, margins, runs, kinds, math.log(same / other))
+    steered = max(option[1] for option in options.values()) - free
+    text = text.replace(UNEXPLAINED, "").rstrip("-.,")
+    odds = -math.log(remarked)
+    marks = np.array([1, odds, min(odds, 4), _swallowed(lattice, margins, runs, kinds)])
+    return Spelling(written, text, runs, kinds, steered, strange, evidence, marks)
+
+
+def _swallowed(lattice: Lattice, margins: Array, runs: list[int], kinds: list[int]) -> float:
+    """How much the likeliest piece inside a digit looks like a mark of its own."""
+    first, stop = lattice.runs.T
+    likeness = margins[stop - first == 1, DASH:NOISE].max(axis=1).tolist()
+    spans = (
+        span for span, kind in zip(lattice.runs[runs].tolist(), kinds, strict=True) if kind < DASH
+    )
+    return max(0.0, *(max(likeness[start:end]) + 0.5 for start, end in spans), 0.0)
+
+
+def _weigh(
+    lattice: Lattice, margins: Array, runs: list[int], kinds: list[int], odds: float
+) -> tuple[float, Array]:
+    sizes, rows = lattice.sizes[runs].tolist(), margins[runs].tolist()
+    weakest, doubt, strange, skipped, count = 1.5, 0.0, 0.0, 0.0, 0
+    for size, row, kind in zip(sizes, rows, kinds, strict=True):
+        margin = -1.5 if kind == NOTHING else row[kind]
+        if kind < DASH:
+            weakest, count = min(weakest, margin), count + 1
+        else:
+            margin = max(row[DASH:]) if kind < NOTHING else margin
+            skipped += size * (kind >= NOISE)
+        doubt += min(1, 3 * size) * max(1 - margin, 0) ** 2
+        strange += size * (margin < -0.5)
+    small = math.log(min(lattice.line.height / 20, 1))
+    evidence = [1, odds, min(odds, 4), weakest, min(weakest, 0.3), math.sqrt(doubt)]
+    evidence += [math.log(max(count, 1)), min(skipped, 1), small]
+    return strange / sum(sizes), np.array(evidence)

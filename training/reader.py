@@ -1,0 +1,190 @@
+"""Rebuild the bundled reader: `python -m training.reader`. See docs/bundled-model.md."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from eigendigit.base.arrays import Array
+from eigendigit.data.load import load_dataset
+from eigendigit.reading.recognition.candidates import Lattice, lattice_of
+from eigendigit.reading.recognition.classes import DASH, NOTHING, SYMBOLS
+from eigendigit.reading.recognition.confidence import Calibration, fit_logistic, is_number
+from eigendigit.reading.recognition.fitting import fit_machine, hard_centres, margins_of, signs_of
+from eigendigit.reading.recognition.machine import Machine
+from eigendigit.reading.recognition.reader import BUNDLED, Reader
+from eigendigit.reading.recognition.scorer import Scorer
+from eigendigit.reading.recognition.spelling import EVIDENCE, MARK_EVIDENCE, digits_of, spell
+from eigendigit.reading.recognition.storage import Replay
+from training.fields import NOISE, Field, Hands, random_field
+from training.labels import UNSURE, label_candidates
+from training.metric import learn_projection
+from training.shapes import CALIBRATION_WRITERS, Hand, european_inks, hand_of, symbol_hands
+
+_MNIST_HELD_BACK = 5000
+_CHUNK = 5000  # fields from one seed
+
+
+@dataclass(frozen=True)
+class Plan:
+    fields: int = 150_000
+    first_fields: int = 25_000  # those that the projection and the rough machine learn from
+    dimensions: int = 128
+    rough: int = 500
+    guide: int = 1500
+    fine: int = 6000
+    replay: int = 10_000
+    checks: int = 8000  # synthetic fields for the calibration
+
+
+@dataclass(frozen=True)
+class Writers:
+    """Hands for synthetic fields, and scanned digits as they were written."""
+
+    hands: Hands
+    scans: list[Field]
+
+
+def load_writers(data: Path) -> tuple[Writers, Writers]:
+    """Those to train on, and those to calibrate on."""
+    mnist, european = load_dataset(data / "mnist"), european_inks(data)
+    digits, signs = symbol_hands(data)
+    texts, cut = [str(label) for label in mnist.labels], -_MNIST_HELD_BACK
+
+    def writers(
+        names: list[str], others: list[tuple[Hand, float]], share: float, fonts: float
+    ) -> Writers:
+        hands = others + [(hand_of(*european[name]), share / len(names)) for name in names]
+        scans = [
+            Field(ink, np.ones_like(ink), NOISE + text, text)
+            for name in names
+            for ink, text in zip(*european[name], strict=True)
+        ]
+        return Writers(Hands(*map(list, zip(*hands, strict=True)), signs, fonts), scans)
+
+    trained = [name for name in european if name not in CALIBRATION_WRITERS]
+    american, unseen = (hand_of(mnist.images[rows], texts[rows]) for rows in np.s_[:cut, cut:])
+    return (
+        writers(trained, [(american, 0.32), (digits, 0.03)], 0.25, 0.1),
+        writers(list(CALIBRATION_WRITERS), [(unseen, 0.5)], 0.5, 0),
+    )
+
+
+def examples(fields: list[Field], rng: np.random.Generator) -> tuple[Array, Array]:
+    """The features and classes of the fields' candidates, with the plain misses thinned out."""
+    features, classes = [], []
+    for field in fields:
+        if lattice := lattice_of(field.ink):
+            labels = label_candidates(field, lattice)
+            drawn = rng.random(len(labels)) < np.where(lattice.sizes < 1.7, 0.6, 0.25)
+            kept = (labels != UNSURE) & ((labels != NOTHING) | drawn)
+            features.append(lattice.features[kept].astype(np.float16))
+            classes.append(labels[kept].astype(np.uint8))
+    return np.concatenate(features), np.concatenate(classes)
+
+
+def chunks(writers: Writers, count: int) -> Iterator[tuple[Array, Array]]:
+    for seed in range(count // _CHUNK):
+        _say(f"Writing fields: {seed * _CHUNK:,} of {count:,}")
+        rng = np.random.default_rng(seed)
+        yield examples([random_field(writers.hands, rng) for _ in range(_CHUNK)], rng)
+    yield examples(writers.scans, np.random.default_rng(0))
+
+
+def fit_scorer(source: Iterator[tuple[Array, Array]], plan: Plan) -> tuple[Scorer, Replay]:
+    rng = np.random.default_rng(0)
+    first = [next(source) for _ in range(plan.first_fields // _CHUNK)]
+    features, labels = map(np.concatenate, zip(*first, strict=True))
+    _say("Learning the projection")
+    mean, projection = learn_projection(features, labels, plan.dimensions, 2 * plan.rough, rng)
+    x = (features - mean) @ projection
+    margins = np.zeros((len(x), NOTHING), np.float32)
+    machines = []
+    for size in (plan.rough, plan.guide, plan.rough):  # each chooses the next one's centres
+        centres = hard_centres(x, labels, margins, size, rng)
+        machines.append(fit_machine(x, labels, centres, 0.02, 4, margins))
+        margins = margins_of(machines[-1], x)
+    _, guide, rough = machines
+    drawn = _replay_rows(labels, margins, plan.replay, rng)
+    replay = Replay(x[drawn].astype(np.float16), labels[drawn])
+
+    kept = []
+    for features, labels in (chunk for part in (first, source) for chunk in part):
+        x = (features - mean) @ projection
+        margins = margins_of(guide, x)
+        matters = (signs_of(labels) * margins).min(axis=1) < 1.15
+        matters |= rng.random(len(x)) < np.where(labels == NOTHING, 0.1, 0.3)
+        kept.append((x[matters], labels[matters], margins[matters]))
+    x, labels, margins = map(np.concatenate, zip(*kept, strict=True))
+    _say(f"Solving for {plan.fine:,} centres on {len(x):,} candidates")
+    return Scorer(mean, projection, rough, fit_fine(x, labels, margins, plan.fine, rng)), replay
+
+
+def fit_fine(
+    x: Array, labels: Array, margins: Array, size: int, rng: np.random.Generator
+) -> Machine:
+    """A blend of two machines on the same centres, one of which sees only whole characters.
+
+    The first spends most of its strength on telling characters from fragments. The second spends
+    all of it on telling them from each other, and has a say in the digits.
+    """
+    centres, whole = hard_centres(x, labels, margins, size, rng), labels != NOTHING
+    every = fit_machine(x, labels, centres, 0.03, 3, margins)
+    apart = fit_machine(x[whole], labels[whole], centres, 0.03, 3, margins_of(every, x[whole]))
+    share = np.where(np.arange(NOTHING) < DASH, np.float32(0.25), np.float32(0))
+    weights = every.weights + share * (apart.weights - every.weights)
+    return Machine(centres, weights, every.bias + share * (apart.bias - every.bias))
+
+
+def _replay_rows(labels: Array, margins: Array, count: int, rng: np.random.Generator) -> Array:
+    """Rows that are read rightly, mostly not by much, with the marks well represented."""
+    least = (signs_of(labels) * margins).min(axis=1)
+    odds = np.where(least > 0, np.where(least < 1, 1, 0.2), 1e-9)
+    odds *= np.select([labels < DASH, labels < NOTHING], [1, 1.5], 0.3)
+    return np.argsort(rng.exponential(size=len(labels)) / odds)[:count]
+
+
+def calibrate(scorer: Scorer, writers: Writers, count: int) -> Calibration:
+    rng = np.random.default_rng(1 << 20)
+    digits, marks = [], []
+    for field in [*writers.scans, *(random_field(writers.hands, rng) for _ in range(count))]:
+        if lattice := lattice_of(field.ink):
+            spelling = spell(lattice, scorer.margins([lattice])[0])
+            if is_number(spelling):
+                right = digits_of(spelling.text) == digits_of(field.text)
+                digits.append([*spelling.evidence, right])
+                if right and _marks_show(field, lattice):
+                    marks.append([*spelling.mark_evidence, spelling.text == field.text])
+    fits = (
+        fit_logistic(rows[:, :-1], rows[:, -1], np.zeros(size), np.eye(size))
+        for rows, size in ((np.array(digits), EVIDENCE), (np.array(marks), MARK_EVIDENCE))
+    )
+    return Calibration(*fits)
+
+
+def _marks_show(field: Field, lattice: Lattice) -> bool:
+    """Whether every mark stands apart. One that has sunk into a digit could not be read by anyone."""
+    marks = {SYMBOLS.index(mark) for mark in field.text if not mark.isdigit()}
+    return not marks or marks <= set(label_candidates(field, lattice).tolist())
+
+
+def _say(step: str) -> None:
+    print(step, file=sys.stderr, flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="holds mnist, european-digits and symbols")
+    parser.add_argument("-o", "--output", type=Path, default=BUNDLED)
+    arguments, plan = parser.parse_args(), Plan()
+    training, checking = load_writers(arguments.data)
+    scorer, replay = fit_scorer(chunks(training, plan.fields), plan)
+    _say("Calibrating")
+    Reader(scorer, calibrate(scorer, checking, plan.checks), replay).save(arguments.output)
+
+
+if __name__ == "__main__":
+    main()
