@@ -38,7 +38,7 @@ def study(
         str | None, typer.Option(help="The class to tell from the rest.  [default: the first]")
     ] = None,
     features: Annotated[int, typer.Option(min=1, help="How many random features.")] = 1000,
-    max_side: Annotated[int, typer.Option(min=2, help="Shrink larger images to this.")] = 64,
+    max_side: Annotated[int, typer.Option(min=2, help="Shrink larger images to this.")] = 32,
 ) -> None:
     """Analyse a data set by every textbook method, and write a report."""
     from eigendigit.study.analyses import Study

@@ -10,6 +10,7 @@ import numpy as np
 from eigendigit.base.arrays import Array, check_amount, check_count, flat
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
+from eigendigit.base.memory import require_memory
 from eigendigit.base.progress import report
 from eigendigit.data.batches import in_memory
 from eigendigit.data.options import one_of
@@ -24,7 +25,7 @@ from eigendigit.study.sweeps import FeatureSweep, cross_validate_ranks, sweep_ra
 RANKS = range(1, 21)
 FEWER_VECTORS = (1, 2, 3, 4)
 REBUILT_RANKS = (1, 2, 5, 10, 20)
-MARGINS = (0, 0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.125, 0.15, 0.2, 0.25, 0.3, 0.4)
+MARGINS = (0, 0.002, 0.005, 0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4)
 FEATURE_SHARES = (0, 0.05, 0.1, 0.25, 0.5, 1)
 
 
@@ -90,7 +91,7 @@ class Study:
         margin: float = 0.1,
         digit: object = None,
         features: int = 1000,
-        max_side: int = 64,
+        max_side: int = 32,
         **options: Any,
     ) -> None:
         for name, count in (("rank", rank), ("features", features), ("max_side", max_side)):
@@ -107,6 +108,9 @@ class Study:
             raise InputError(f"There is no class {digit}. The classes are {self.classes}.")
         self.digit = named[0]
         self.x_train, self.x_test = flat(self.train.images), flat(self.test.images)
+        width = self.x_train.shape[1] + features
+        held = min(len(self.train), width)  # few rows are kept as they are, in place of sums
+        require_memory(48 * held * width, f"Least squares on {width:,} pixels and random features")
         if self.scale == "minmax":
             scaler = MinMax.fit(in_memory(self.x_train, self.train.labels))
             self.x_train, self.x_test = map(scaler.transform, (self.x_train, self.x_test))
@@ -224,7 +228,7 @@ class Study:
     def digit_classifier(self) -> Result:
         """On the images as they are: it does its own normalising."""
         report("Fitting DigitClassifier")
-        few = self.train[np.unique(self.train.labels, return_index=True)[1]]
+        few = self.train[np.unique(self.train.labels, return_index=True)[1][:2]]
         DigitClassifier().fit(few.images, few.labels).predict(few.images)  # compile it, untimed
         start = time.perf_counter()
         model = DigitClassifier(random_state=SEED).fit(self.train.images, self.train.labels)

@@ -117,7 +117,7 @@ def mistakes(study: Study) -> Plot:
 
 def singular_values(study: Study) -> Plot:
     figure, axes = _chart("Vector", "Singular value")
-    axes.set_position((0.1, 0.13, 0.74, 0.83))
+    axes.set_position((0.14, 0.13, 0.72, 0.83))
     spectra = dict(zip(study.classes, study.bases.singular_values_, strict=True))
     lines = []
     for place, label in enumerate(_drawn(study)):

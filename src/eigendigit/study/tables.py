@@ -35,7 +35,10 @@ class Table:
         ]
 
     def save(self, path: PathLike) -> None:
-        write_csv(path, self.header, self.rows)
+        rows = (
+            [float(f"{v:.12g}") if isinstance(v, float) else v for v in row] for row in self.rows
+        )
+        write_csv(path, self.header, rows)
 
     def __str__(self) -> str:
         lines = [list(map(str, self.header)), *self.cells()]
