@@ -116,7 +116,7 @@ def train(
             from eigendigit.data.partitions import Shipped
 
             batches = Shipped(local, threads)
-        model = training.train(method, settings, batches, first[0].size, scale is not None)
+        model = training.train(method, settings, batches, stream, scale is not None)
     save_model(model, output, trained_on=training.fingerprint(first))
     notice(f"Read {stream.layout}.")
     seconds = time.perf_counter() - start

@@ -47,7 +47,7 @@ def _freeze(estimator: Any) -> Any:
     if isinstance(estimator, MinMaxScaler) and not estimator.clip:
         check_is_fitted(estimator)
         ends = np.array([estimator.data_min_, estimator.data_max_], np.float64)
-        return MinMax(ends[0], ends[1], *map(float, estimator.feature_range))
+        return MinMax(ends[0], ends[1], *estimator.feature_range)
     if not isinstance(estimator, Estimator):
         raise InputError(
             f"Cannot save {estimator!r}. A model file holds eigendigit's estimators, and pipelines "

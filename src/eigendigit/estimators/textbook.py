@@ -32,9 +32,7 @@ class _FromSums(Classifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to samples X, as (n, d) or (n, h, w), and labels y. A weight of 2 counts twice."""
-        for name in ("_pending", "classes_"):
-            vars(self).pop(name, None)
-        self.partial_fit(X, y, sample_weight=sample_weight).model_  # noqa: B018
+        self._add(None, X, y, None, sample_weight).model_  # noqa: B018  # solve now
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -42,11 +40,13 @@ class _FromSums(Classifier):
 
         `classes` is optional: a new label may appear in any batch.
         """
-        before = getattr(self, "_pending", None)
+        return self._add(getattr(self, "_pending", None), X, y, classes, sample_weight)
+
+    def _add(self, before: _Pending | None, X: Any, y: Any, classes: Any, weights: Any) -> Self:
         if before and before.totals is None:
             raise InputError("A model file holds no sums to add to. Use fit, on all the data.")
         method = self._method(**self.get_params())
-        batches = self._batches(X, y, sample_weight, reset=before is None)
+        batches = self._batches(X, y, weights, reset=before is None)
         totals = batches.fold("Summing", method.summarise, method.merge)
         known = [method.classes_of(totals)] + ([] if classes is None else [np.asarray(classes)])
         if before:

@@ -69,7 +69,7 @@ def as_images(x: Array) -> Array:
         x = x.reshape(len(x), side, side)
     if x.ndim != 3 or min(x.shape[1:]) < 2:
         raise InputError(
-            f"Expected images as (n, height, width) or as flat squares, but the shape is {x.shape}. "
+            f"Expected images as (n, height, width) or flat squares, but the shape is {x.shape}. "
             "Reshape them; one image is images[None]."
         )
     return x

@@ -70,7 +70,7 @@ def squared_residuals(x: Array, bases: Array) -> Array:
 
 
 def principal_axes(centred: Array, count: int, rng: np.random.Generator) -> Array:
-    """Up to `count` orthonormal directions of most variance, as columns. For speed, not exactness."""
+    """Up to `count` orthonormal directions of most variance, as columns. Quick, not exact."""
     if centred.shape[1] > 8 * count:  # narrow the search by subspace iteration
         span = centred.T @ rng.standard_normal((len(centred), 2 * count), np.float32)
         span = np.linalg.qr(centred.T @ (centred @ np.linalg.qr(span)[0]))[0]

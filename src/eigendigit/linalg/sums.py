@@ -9,7 +9,7 @@ from eigendigit.base.memory import require_memory
 
 _EXACT_ROWS = 1024  # 1024 · 128² = 2²⁴, so float32 adds up products of centred bytes exactly
 _BLOCK_ROWS = 4096
-_COPIES = 6  # of a Gram matrix, between summing on two threads, merging and solving
+_COPIES = 6  # of the sums, between summing on two threads, merging and solving
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Moments:
     def of(x: Array, y: Array, weights: Array | None = None, rough: bool = False) -> "Moments":
         """The moments of rows (n, d) and targets (n, k). `rough` multiplies in float32."""
         count, width = x.shape
-        require_memory(_COPIES * 8 * width**2, f"The sums for {width:,} features")
+        require_room(width, width)
         shares = np.ones(count) if weights is None else weights.astype(np.float64)
         weight = float(shares.sum())
         y_mean = shares @ y / weight
@@ -125,9 +125,16 @@ class Rows:
 Sums = Moments | Rows
 
 
+def require_room(count: int, width: int) -> None:
+    """Refuse to sum and solve `count` rows of `width` features if memory cannot hold that."""
+    values = count * width if 2 * count < width else width**2
+    require_memory(_COPIES * 8 * values, f"Fitting {width:,} features")
+
+
 def sums_of(x: Array, y: Array, weights: Array | None = None) -> Sums:
     """The smaller summary of rows (n, d) and targets (n, k). Neither exceeds d² numbers."""
     if 2 * len(x) < x.shape[1]:
+        require_room(*x.shape)
         return Rows(x.copy(), y, np.ones(len(x)) if weights is None else weights.copy())
     return _moments(Rows(x, y, np.ones(len(x)) if weights is None else weights))
 

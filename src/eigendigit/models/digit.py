@@ -67,4 +67,4 @@ def lead(scores: Array) -> Array:
     """How far each row's best score is ahead of its second."""
     ranked = scores.copy()
     ranked.sort()
-    return ranked[:, -1] - ranked[:, -2]  # type: ignore[no-any-return]
+    return ranked[:, -1] - ranked[:, -2]

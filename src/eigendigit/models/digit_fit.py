@@ -27,13 +27,14 @@ RECIPES = {
 }
 _CAUTION = {"fast": 1.0, "best": 1.3}  # times the margin that the held rows call for
 _WARPS = 251
-_JUNK_ROWS, _JUNK_CENTRES = 12, 19
+_STRENGTH = 0.09, 0.6  # of their affine and elastic parts
+_JUNK_ROWS, _JUNK_CENTRES = 30, 25
 _CALIBRATION_ROWS = 8_000
 
 
 @lru_cache(4)
 def _warps(seed: int) -> Array:
-    return random_warps(_WARPS, np.random.default_rng(seed), affine=0.09, elastic=0.6)
+    return random_warps(_WARPS, np.random.default_rng(seed), *_STRENGTH)
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ class Summed:
         totals = []
         for index, before in enumerate(self.totals):
             job = self.recipe.lenses, index, self.chooser, self.expansions[index], leave_held
-            step = f"Summing {index + 1} of {len(self.totals)}"
+            step = f"Summing view {index + 1}" if len(self.totals) > 1 else "Summing"
             totals.append(_merge(before, batches.fold(step, partial(_summarise, *job), _merge)))
         return replace(self, totals=totals)
 

@@ -112,9 +112,7 @@ class Chain(Classifier):
     def __post_init__(self) -> None:
         widths = [getattr(part, "width", None) for part in (*self.steps[1:], self.last)]
         if [getattr(step, "width_out", 0) for step in self.steps] != widths:
-            raise InputError(
-                "Each step of a pipeline must take the matrix that the last one gives."
-            )
+            raise InputError("Each step of a pipeline must take the matrix that it is given.")
         if not np.array_equal(self.classes, self.last.classes):
             raise InputError("The pipeline and its classifier differ in their classes.")
 

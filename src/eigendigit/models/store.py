@@ -101,9 +101,9 @@ def _decode(value: Any, arrays: dict[str, Array]) -> Any:
         kind = _KINDS[value["kind"]]
         parts = {field: _decode(value[field.name], arrays) for field in fields(kind)}
         for field, part in parts.items():
-            if isinstance(field.type, type) and field.type in {*_NAMES, Classifier}:
-                if not isinstance(part, field.type):
-                    raise TypeError(f"{field.name} is of the wrong kind")
+            wanted: Any = field.type
+            if wanted in (*_NAMES, Classifier) and not isinstance(part, wanted):
+                raise TypeError(f"{field.name} is of the wrong kind")
         return kind(*parts.values())
     if "tensor" in value:
         return arrays[value["tensor"]]

@@ -11,6 +11,7 @@ from eigendigit.base.arrays import Array
 from eigendigit.base.errors import InputError
 from eigendigit.data.batches import BATCH_VALUES, Batch, Batches, LocalBatches, Mapped, labelled
 from eigendigit.data.split import DataStream
+from eigendigit.linalg.sums import require_room
 from eigendigit.models.base import Classifier
 from eigendigit.models.digit import DigitSettings
 from eigendigit.models.kernel import KernelSettings
@@ -51,25 +52,29 @@ def local_batches(stream: DataStream, positive: str | None) -> LocalBatches:
         if kept:
             yield from kept
             return
-        done = size = 0
+        done = size = found = 0
         held: list[Batch] = []
         for images, labels in stream.batches(batch_rows(stream)):
             assert labels is not None
-            labels = labels if positive is None else against_rest(labels, positive)
+            if positive is not None:
+                labels = against_rest(labels, positive)
+                found += int((labels == positive).sum())
             batch = labelled(images, labels, start=done)
             pieces = list(batch.pieces()) if len(batch) < batch_rows(stream) else [batch]
             done, size = done + len(batch), size + images.nbytes
             held = [*held, *pieces] if size < _KEPT_BYTES else []
             yield from pieces
+        if positive is not None and not found:
+            raise InputError(f"No image has the label {positive}, which --positive names.")
         kept.extend(held)
 
     return LocalBatches(walk, stream.count)
 
 
 def train(
-    method: str, settings: dict[str, Any], batches: Batches, width: int, scale: bool
+    method: str, settings: dict[str, Any], batches: Batches, stream: DataStream, scale: bool
 ) -> Classifier:
-    """Fit `method` to samples of `width` values. `settings` are its estimator's parameters."""
+    """Fit `method` to the batches of `stream`. `settings` are its estimator's parameters."""
     if method == "digit":
         from eigendigit.models.digit_fit import DigitFit
 
@@ -80,6 +85,8 @@ def train(
         steps.append(MinMax.fit(batches))
     if method == "random-features":
         count = settings.get("n_components", RandomReLU.USUAL_COUNT)
+        width = stream.shape[0] * stream.shape[1]
+        require_room(stream.count or 1, width + count)
         steps.append(RandomReLU.draw(count, width, settings.get("random_state", 0)))
     for step in steps:
         batches = Mapped(batches, step.transform, step.width_out)

@@ -83,10 +83,10 @@ def _squared_residuals(model: SubspaceModel, x: Value) -> Value:
 
 def _scores(stage: Stage, x: Value) -> Value:
     expansion = stage.expansion
-    z, lifted = (x - expansion.origin) @ expansion.axes, expansion.lifted
-    return (z @ lifted[:-2] - (z * z).sum(1) + lifted[-1]).to(
-        "Exp"
-    ) @ stage.weights + stage.intercept
+    z: Value = (x - expansion.origin) @ expansion.axes
+    lifted = expansion.lifted
+    exponents: Value = z @ lifted[:-2] - (z * z).sum(1) + lifted[-1]
+    return exponents.to("Exp").to("MatMul", stage.weights).to("Add", stage.intercept)
 
 
 def _both_stages(model: DigitModel, ink: Value) -> Value:

@@ -1,0 +1,120 @@
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import ndimage
+from sklearn.datasets import make_moons
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.model_selection import cross_val_score
+
+import eigendigit as ed
+from eigendigit.models.metrics import calibration_error, error_after_rejecting
+
+
+@pytest.fixture(scope="module")
+def mnist_model(public):
+    return ed.DigitClassifier().fit(*public("mnist", "train"))
+
+
+def test_with_every_row_a_centre_it_is_kernel_ridge_regression():
+    x, y = make_moons(150, noise=0.3, random_state=0)
+    ours = ed.KernelClassifier(gamma=2.0, alpha=0.5).fit(x, y).model_.stage
+    targets = np.eye(2)[y] - ours.intercept
+    theirs = KernelRidge(alpha=0.5, kernel="rbf", gamma=2.0).fit(x, targets)
+    new = make_moons(50, noise=0.3, random_state=1)[0]
+    np.testing.assert_allclose(ours.scores(new), theirs.predict(new) + ours.intercept, atol=0.01)
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1, 1e9), (1e-12, 0), (1e12, 0)])
+def test_kernel_classifier_ignores_the_unit_and_the_origin(digits, scale, offset):
+    x, y = digits[0] * float(scale) + offset, digits[1]
+    assert ed.KernelClassifier().fit(x[:900], y[:900]).score(x[900:], y[900:]) > 0.96
+
+
+def test_mnist_accuracy_and_confidence(mnist_model, public):
+    images, truth = public("mnist", "test")
+    chances = mnist_model.predict_proba(images)
+    right, confidence = chances.argmax(axis=1) == truth, chances.max(axis=1)
+    assert (~right).sum() <= 55
+    assert calibration_error(right, confidence) < 0.01
+    assert error_after_rejecting(right, confidence, 0.02) <= 0.001
+    assert (chances.argmax(axis=1) == mnist_model.predict(images)).all()
+
+
+def test_the_quick_stage_answers_most_and_costs_no_accuracy(mnist_model, public):
+    images, model = public("mnist", "test")[0], mnist_model.model_
+    both, full = model.logits(images), replace(model, margin=99).logits(images)
+    assert (np.abs(both - full).max(axis=1) > 1e-3).mean() > 0.85
+    assert (both.argmax(axis=1) != full.argmax(axis=1)).sum() <= 4
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda x: 255 - x,
+        lambda x: x.reshape(-1, 784) / 127.5 - 1,
+        lambda x: ndimage.zoom(x, (1, 3.1, 3.1), order=1),
+        lambda x: ndimage.zoom(x / 255, (1, 0.6, 0.6), order=1),
+        lambda x: np.pad(200 - x // 2, ((0, 0), (3, 30), (40, 9)), constant_values=200),
+        lambda x: 200.0 - x / 2 + np.random.default_rng(0).normal(0, 4, x.shape),
+    ],
+    ids=["dark on light", "flat from -1 to 1", "large", "small", "off centre", "grainy paper"],
+)
+def test_another_size_range_or_polarity(mnist_model, public, change):
+    images, truth = public("mnist", "test")
+    assert mnist_model.score(change(images[:1000]), truth[:1000]) > 0.985
+
+
+def test_blanks_and_noise_get_low_confidence(mnist_model):
+    rng = np.random.default_rng(5)
+    static = rng.random((300, 28, 28))
+    for images in (0 * static, static, static < 0.2, rng.normal(size=(300, 50, 35))):
+        assert np.quantile(mnist_model.predict_proba(images).max(axis=1), 0.99) < 0.5
+
+
+@pytest.mark.parametrize("effort", ["fast", "best"])
+def test_five_examples_a_class_with_text_labels(public, effort):
+    images, labels = public("mnist", "train")
+    names = np.array(list("٠١٢٣٤٥٦٧٨٩"))[labels]
+    few = np.concatenate([np.flatnonzero(labels == digit)[:5] for digit in range(10)])
+    model = ed.DigitClassifier(effort).fit(images[few], names[few])
+    assert model.score(images[-2000:], names[-2000:]) > 0.9
+
+
+def test_sorted_data_with_a_rare_class_trains_as_well(public):
+    images, labels = public("mnist", "train")
+    rows = np.flatnonzero((labels[:20_000] != 7) | (np.arange(20_000) < 300))
+    rows = rows[np.argsort(labels[rows], kind="stable")]
+    assert (
+        ed.DigitClassifier().fit(images[rows], labels[rows]).score(*public("mnist", "test")) > 0.975
+    )
+
+
+@pytest.mark.parametrize("make", [ed.KernelClassifier, ed.DigitClassifier])
+def test_partial_fit_learns_more_rows_and_a_new_class(make, digits):
+    x, y = digits
+    first = np.flatnonzero(y[:200] != 9)
+    model = make().partial_fit(x[first], y[first])
+    assert model.score(x[1300:], y[1300:]) < 0.9
+    assert model.partial_fit(x[200:1300], y[200:1300]).score(x[1300:], y[1300:]) > 0.93
+
+
+def test_calls_from_several_threads_agree(digits):
+    x, y = digits
+
+    def job(threads):
+        return ed.DigitClassifier().fit(x[:100], y[:100]).predict(np.tile(x, (2, 1, 1)))
+
+    with ThreadPoolExecutor(3) as pool:
+        first, *others = pool.map(job, range(3))
+    assert all((found == first).all() for found in others)
+
+
+def test_cross_validation_clones_it(digits):
+    assert cross_val_score(ed.DigitClassifier(), digits[0][:400], digits[1][:400], cv=2).min() > 0.9
+
+
+def test_flat_images_that_are_not_square_are_refused():
+    with pytest.raises(ed.InputError, match=r"flat squares, but the shape is \(4, 30\)"):
+        ed.DigitClassifier().fit(np.ones((4, 30)), [0, 1, 0, 1])

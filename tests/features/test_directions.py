@@ -1,0 +1,110 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import ndimage
+
+from eigendigit import InputError
+from eigendigit.features.directions import View, direction_features
+from eigendigit.features.distort import affine_warps
+
+
+def reference(image, view):
+    """The same features in float64, with SciPy's interpolation and an arctangent."""
+    image = (image - image.min()) / np.ptp(image)
+
+    def border(a):
+        return np.concatenate([a[0], a[-1], a[:, 0], a[:, -1]])
+
+    if border(image).mean() + image[[0, 0, -1, -1], [0, -1, 0, -1]].mean() > 1:
+        image = 1 - image
+    ink = np.maximum(image - 2 * border(image)[border(image) < 0.25].mean(), 0)
+
+    places = np.indices(ink.shape).reshape(2, -1)
+    y0, x0 = np.average(places, axis=1, weights=ink.ravel())
+    (yy, xy), (_, xx) = np.cov(places, aweights=ink.ravel(), bias=True) + np.eye(2) / 12
+    slant = view.upright * np.clip(xy / yy, -1, 1)
+    sides = np.sqrt([yy, xx - 2 * slant * xy + slant**2 * yy])
+    steps = view.span / 32 * sides * (sides.max() / sides) ** view.aspect
+    down, across = np.maximum(np.floor(steps + 0.5), 1).astype(int)
+    ink = np.add.reduceat(ink, np.arange(0, ink.shape[0], down), axis=0)
+    ink = np.add.reduceat(ink, np.arange(0, ink.shape[1], across), axis=1)
+    dy, dx = (np.indices((32, 32)) - 15.5) * steps[:, None, None]
+    where = [(y0 + dy + 0.5) / down - 0.5, (x0 + dx + slant * dy + 0.5) / across - 0.5]
+    canvas = ndimage.map_coordinates(ink, where, order=1, mode="grid-constant")
+
+    south, east = (ndimage.sobel(canvas, axis, mode="constant") for axis in (0, 1))
+    gaps = np.angle((east + 1j * south) * np.exp(-0.25j * np.pi * np.arange(8))[:, None, None])
+    planes = np.hypot(east, south) * np.sqrt(2) * np.sin(np.maximum(np.pi / 4 - np.abs(gaps), 0))
+
+    pitch = 32 / view.grid
+    centres = (np.arange(view.grid)[:, None] + 0.5) * pitch - 0.5
+    window = np.arange(32) - np.clip(np.round(centres - 7.5), 0, 16)
+    pool = np.exp(-((np.pi * (np.arange(32) - centres) / (2 * pitch)) ** 2))
+    pool *= (window >= 0) & (window < 16)
+    sums = np.einsum("ry,dyx,cx->rcd", pool, planes, pool).ravel()
+    return np.sqrt(sums / sums.sum())
+
+
+def blob(seed, height, width):
+    rng = np.random.default_rng(seed)
+    smooth = ndimage.gaussian_filter(rng.standard_normal((height, width)), min(height, width) / 9)
+    inside = np.outer(np.hanning(height), np.hanning(width))
+    return np.abs(smooth) * inside / np.abs(smooth).max() + 0.01 * rng.random((height, width))
+
+
+@given(
+    st.integers(0, 999),
+    st.integers(4, 150),
+    st.integers(4, 150),
+    st.builds(View, st.floats(3, 7), st.floats(0, 1), st.floats(0, 1), st.integers(3, 16)),
+    st.sampled_from([1, -1]),
+)
+def test_kernels_match_the_plain_reference(seed, height, width, view, polarity):
+    image = polarity * blob(seed, height, width)
+    found = direction_features(image[None], view)[0]
+    np.testing.assert_allclose(found, reference(image, view), atol=1e-3)
+
+
+def test_bytes_in_any_layout_match_the_reference(digits):
+    images = digits[0][:50]
+    expected = [reference(image.astype(float), View()) for image in images]
+    for given_images in (images, np.asfortranarray(images), 255 - images, images + 1e12):
+        np.testing.assert_allclose(direction_features(given_images), expected, atol=1e-3)
+
+
+def test_the_identity_warp_changes_nothing(digits):
+    same = affine_warps(np.eye(2)[None], np.zeros((1, 2)))
+    images = digits[0][:50]
+    warped = direction_features(images, View(), same)
+    np.testing.assert_allclose(warped, direction_features(images), atol=1e-3)
+
+
+def test_blank_images_give_zeros():
+    assert not direction_features(np.full((2, 9, 9), 7.0)).any()
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, 1e300])
+def test_unusable_values_are_refused(value):
+    images = np.zeros((1, 9, 9))
+    images[0, 4, 4] = value
+    with pytest.raises(InputError, match="NaN, infinity"):
+        direction_features(images)
+
+
+def test_a_plain_processor_with_no_cache_gives_the_same_features(digits, tmp_path):
+    np.save(tmp_path / "images.npy", digits[0][:20])
+    script = (
+        "import numpy as np; from eigendigit.features import directions as d; assert d.LANES == 8;"
+        "assert d._describe.stats.cache_path is None;"
+        "np.save('found.npy', d.direction_features(np.load('images.npy')))"
+    )
+    nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": ""}
+    plain = os.environ | nowhere | {"NUMBA_CPU_NAME": "generic"}
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=plain, check=True)
+    expected = direction_features(digits[0][:20])
+    np.testing.assert_allclose(np.load(tmp_path / "found.npy"), expected, atol=1e-3)
