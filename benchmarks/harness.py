@@ -3,6 +3,8 @@
 import os
 import platform
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from importlib.metadata import version
@@ -25,6 +27,23 @@ def seconds(function: Callable[[], object], repeats: int = 3) -> float:
     """The median wall time of `repeats` calls, after one call to warm up."""
     function()
     return statistics.median(timed(function)[1] for _ in range(repeats))
+
+
+def peak_memory(line: Sequence[object]) -> tuple[float, int]:
+    """Run a command, and give its seconds and its peak resident bytes.
+
+    A small go-between starts it, because a child inherits its parent's peak.
+    """
+    script = (
+        "import resource, subprocess, sys, time; start = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    done = subprocess.run([sys.executable, "-c", script, *map(str, line)], capture_output=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr.decode())
+    took, peak = done.stdout.split()
+    return float(took), int(peak) * (1 if sys.platform == "darwin" else 1024)
 
 
 def system() -> str:

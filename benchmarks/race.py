@@ -1,0 +1,203 @@
+"""DigitClassifier against a tuned CNN and scikit-learn's kernel methods. Draws docs/race.png."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean, median
+
+import numpy as np
+from joblib import Parallel, delayed
+from matplotlib.figure import Figure
+from sklearn.decomposition import PCA
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import RidgeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+
+import eigendigit as ed
+from benchmarks import cnn
+from benchmarks.harness import DATA, peak_memory, seconds, system, table, timed
+from eigendigit.base.arrays import Array, flat
+from eigendigit.base.threads import thread_count
+from eigendigit.models.metrics import calibration_error, error_after_rejecting
+
+SEEDS = 0, 1, 2
+Predict = Callable[[Array], Array]
+Split = tuple[Array, Array, Array, Array]
+
+
+@dataclass
+class Result:
+    name: str
+    errors: list[int]
+    fit: float
+    many: float
+    one: float
+
+
+def load(name: str) -> Split:
+    if name == "MNIST test, 7,000/3,000":
+        _, _, x, y = load("mnist")
+        return x[:7000], y[:7000], x[7000:], y[7000:]
+    if name in ("persian", "bangla"):
+        parts = [np.load(DATA / f"other-scripts/{name}_{split}.npz") for split in ("train", "test")]
+        return tuple(part[key] for part in parts for key in ("images", "labels"))
+    train, test = (ed.load_dataset(DATA / name, split) for split in ("train", "test"))
+    return train.images, train.labels, test.images, test.labels
+
+
+def ours(effort: str) -> Callable[[Array, Array, int], Predict]:
+    return lambda x, y, seed: ed.DigitClassifier(effort, seed).fit(x, y).model_.predict
+
+
+def pixels(x: Array) -> Array:
+    return flat(x).astype(np.float32) / 255
+
+
+def svc(x: Array, y: Array, seed: int) -> Predict:
+    """On 50 principal components, where it is both faster and more accurate than on pixels."""
+    model = make_pipeline(PCA(50, random_state=seed), SVC(C=10, cache_size=2000)).fit(pixels(x), y)
+
+    def predict(images: Array) -> Array:
+        if len(images) == 1:
+            return model.predict(pixels(images))
+        parts = np.array_split(pixels(images), thread_count())
+        return np.concatenate(Parallel(-1, "threading")(map(delayed(model.predict), parts)))
+
+    return predict
+
+
+def nystroem(x: Array, y: Array, seed: int) -> Predict:
+    features = Nystroem(gamma=0.025, n_components=3000, random_state=seed)
+    model = make_pipeline(PCA(50, random_state=seed), features, RidgeClassifier(0.01))
+    model.fit(pixels(x), y)
+    return lambda images: model.predict(pixels(images))
+
+
+def network(epochs: int) -> Callable[[Array, Array, int], object]:
+    return lambda x, y, seed: cnn.train(x, y, epochs, seed)
+
+
+def served(net: object, images: Array) -> Predict:
+    """In ONNX Runtime, with whichever batch size is quickest here."""
+    predict = cnn.serve(net)
+    batch = min((25, 50, 100, 250), key=lambda n: seconds(lambda: predict(images[:2000], n)))
+    return lambda x: predict(x, batch)
+
+
+def run(name: str, fit: Callable, data: Split, seeds: tuple[int, ...]) -> Result:
+    x, y, test, truth = data
+    fit(x[:3000], y[:3000], 0)
+    errors, times = [], []
+    for seed in seeds:
+        model, took = timed(lambda seed=seed: fit(x, y, seed))
+        predict = served(model, test) if name.startswith("CNN") else model
+        errors.append(int((predict(test) != truth).sum()))
+        times.append(took)
+    many = seconds(lambda: predict(test), 9 if len(seeds) > 1 else 1)
+    one = seconds(lambda: [predict(test[i : i + 1]) for i in range(500)]) / 500
+    return Result(name, errors, median(times), many, one)
+
+
+def race() -> None:
+    data = load("mnist")
+    results = [
+        run("eigendigit, fast", ours("fast"), data, SEEDS),
+        run("eigendigit, best", ours("best"), data, SEEDS),
+        run("CNN", network(4), data, SEEDS),
+        run("CNN, one epoch", network(1), data, SEEDS[:1]),
+        run("PCA + SVC", svc, data, SEEDS[:1]),
+        run("PCA + Nystroem + ridge", nystroem, data, SEEDS[:1]),
+    ]
+    peer = results[2]
+    table(
+        ("Method", "Errors in 10,000", "Mean", "Fit", "Predict 10,000", "Predict one"),
+        (
+            (
+                r.name,
+                ", ".join(map(str, r.errors)),
+                f"{mean(r.errors) / 10_000:.2%}",
+                f"{r.fit:.1f} s ({peer.fit / r.fit:.1f}x)",
+                f"{r.many * 1e3:,.0f} ms ({peer.many / r.many:.2g}x)",
+                f"{r.one * 1e6:,.0f} µs ({peer.one / r.one:.2g}x)",
+            )
+            for r in results
+        ),
+    )
+    plot(results)
+
+
+def plot(results: list[Result]) -> None:
+    figure = Figure((6.4, 3.8), layout="constrained")
+    axes = figure.subplots()
+    for r in results:
+        colour, place = "C0" if "eigen" in r.name else "0.35", (r.fit, mean(r.errors) / 100)
+        axes.plot(*place, "o", color=colour)
+        axes.annotate(r.name, place, (0, 7), textcoords="offset points", color=colour, ha="center")
+    axes.set(xscale="log", xlim=(1, 100), xlabel="Training time (s)", ylabel="MNIST test error (%)")
+    axes.set_ylim(0, 1.15 * axes.get_ylim()[1])
+    axes.set_xticks(ticks := [1, 2, 5, 10, 20, 50, 100], map(str, ticks))
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(Path(__file__).parents[1] / "docs/race.png", dpi=130)
+
+
+def other_sets() -> Iterator[tuple[object, ...]]:
+    for name in ("usps", "zipdata", "MNIST test, 7,000/3,000", "persian", "bangla"):
+        x, y, test, truth = load(name)
+        cells = []
+        for fit, seeds in ((ours("fast"), SEEDS), (ours("best"), SEEDS), (svc, SEEDS[:1])):
+            errors = [int((fit(x, y, seed)(test) != truth).sum()) for seed in seeds]
+            cells.append(f"{', '.join(map(str, errors))} ({mean(errors) / len(test):.2%})")
+        yield name, f"{len(test):,}", *cells
+
+
+def confidence() -> Iterator[tuple[object, ...]]:
+    for name in ("mnist", "usps"):
+        x, y, test, truth = load(name)
+        figures = []
+        for seed in SEEDS:
+            chances = ed.DigitClassifier(random_state=seed).fit(x, y).predict_proba(test)
+            right, sure = chances.argmax(axis=1) == truth, chances.max(axis=1)
+            figures.append(
+                (calibration_error(right, sure), error_after_rejecting(right, sure, 0.02))
+            )
+        yield name, *(f"{figure:.2%}" for figure in np.mean(figures, axis=0))
+
+
+def costs() -> None:
+    script = (
+        "import time, eigendigit.features.directions as d, numpy as np; t = time.perf_counter();"
+        "d.direction_features(np.eye(9, dtype='u1')[None]); print(time.perf_counter() - t)"
+    )
+    with tempfile.TemporaryDirectory() as cache:
+        line = [
+            sys.executable,
+            "-c",
+            f"import os; os.environ['NUMBA_CACHE_DIR']={cache!r};{script}",
+        ]
+        first, later = (float(subprocess.check_output(line)) for _ in range(2))
+    fit = f"d = ed.load_dataset({str(DATA / 'mnist')!r}); ed.DigitClassifier().fit(d.images, d.labels)"
+    _, peak = peak_memory([sys.executable, "-c", f"import eigendigit as ed; {fit}"])
+    print(f"\nThe first call compiles for {first:.1f} s; later processes load for {later:.1f} s.")
+    print(f"A process that loads MNIST and fits it peaks at {peak / 1e6:.0f} MB.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["mnist", "others"])
+    only = parser.parse_args().only
+    print(system())
+    if only != "others":
+        race()
+    if only != "mnist":
+        table(("Data", "Test images", "fast", "best", "PCA + SVC"), other_sets())
+        table(("Data", "Calibration error", "Error after rejecting 2%"), confidence())
+        costs()
+
+
+if __name__ == "__main__":
+    main()
