@@ -133,8 +133,10 @@ def test_libsvm_restores_trailing_zeros(tmp_path):
     assert_holds(tmp_path / "a", *test)
 
 
-def test_libsvm_780_is_28_by_28(tmp_path):
-    data = load_dataset(write(tmp_path / "a.txt", "5 1:3 780:9 # note\n\n0\n+1 29:0.5\n"))
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_libsvm_780_is_28_by_28(tmp_path, end):
+    text = end.join(["5 1:3 780:9 # note", "", "0", "+1 29:0.5"])
+    data = load_dataset(write(tmp_path / "a.txt", text))
     assert data.labels.tolist() == [5, 0, 1]
     assert data.images.shape == (3, 28, 28)
     assert np.argwhere(data.images).tolist() == [[0, 0, 0], [0, 27, 23], [2, 1, 0]]

@@ -128,8 +128,9 @@ def test_a_fault_is_placed(tmp_path, row, column, cell, message):
         load_dataset(write(tmp_path / "a.csv", "Title\n\n" + as_text(table)))
 
 
-def test_a_first_row_of_missing_values_is_no_header(tmp_path):
-    text = "3" + ",NA" * 64 + "\n" + as_text(rows_of(IMAGES, LABELS))
+@pytest.mark.parametrize("cell", [",NA", ",(1)"])
+def test_a_spoilt_first_row_is_no_header(tmp_path, cell):
+    text = "3" + cell * 64 + "\n" + as_text(rows_of(IMAGES, LABELS))
     with pytest.raises(InputError, match="line 1, column 2"):
         load_dataset(write(tmp_path / "a.csv", text))
 

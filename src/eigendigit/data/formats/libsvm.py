@@ -11,7 +11,10 @@ from eigendigit.data.formats.file import File
 from eigendigit.data.formats.stored import Loaded, narrowed
 from eigendigit.data.formats.text import text_lines
 
-LIBSVM_LINE = re.compile(rb"^(\xef\xbb\xbf)? *[-+\d.]+([ \t]+\d+:[-+\d.eE]+)+[ \t]*(\r?$|#)", re.M)
+_PAIR = rb"([ \t]+\d+:[-+\d.eE]+)"
+LIBSVM_LINE = re.compile(
+    rb"(^|\xef\xbb\xbf|\r) *[-+\d.]+(%b{3}|%b+[ \t]*($|[\r#]))" % (_PAIR, _PAIR), re.M
+)
 MOST_INDEX = 256 * 256
 
 _ROW = re.compile(r"[^\s:]++(?:\s++\d++:[^\s:]++)*+", re.ASCII)

@@ -117,6 +117,8 @@ class TextTable(Stored):
             numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
             filled = sum(not _MISSING.fullmatch(cell) for cell in cells)
             worded = len(numbers) < filled and len(numbers) <= max(self.width / 2, 2)
+            if numbers and len(set(cells)) < len(cells) == self.width == filled:
+                worded = False  # a spoilt row of data, since names would not repeat
             below = rows[index + 1 : index + 2]
             numbered = bool(below) and _counts_up(numbers) and not _counts_up(below[0])
             if not (worded or numbered):
