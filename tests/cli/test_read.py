@@ -12,6 +12,10 @@ from typer.testing import CliRunner
 
 import eigendigit as ed
 from eigendigit.cli.app import app
+from eigendigit.reading.inputs import find_inputs
+from eigendigit.reading.processes import read_in_processes
+from eigendigit.reading.read import Settings, read_pages
+from eigendigit.reading.recognition.reader import load_reader
 from tests.reading.samples import MARKS, PAGE, ROSTER, save_pages, zip_code
 
 
@@ -87,18 +91,41 @@ def test_a_mistyped_name_costs_no_earlier_results(tmp_path):
     assert output.read_text() == "earlier"
 
 
-def test_ctrl_c_keeps_what_was_read(tmp_path):
+@pytest.mark.parametrize("threads", ["1", "2"])  # two threads are worker processes, for so many
+def test_ctrl_c_keeps_what_was_read(tmp_path, threads):
     zip_code().save(tmp_path / "a.png")
     files = ["a.png", "missing.png", *["a.png"] * 5000]
-    line = [sys.executable, "-m", "eigendigit", "read", *files, "-o", "out.xlsx"]
-    with subprocess.Popen(line, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+    line = [
+        sys.executable,
+        "-m",
+        "eigendigit",
+        "--threads",
+        threads,
+        "read",
+        *files,
+        "-o",
+        "out.xlsx",
+    ]
+    with subprocess.Popen(
+        line, cwd=tmp_path, stderr=subprocess.PIPE, text=True, process_group=0
+    ) as process:
         assert any("missing.png" in message for message in process.stderr)
-        process.send_signal(signal.SIGINT)
-        assert "Stopped after" in process.stderr.read()
+        os.killpg(process.pid, signal.SIGINT)  # as a terminal does
+        rest = process.stderr.read()
+    assert "Stopped after" in rest
+    assert "Traceback" not in rest
     assert process.returncode == 130
     texts = [cell.value for cell in openpyxl.load_workbook(tmp_path / "out.xlsx")["Fields"]["F"]]
     assert texts[1:3] == ["02138", None]
     assert len(texts) < 5000
+
+
+def test_worker_processes_read_as_threads_do(tmp_path):
+    for number in range(40):
+        zip_code().resize((200 + number, 80)).save(tmp_path / f"{number}.png")
+    inputs = list(find_inputs([tmp_path, "missing.png"]))
+    settings = Settings("number", load_reader(), {None: ed.Rule(range=(0, 9))})
+    assert list(read_in_processes(inputs, settings, 2)) == list(read_pages(inputs, settings))
 
 
 def test_a_cluster_reads_as_one_machine_does(cluster, tmp_path, monkeypatch):

@@ -65,7 +65,15 @@ def test_heic():
 @pytest.mark.parametrize("format_", ["JPEG", "PNG", "TIFF", "WEBP"])
 @pytest.mark.parametrize(
     ("orientation", "stored"),
-    [(2, GREY[:, ::-1]), (3, GREY[::-1, ::-1]), (5, GREY.T), (6, GREY.T[::-1]), (8, GREY[::-1].T)],
+    [
+        (2, GREY[:, ::-1]),
+        (3, GREY[::-1, ::-1]),
+        (4, GREY[::-1]),
+        (5, GREY.T),
+        (6, GREY.T[::-1]),
+        (7, GREY.T[::-1, ::-1]),
+        (8, GREY[::-1].T),
+    ],
 )
 def test_exif_orientation(format_, orientation, stored):
     exif = Image.Exif()
@@ -76,6 +84,14 @@ def test_exif_orientation(format_, orientation, stored):
         scan = document.scan(0, enough=900)
     assert scan.size == (80, 48)
     assert (ink_of(scan.picture) == (INK[::2, ::2] if format_ == "JPEG" else INK)).all()
+
+
+def test_odd_metadata_costs_no_photo():
+    tags = struct.pack("<HHIIHHI4s", 274, 3, 1, 6, 282, 2, 3, b"72")  # a resolution as text
+    exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + tags + bytes(4)
+    turned = encoded(Image.fromarray(GREY.T[::-1]), "JPEG", exif=exif)
+    garbled = encoded(Image.fromarray(GREY), "PNG", exif=b"Exif\0\0nonsense")
+    assert all((ink_of(load_picture(content)) == INK).all() for content in (turned, garbled))
 
 
 @pytest.mark.parametrize("format_", ["PNG", "TIFF"])

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 
 import eigendigit as ed
 from eigendigit.reading import read as reading
@@ -36,6 +36,12 @@ def test_a_stack_of_arrays_is_pages():
     grey = np.asarray(zip_code().convert("L"))
     fields = ed.read(np.stack([grey, np.full_like(grey, 255)]), "number")
     assert [(field.page, field.text) for field in fields] == [(1, "02138"), (2, "")]
+
+
+def test_an_iterator_may_reuse_its_frame(tmp_path):
+    with Image.open(save_pages(tmp_path / "a.tif", [zip_code(), BLANK, zip_code()])) as frames:
+        fields = ed.read(ImageSequence.Iterator(frames), "number")
+        assert [field.text for field in fields] == ["02138", "", "02138"]
 
 
 @pytest.mark.parametrize("threads", [1, 3])

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 from pathlib import Path
 
 import psutil
@@ -70,6 +71,10 @@ def test_read_review_survive_a_kill_export_and_teach(page, tmp_path):
     with serving(tmp_path) as (server, address):
         (listening,) = psutil.Process(server.pid).net_connections()
         assert listening.laddr.ip == "127.0.0.1"
+        for header in ({"Host": "other.test"}, {"Origin": "http://other.test"}):
+            with closing(HTTPConnection(*listening.laddr)) as connection:
+                connection.request("GET", "/api/work", headers=header)
+                assert connection.getresponse().status == 403
         page.goto(address)
         page.click("summary")
         page.fill(".pattern", "#{40}")  # so that every field is doubtful, in the page's order
@@ -140,6 +145,7 @@ def test_a_phone_reads_a_table_with_a_roster_and_draws(page, tmp_path):
         expect(page.locator("#rebuilt figure")).to_have_count(11)
         page.click("#clear")
         expect(page.locator("#drawn")).to_be_empty()
+        page.close()  # before the server goes, since a stroke may still be on its way
 
 
 def test_a_port_in_use(command, tmp_path):

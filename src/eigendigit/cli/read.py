@@ -79,6 +79,7 @@ def read(
 
     from eigendigit.reading.inputs import find_inputs
     from eigendigit.reading.overlay import OverlayFolder, draw_overlay
+    from eigendigit.reading.processes import read_in_processes, workers_for
     from eigendigit.reading.read import Settings, read_pages
     from eigendigit.reading.recognition.reader import load_reader
     from eigendigit.reading.rule_options import parse_rules
@@ -95,6 +96,8 @@ def read(
         from eigendigit.reading.cluster import read_on_cluster
 
         pages = read_on_cluster(scheduler, inputs, settings)
+    elif (workers := workers_for(inputs)) > 1:
+        pages = read_in_processes(inputs, settings, workers)
     else:
         pages = read_pages(inputs, settings)
     with closing(batch.follow(pages)) as fields, batch.catching_stops():

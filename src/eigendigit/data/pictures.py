@@ -15,12 +15,12 @@ from functools import cache
 from typing import BinaryIO, Protocol
 
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.errors import InputError, import_extra
 from eigendigit.base.files import PathLike
-from eigendigit.data.pixels import MAX_PIXELS, Scan, check_size, from_array, from_image
+from eigendigit.data.pixels import MAX_PIXELS, Scan, check_size, from_array, from_image, orientation
 
 Source = PathLike | bytes | Array | Image.Image
 
@@ -117,7 +117,7 @@ class _InMemory:
         if isinstance(pixels, np.ndarray):
             return Scan.whole(from_array(pixels))
         check_size(*pixels.size)
-        return Scan.whole(from_image(pixels.copy()))
+        return Scan.whole(from_image(pixels))
 
 
 class _ImageFile:
@@ -145,7 +145,7 @@ class _ImageFile:
         shrink = math.isqrt(width * height // enough) if enough else 1
         if shrink < 2 or not self._image.draft(None, (width // shrink or 1, height // shrink or 1)):
             return Scan.whole(from_image(self._image))
-        sideways = self._image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        sideways = orientation(self._image) in (5, 6, 7, 8)
         return Scan(from_image(self._image), (height, width) if sideways else (width, height))
 
 

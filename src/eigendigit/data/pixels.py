@@ -1,14 +1,26 @@
 """From pixels of any depth and colour model to a picture: uint8, grey or RGB, as displayed."""
 
+import struct
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.errors import InputError
 
 MAX_PIXELS = 300_000_000  # the largest phone cameras give 200 million, and A3 at 1,200 dpi 278
+
+# ImageOps.exif_transpose also rewrites the metadata, and so fails on any odd tag in it.
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 class Scan(NamedTuple):
@@ -32,9 +44,19 @@ def check_size(width: float, height: float) -> None:
         raise InputError("it has no pixels")
 
 
+def orientation(image: Image.Image) -> int:
+    """The EXIF orientation. Where the metadata is damaged, viewers show the pixels as stored."""
+    try:
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except (SyntaxError, TypeError, ValueError, struct.error):
+        return 1
+
+
 def from_image(image: Image.Image) -> Bytes:
-    """The picture of a Pillow image, which is turned in place by its EXIF orientation."""
-    ImageOps.exif_transpose(image, in_place=True)
+    """The picture of a Pillow image."""
+    image.load()  # which turns a TIFF, and drops its tag
+    if (turn := _TURNS.get(orientation(image))) is not None:
+        image = image.transpose(turn)
     if image.mode.startswith(("I", "F")):  # Pillow would clip these at 255
         return from_array(np.asarray(image))
     if image.has_transparency_data:

@@ -14,14 +14,14 @@ from PIL import Image
 
 from eigendigit.base.errors import InputError
 from eigendigit.data.pictures import IMAGE_SUFFIXES, Document, Source, explained, open_document
-from eigendigit.data.pixels import Scan
+from eigendigit.data.pixels import Scan, check_size
 
 OVERLAY_ENDING = ".overlay.jpg"
 
 
 class Input(NamedTuple):
     name: str
-    source: Source | InputError  # an error stands for a folder that gave no files
+    source: Source | InputError  # an error stands for one that is already known to be bad
 
 
 class Pending(NamedTuple):
@@ -37,24 +37,41 @@ class Pending(NamedTuple):
     decode: Callable[[int | None], Scan]
 
 
-def find_inputs(sources: Any) -> Iterator[Input]:
+def find_inputs(sources: Any) -> Iterable[Input]:
     """Name each source, and replace each folder by its files."""
     if _is_source(sources):
-        sources = [sources]
-    elif not isinstance(sources, Iterable):
+        return _inputs_of(sources, 1)
+    if not isinstance(sources, Iterable):
         raise _not_a_source(sources)
-    for place, source in enumerate(sources, 1):
-        if not _is_source(source):
-            raise _not_a_source(source)
-        if not isinstance(source, str | os.PathLike):
-            source = source.getvalue() if isinstance(source, io.BytesIO) else source
-            content = source.read() if hasattr(source, "read") else source
-            is_buffer = isinstance(content, bytearray | memoryview)
-            yield Input(f"<image {place}>", bytes(content) if is_buffer else content)
-        elif os.path.isdir(source):  # noqa: PTH112 (Path.is_dir raises in a locked folder)
-            yield from _folder(os.fspath(source))
-        else:
-            yield Input(printable(os.fspath(source)), source)
+    may_change = not isinstance(sources, list | tuple)
+    return (
+        item for place, one in enumerate(sources, 1) for item in _inputs_of(one, place, may_change)
+    )
+
+
+def _inputs_of(source: Any, place: int, may_change: bool = False) -> list[Input]:
+    """Pixels are taken now: by the time they are read, a frame or a buffer may hold the next."""
+    if not _is_source(source):
+        raise _not_a_source(source)
+    if isinstance(source, str | os.PathLike):
+        name = os.fsdecode(source)
+        is_folder = os.path.isdir(name)  # noqa: PTH112 (Path.is_dir raises in a locked folder)
+        return _folder(name) if is_folder else [Input(printable(name), name)]
+    content: Source | InputError
+    try:
+        with explained():
+            if isinstance(source, Image.Image):
+                check_size(*source.size)
+                content = source.copy()
+            elif isinstance(source, np.ndarray):
+                content = source.copy() if may_change else source
+            elif isinstance(source, io.BytesIO):
+                content = source.getvalue()
+            else:
+                content = bytes(source.read() if hasattr(source, "read") else source)
+    except InputError as error:
+        content = error
+    return [Input(f"<image {place}>", content)]
 
 
 def printable(name: str) -> str:
