@@ -85,9 +85,26 @@ def test_a_point_stays_on_its_own_line_when_lines_are_close():
 
 
 def test_digits_that_join_two_lines_are_parted_and_flagged():
-    found = read(write(write(paper(220, 300), "275", 60, 50), "340", 56, 91))
+    found = read(
+        line(write(write(paper(220, 300), "275", 60, 50), "340", 52, 102), 103, 90, 103, 102)
+    )
     assert texts(found) == [["275"], ["340"]]
     assert all(place.SHARED in field.reading.reason for field in found)
+
+
+def test_a_minus_sign_may_stand_apart():
+    picture = write(write(write(paper(150, 520), "235", 40, 50), "-", 240, 50), "47", 290, 50)
+    assert texts(read(picture)) == [["235", "-47"]]
+
+
+def test_faint_pencil_is_found_beside_black_ink():
+    picture = write(write(paper(220, 400), "2035", 60, 40, shade=0), "745", 60, 130, shade=195)
+    assert texts(read(picture)) == [["2035"], ["745"]]
+
+
+def test_writing_too_small_to_read_is_not_blank():
+    (field,) = read(cv2.resize(page(), None, fx=0.11, fy=0.11, interpolation=cv2.INTER_AREA))
+    assert (field.reading.status, field.reading.reason) == ("review", place.TINY)
 
 
 def test_punched_holes_are_not_numbers():
@@ -112,7 +129,7 @@ def row_with_hole():
     [
         (write(paper(600, 400), "2735", 276, 240), "page", place.CUT),
         (line(write(paper(150, 400), "2735", 80, 40), 55, 61, 240, 58), "page", place.STRUCK),
-        (write(write(paper(150, 400), "27", 80, 40), "35", 166, 40), "page", place.GAP),
+        (write(write(paper(150, 400), "27", 80, 40), "35", 177, 40), "page", place.GAP),
         (row_with_hole(), "number", place.GAP),
         (write(write(paper(220, 300), "27", 80, 50), "35", 80, 130), "number", place.MORE),
         (write(write(paper(150, 400), "27", 80, 40), "3", 150, 40, shade=195), "page", place.FAINT),

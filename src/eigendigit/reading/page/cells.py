@@ -24,20 +24,21 @@ def table_places(writing: Writing) -> list[Place]:
 
 def _cells(writing: Writing, grid: Grid, table: int) -> Iterator[Place]:
     height, width = grid.shape
-    marks = _split_at_walls(writing.marks, grid)
+    marks = _split_at_walls(writing.marks.without_ghosts(), grid)
     rows, columns = grid.cell_of(marks.centre)
     inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
     cell_of = np.where(inside, rows * width + columns, -1)
     written = marks[inside]
     digit, shade = written.usual_height(), written.usual_shade()
     _join_merged_cells(marks, cell_of, grid, digit)
-    cell_of[marks.shade < 0.22 * shade] = -1
     order = np.argsort(cell_of, kind="stable")
     bounds = np.searchsorted(cell_of[order], np.arange(height * width + 1))
     for cell, (start, stop) in enumerate(pairwise(bounds)):
         row, column = divmod(cell, width)
         outline, members = grid.outline(row, column), order[start:stop]
         ink, doubt = _contents(writing, marks[members], outline, digit)
+        if len(members) and marks.shade[members].max() < 0.22 * shade:
+            doubt = place.SLIGHT
         yield Place(table, row + 1, column + 1, marks.sheet.box(outline), ink, doubt)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.jit import kernel
+from eigendigit.reading.page.marks import Marks
 from eigendigit.reading.page.tracing import Lines, peak_at, y_at
 
 BLOCK = 16  # a line's shade and thickness are measured anew for each block of columns
@@ -16,12 +17,11 @@ def erase(dark: Bytes, lines: Lines) -> None:
         _erase(dark, lines.start, lines.stop, lines.width, lines.path)
 
 
-def are_slivers(facts: Array, lines: Lines, upright: bool) -> Array:
+def are_slivers(marks: Marks, lines: Lines, upright: bool) -> Array:
     """Which marks are only what is left of a line: they lie along it, and are thin or fainter."""
-    boxes = facts[:, [1, 0, 3, 2, 7] if upright else [0, 1, 2, 3, 7]]
-    return _are_slivers(
-        np.ascontiguousarray(boxes), lines.start, lines.stop, lines.width, lines.shade, lines.path
-    )
+    boxes = np.column_stack([marks.boxes[:, [1, 0, 3, 2]] if upright else marks.boxes, marks.shade])
+    boxes = np.ascontiguousarray(boxes)
+    return _are_slivers(boxes, lines.start, lines.stop, lines.width, lines.shade, lines.path)
 
 
 @kernel

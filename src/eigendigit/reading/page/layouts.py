@@ -10,6 +10,7 @@ from eigendigit.base.errors import InputError
 from eigendigit.reading.page import place
 from eigendigit.reading.page.cells import table_places
 from eigendigit.reading.page.ink import number_places
+from eigendigit.reading.page.marks import SMALLEST, Marks
 from eigendigit.reading.page.numbers import page_places
 from eigendigit.reading.page.paper import Survey, survey
 from eigendigit.reading.page.place import Place
@@ -47,11 +48,9 @@ def read_page(
         raise InputError(f"Unknown layout {layout!r}. Choose from: {', '.join(LAYOUTS)}.")
     seen = survey(picture)
     found = _read_survey(seen, layout, reader, rules or {})
-    expected = max(
-        0.3 if seen.grey.size < 400**2 else 1.1,
-        0.5 * sum(len(field.reading.text) for field in found) - 2,
-    )
-    if seen.unusual and _worth(found) < expected:
+    characters = sum(len(field.reading.text) for field in found)
+    expected = max(0.3 if seen.grey.size < 400**2 else 1.1, characters / 2 - 2)
+    if seen.unusual and _worth(found) < expected:  # the survey may have been misled
         other = _read_survey(survey(picture, plain=True), layout, reader, rules or {})
         return other if _worth(other) > 1.5 * _worth(found) + 0.6 else found
     return found
@@ -73,7 +72,14 @@ def _read_survey(seen: Survey, layout: str, reader: Reader, rules: Rules) -> lis
         for turns in likely_turns(writing.marks, reader):
             ways[turns] = read(writing.turned(turns), reader, rules)
         found = _best_way_up(ways, 2 if layout == "number" else 0.7)
+    if not found and _has_tiny_writing(writing.marks):
+        return [Found(None, 1, 1, whole, Reading("", 0.0, "review", place.TINY))]
     return found or [Found(None, 1, 1, whole, Reading("", 1.0, "blank"))]
+
+
+def _has_tiny_writing(marks: Marks) -> bool:
+    low = (marks.height > 3) & (marks.height < SMALLEST) & (marks.shade > 40) & ~marks.aside
+    return bool((low & (marks.area > 3 * marks.pen**2)).sum() > 2)
 
 
 def _best_way_up(ways: dict[int, list[Found]], margin: float) -> list[Found]:

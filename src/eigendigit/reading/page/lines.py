@@ -44,7 +44,10 @@ def find_lines(marks: Marks) -> list[Line]:
     if not usual:
         return []
     marks = marks[~in_dotted_lines(marks.facts, usual)]
-    glyphs, owner = join_pieces(marks.facts, usual)
+    glyphs = marks.facts.copy()
+    rows = join_pieces(marks.facts, glyphs, usual, bool(marks.could_be_digit.sum() < 4))
+    first = rows == np.arange(len(rows))
+    glyphs, owner = glyphs[first], (np.cumsum(first) - 1)[rows]
     tall = are_tall(glyphs, usual)
     line_of, sizes, levels = chain(glyphs, tall)
     attach(glyphs, tall, line_of, sizes, 5 * sizes.max(initial=0))
@@ -65,28 +68,33 @@ def split_numbers(lines: list[Line], verdicts: list[Array]) -> list[list[tuple[L
     gaps = [line.gaps() for line in lines]
     spaces = [_spaces(line, gap) for line, gap in zip(lines, gaps, strict=True)]
     on_page = _usual_space(np.concatenate([np.zeros(0), *spaces]), 0.35, 0.3)
-    between = np.concatenate(
-        [np.zeros(0), *(space[space > _widest_space(on_page)] for space in spaces)]
-    )
+    on_page_widest = _widest_space(on_page)
+    between = np.concatenate([np.zeros(0), *(space[space > on_page_widest] for space in spaces)])
+    usual_between = np.median(between) if len(between) else 0
     numbers = []
     for line, gap, space, verdict in zip(lines, gaps, spaces, verdicts, strict=True):
         widest = _widest_space(_usual_space(space, on_page, 2))
         # An evenly spaced line may be single digits, if other lines part their numbers that way.
-        if len(between) - len(space) >= 3 and (usual := np.median(between)) > 1.3 * _widest_space(
-            on_page
-        ):
-            widest = min(widest, max(0.75 * usual, _widest_space(on_page)))
-        ratio = gap / widest
-        ratio = np.where(verdict, 2 * verdict, ratio)
+        if len(between) - len(space) >= 3 and usual_between > 1.3 * on_page_widest:
+            widest = min(widest, max(0.75 * usual_between, on_page_widest))
+        verdict = np.where((verdict == 0) & _follow_sign(line, gap, widest), -1, verdict)
+        ratio = np.where(verdict, 2 * verdict, gap / widest)
         starts = [0, *(np.flatnonzero(ratio > 1) + 1).tolist(), len(line.marks)]
         unsure = np.abs(np.log(np.maximum(ratio, 0.01))) < 0.17
-        unsure |= (ratio <= 1) & (gap > min(1.6, 1.25 * _widest_space(on_page))) & (verdict == 0)
+        unsure |= (ratio <= 1) & (gap > min(1.6, 1.25 * on_page_widest)) & (verdict == 0)
         parts = [
             (line[start:stop], bool(unsure[max(start - 1, 0) : stop].any()))
             for start, stop in pairwise(starts)
         ]
         numbers.append(_without_strays(parts))
     return numbers
+
+
+def _follow_sign(line: Line, gaps: Array, widest: float) -> Array:
+    """The gaps after a dash that stands well clear of what comes before it: a minus sign."""
+    dash = ~line.tall & (line.marks.width > 2 * line.marks.height)
+    before = np.concatenate([[np.inf], gaps])[:-1]
+    return np.asarray(dash[:-1] & line.tall[1:] & (before > np.maximum(widest, 1.5 * gaps)))
 
 
 def _without_strays(parts: list[tuple[Line, bool]]) -> list[tuple[Line, bool]]:

@@ -12,6 +12,10 @@ from eigendigit.reading.page.sheet import FAINTEST, Sheet, square
 SMALLEST = 8  # nothing lower than this many pixels can be a digit
 NO_INK = np.zeros((1, 1), np.uint8)
 
+# The columns of a table of marks, for the kernels.
+LEFT, TOP, RIGHT, BOTTOM, X, Y, AREA, SHADE, PEN, LABEL, GRAIN, WIDTH, HEIGHT = range(13)
+DRAWN, CUT, ASIDE, NEAR_DESK, SHARED, COLUMNS = range(13, 19)
+
 
 class _Column:
     """Reads columns of `Marks.facts` by name."""
@@ -32,16 +36,16 @@ class Marks:
     labels: Array
     facts: Array
 
-    boxes = _Column(slice(0, 4))
-    left, top, right, bottom = _Column(0), _Column(1), _Column(2), _Column(3)
-    centre = _Column(slice(4, 6))
-    area, shade, pen, label = _Column(6), _Column(7), _Column(8), _Column(9)
-    grain, width, height = _Column(10), _Column(11), _Column(12)
-    could_be_digit = _Column(13, flag=True)  # neither a speck, a blot nor a dash
-    cut = _Column(14, flag=True)  # touches the picture's edge
-    aside = _Column(15, flag=True)  # lies on the desk, and is unlike the writing on the sheet
-    near_desk = _Column(16, flag=True)
-    shared = _Column(17, flag=True)  # may belong, in part, to the next line or cell
+    boxes = _Column(slice(LEFT, BOTTOM + 1))
+    left, top, right, bottom = _Column(LEFT), _Column(TOP), _Column(RIGHT), _Column(BOTTOM)
+    centre = _Column(slice(X, Y + 1))
+    area, shade, pen, label = _Column(AREA), _Column(SHADE), _Column(PEN), _Column(LABEL)
+    grain, width, height = _Column(GRAIN), _Column(WIDTH), _Column(HEIGHT)
+    could_be_digit = _Column(DRAWN, flag=True)  # neither a speck, a blot nor a dash
+    cut = _Column(CUT, flag=True)  # touches the picture's edge
+    aside = _Column(ASIDE, flag=True)  # lies on the desk, and is unlike the writing on the sheet
+    near_desk = _Column(NEAR_DESK, flag=True)
+    shared = _Column(SHARED, flag=True)  # may belong, in part, to the next line or cell
 
     def __len__(self) -> int:
         return len(self.facts)
@@ -55,17 +59,21 @@ class Marks:
 
     def usual_height(self) -> float:
         """The height of a typical digit, or 0 if no piece could be one."""
-        return _quantile_of_digits(self.facts, 12, 0.5)
+        return _quantile_of_digits(self.facts, HEIGHT, 0.5)
 
     def usual_shade(self) -> float:
-        return _quantile_of_digits(self.facts, 7, 0.5)
+        return _quantile_of_digits(self.facts, SHADE, 0.5)
 
     def usual_pen(self) -> float:
-        return _quantile_of_digits(self.facts, 8, 0.5)
+        return _quantile_of_digits(self.facts, PEN, 0.5)
+
+    def without_ghosts(self) -> "Marks":
+        """Without what is so faint beside the rest that it must be rubbed out or on the back."""
+        return self[self.shade > min(0.22 * self.usual_shade(), 32)]
 
     def small_height(self) -> float:
         """The height of the smaller writing."""
-        return _quantile_of_digits(self.facts, 12, 0.25)
+        return _quantile_of_digits(self.facts, HEIGHT, 0.25)
 
     def pixels(self, index: int) -> Array:
         """The (x, y) of each pixel of one piece."""
@@ -78,23 +86,18 @@ class Marks:
         if not parts:
             return self[kept]
         labels, facts = self.labels.copy(), self.facts[[index for index, _ in parts]]
-        for label, (fact, (_, points)) in enumerate(
-            zip(facts, parts, strict=True), labels.max() + 1
-        ):
-            labels[points[:, 1], points[:, 0]] = fact[9] = label
-            fact[:7] = (
-                *points.min(axis=0),
-                *points.max(axis=0) + 1,
-                *points.mean(axis=0),
-                len(points),
-            )
-            fact[11:13] = fact[2:4] - fact[:2]
-        facts[:, 17] = 1
+        facts[:, LABEL] = labels.max() + 1 + np.arange(len(parts))
+        for fact, (_, points) in zip(facts, parts, strict=True):
+            labels[points[:, 1], points[:, 0]] = fact[LABEL]
+            low, high = points.min(axis=0), points.max(axis=0) + 1
+            fact[[LEFT, TOP]], fact[[RIGHT, BOTTOM]], fact[[WIDTH, HEIGHT]] = low, high, high - low
+            fact[[X, Y]], fact[AREA] = points.mean(axis=0), len(points)
+        facts[:, SHARED] = 1
         return Marks(self.sheet, labels, np.concatenate([self.facts[kept], facts]))
 
     def flagged_as_shared(self, which: Array) -> "Marks":
         facts = self.facts.copy()
-        facts[which, 17] = 1
+        facts[which, SHARED] = 1
         return Marks(self.sheet, self.labels, facts)
 
     def ink(self) -> Bytes:
@@ -107,10 +110,9 @@ def _quantile_of_digits(facts: Array, column: int, share: float) -> float:
     """A quantile of one column, among digit-like pieces, weighted by how much ink each has."""
     weights, total, high = np.empty(len(facts)), 0.0, 0.0
     for i in range(len(facts)):
-        weights[i] = (
-            facts[i, 13] * min(facts[i, 6] / facts[i, 8], 4 * facts[i, 12]) * facts[i, 7] ** 2
-        )
-        weights[i] *= 0.2 if facts[i, 14] + facts[i, 15] > 0 else 1.0
+        length = min(facts[i, AREA] / facts[i, PEN], 4 * facts[i, HEIGHT])
+        weights[i] = facts[i, DRAWN] * length * facts[i, SHADE] ** 2
+        weights[i] *= 0.2 if facts[i, CUT] + facts[i, ASIDE] > 0 else 1.0
         total, high = total + weights[i], max(high, facts[i, column])
     low = 0.0
     while total > 0 and high - low > 0.01:  # bisection, since Numba is slow to compile a sort
@@ -128,19 +130,19 @@ def find_marks(sheet: Sheet) -> Marks:
     marks = Marks(sheet, labels, _measure(sheet.dark, sheet.grain, labels, count))
     sides = np.repeat(marks.centre[:, None], 4, axis=1)
     sides[:, [0, 1, 2, 3], [0, 1, 0, 1]] = marks.boxes
-    marks.facts[:, 14] = sheet.margin(sides).min(axis=1) < 1
+    marks.facts[:, CUT] = sheet.margin(sides).min(axis=1) < 1
     if not sheet.desk.any():
         return marks
     aside = sheet.on_desk(sides).sum(axis=1) >= 2
     reach = np.array([[-1, 0], [0, -1], [1, 0], [0, 1]]) * max(sheet.dark.shape) / 50
-    aside |= marks.grain > 3 * _quantile_of_digits(marks[~aside].facts, 10, 0.3) + 12
+    aside |= marks.grain > 3 * _quantile_of_digits(marks[~aside].facts, GRAIN, 0.3) + 12
     # A desk may really be a deep shadow or a second sheet, so clear writing on it is kept.
     written = marks[~aside]
     shade, height = written.usual_shade(), written.usual_height()
     clear = marks.shade > np.maximum(max(0.45 * shade, 30), 2.5 * marks.grain)
     alike = (marks.shade > 0.55 * shade) & (marks.shade > 3 * marks.grain) & ~marks.cut
-    marks.facts[:, 15] = aside & ~(alike & (marks.height < 1.5 * height))
-    marks.facts[:, 16] = aside | sheet.on_desk(sides + reach).any(axis=1)
+    marks.facts[:, ASIDE] = aside & ~(alike & (marks.height < 1.5 * height))
+    marks.facts[:, NEAR_DESK] = aside | sheet.on_desk(sides + reach).any(axis=1)
     return marks[~aside | clear]
 
 
@@ -155,41 +157,46 @@ def _threshold(dark: Bytes, grain: Bytes) -> Bytes:
 
 @kernel
 def _measure(dark: Array, grain: Array, labels: Array, count: int) -> Array:
-    """The facts of each piece that is dark enough, in the order of the properties of `Marks`."""
-    height, width = labels.shape
-    sums = np.zeros((count, 12))
-    for y in range(height):
-        for x in range(width):
+    """The table of the pieces that are dark enough. Shade is a mean that favours a stroke's core."""
+    facts = np.zeros((count, COLUMNS))
+    edges, squares, peaks = np.zeros(count), np.zeros(count), np.zeros(count)
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
             label = labels[y, x]
             if label == 0:
                 continue
-            row, value = sums[label], float(dark[y, x])
-            if row[6] == 0:
-                row[0], row[1] = x, y
-            row[0], row[2], row[3] = min(row[0], x), max(row[2], x + 1), y + 1
-            row[4] += x + 0.5
-            row[5] += y + 0.5
-            row[6] += 1
-            row[7] += value**3
-            row[8] += (x == 0 or labels[y, x - 1] == 0) + (y == 0 or labels[y - 1, x] == 0)
-            row[9] += value**2
-            row[10] += grain[y, x]
-            row[11] = max(row[11], value)
-    facts, kept = np.zeros((count, 18)), 0
+            fact, value = facts[label], float(dark[y, x])
+            if fact[AREA] == 0:
+                fact[LEFT], fact[TOP] = x, y
+            fact[LEFT], fact[RIGHT] = min(fact[LEFT], x), max(fact[RIGHT], x + 1)
+            fact[BOTTOM] = y + 1
+            fact[X] += x + 0.5
+            fact[Y] += y + 0.5
+            fact[AREA] += 1
+            fact[SHADE] += value**3
+            fact[GRAIN] += grain[y, x]
+            edges[label] += (x == 0 or labels[y, x - 1] == 0) + (y == 0 or labels[y - 1, x] == 0)
+            squares[label] += value**2
+            peaks[label] = max(peaks[label], value)
+    kept = 0
     for label in range(1, count):
-        row = sums[label]
-        area, shade = row[6], row[7] / row[9]
-        pen = 1.25 * area / row[8]
+        fact = facts[label]
+        area, wide, tall = fact[AREA], fact[RIGHT] - fact[LEFT], fact[BOTTOM] - fact[TOP]
+        shade, pen = fact[SHADE] / squares[label], 1.25 * area / edges[label]
+        fact[X], fact[Y], fact[GRAIN] = fact[X] / area, fact[Y] / area, fact[GRAIN] / area
+        fact[SHADE], fact[PEN], fact[LABEL], fact[WIDTH], fact[HEIGHT] = (
+            shade,
+            pen,
+            label,
+            wide,
+            tall,
+        )
+        fact[DRAWN] = tall >= max(SMALLEST, 1.7 * pen) and max(wide, tall) >= 2.2 * pen
         if shade < min(70, 7 * pen) and area < 7 * pen**2 and area < 0.1 * dark.size:
             continue  # soft and stubby: the tip of a shadow
-        if area >= 3 and row[11] > FAINTEST + 6 + 1.6 * row[10] / area and shade > FAINTEST + 2:
-            fact = facts[kept]
-            fact[0], fact[1], fact[2], fact[3] = row[0], row[1], row[2], row[3]
-            fact[4], fact[5], fact[6], fact[7] = row[4] / area, row[5] / area, area, shade
-            fact[8], fact[9] = pen, label
-            wide, tall = row[2] - row[0], row[3] - row[1]
-            fact[10], fact[11], fact[12] = row[10] / area, wide, tall
-            fact[13] = tall >= max(SMALLEST, 1.7 * pen) and max(wide, tall) >= 2.2 * pen
+        if area >= 3 and peaks[label] > FAINTEST + 6 + 1.6 * fact[GRAIN] and shade > FAINTEST + 2:
+            for column in range(COLUMNS):
+                facts[kept, column] = fact[column]
             kept += 1
     return facts[:kept]
 
@@ -199,15 +206,15 @@ def _paint(dark: Array, labels: Array, facts: Array) -> Bytes:
     height, width = dark.shape
     left, top, right, bottom, usual, total = width, height, 0, 0, 0.0, 0.0
     for fact in facts:
-        left, top = min(left, int(fact[0])), min(top, int(fact[1]))
-        right, bottom = max(right, int(fact[2])), max(bottom, int(fact[3]))
-        usual, total = usual + fact[7] * fact[6], total + fact[6]
+        left, top = min(left, int(fact[LEFT])), min(top, int(fact[TOP]))
+        right, bottom = max(right, int(fact[RIGHT])), max(bottom, int(fact[BOTTOM]))
+        usual, total = usual + fact[SHADE] * fact[AREA], total + fact[AREA]
     ink = np.zeros((bottom - top + 2, right - left + 2), np.uint8)
     for fact in facts:
-        full = max(fact[7], 0.75 * usual / total)
-        for y in range(int(fact[1]), int(fact[3])):
-            for x in range(int(fact[0]), int(fact[2])):
-                if labels[y, x] != fact[9]:
+        full = max(fact[SHADE], 0.75 * usual / total)
+        for y in range(int(fact[TOP]), int(fact[BOTTOM])):
+            for x in range(int(fact[LEFT]), int(fact[RIGHT])):
+                if labels[y, x] != fact[LABEL]:
                     continue
                 for v in range(max(0, y - 1), min(height, y + 2)):  # and the stroke's soft rim
                     for u in range(max(0, x - 1), min(width, x + 2)):

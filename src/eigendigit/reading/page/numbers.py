@@ -15,23 +15,22 @@ from eigendigit.reading.page.sheet import corners
 def page_places(writing: Writing) -> list[Place]:
     """Every number, in reading order."""
     writing = writing.levelled()
-    marks = writing.marks
-    shade, height = marks.usual_shade(), marks.usual_height()
-    lines = find_lines(_split_between_lines(marks[marks.shade > 0.22 * shade], height))
-    places = []
+    lines = find_lines(_split_between_lines(writing.marks.without_ghosts(), writing.digit))
     rows = split_numbers(lines, [_verdicts_of_walls(line, writing) for line in lines])
+    shade = writing.marks.usual_shade()
+    places = []
     for row, numbers in enumerate(rows, 1):
         for column, (number, unsure) in enumerate(numbers, 1):
-            doubt = doubt_about(number, writing) or (place.GAP if unsure else "")
             digits = number.marks[number.tall]
-            if digits.aside.mean() > 0.5:
-                doubt = place.ASIDE
-            elif digits.shade.max() < 0.45 * shade or (
-                len(digits) < 3 and digits.height.max() < 0.45 * height
-            ):
-                doubt = place.SLIGHT
-            box = marks.sheet.box(corners(number.marks.bounds()))
-            optional = doubt == place.SLIGHT or digits.near_desk.mean() > 0.5
+            darkness, size = digits.shade.max() / shade, digits.height.max() / writing.digit
+            slight = len(digits) < 3 and (darkness < 0.45 or size < 0.45) or darkness < 0.2
+            aside = digits.aside.mean() > 0.5
+            optional = slight or aside or (min(darkness, size) < 0.75 and digits.near_desk.all())
+            doubt = (
+                place.ASIDE if aside else place.SLIGHT if slight else doubt_about(number, writing)
+            )
+            box = digits.sheet.box(corners(number.marks.bounds()))
+            doubt = doubt or (place.GAP if unsure else "")
             places.append(Place(None, row, column, box, number.marks.ink(), doubt, optional))
     return places
 

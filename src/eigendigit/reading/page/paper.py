@@ -50,6 +50,7 @@ def survey(picture: Bytes, plain: bool = False) -> Survey:
     white = quantile(small[::2, ::2], 0.95)
     pen, bold = (2.0, False) if plain else pen_width(small, white)
     desk = NO_DESK if bold else find_desk(picture, small, pen)
+    pen *= pen > 3  # finer than that, a thumbnail cannot tell
     return Survey(
         grey, pen * factor, white, desk, bold, inverted or pen > 0.04 * min(small.shape) > 3
     )

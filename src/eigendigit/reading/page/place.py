@@ -15,6 +15,7 @@ ASIDE = "it seems to lie beside the sheet"
 NO_TABLE = "no ruled table was found"
 TURNED = "the page may be turned"
 FAINT = "a faint mark beside it may be a digit"
+TINY = "the writing is too small to read"
 CROWDED = "the picture is too noisy to find numbers in"
 SLIGHT = "it is much smaller or fainter than the other writing"
 

@@ -123,5 +123,5 @@ def _marks_between(sheet: Sheet, level: Lines, upright: Lines) -> Marks:
     marks = find_marks(sheet)
     for lines in (level, upright):
         if len(lines):
-            marks = marks[~are_slivers(marks.facts, lines, lines is upright)]
+            marks = marks[~are_slivers(marks, lines, lines is upright)]
     return without_rings(marks)
