@@ -22,7 +22,7 @@ from eigendigit.features.normalise import CANVAS_STRIDE, MARGIN, SIDE
 
 DIRECTIONS = 8
 _TAPS = 16  # the Gaussians are cut off at this width
-_PLANE_ROW = DIRECTIONS * SIDE
+_PLANE_ROW, _STRIP_ROW = DIRECTIONS * SIDE, DIRECTIONS * LANES
 _CHUNK_PIXELS = 420_000
 
 
@@ -132,54 +132,57 @@ def _widen(images: Array) -> tuple[Array, Array, Array]:
 
 
 @kernel
-def _split_directions(canvas: Array, planes: Array) -> None:
+def _split_directions(canvas: Array, x: int, strip: Array) -> None:
     """Write each gradient as a part along an axis plus a part along a diagonal, with no branch.
 
-    The diagonal part is √2 min(|x|, |y|), and the axis takes what is left. `planes` is laid out
-    as (row, direction, column).
+    The diagonal part is √2 min(|x|, |y|), and the axis takes what is left. It does the columns
+    from `x` on that fit the lanes, so `strip`, laid out as (row, direction, lane), stays cached.
     """
     zero, two, root = spread(0), spread(2), spread(np.sqrt(2))
     for y in range(SIDE):
-        for x in range(0, SIDE, LANES):
-            up = y * CANVAS_STRIDE + x
-            mid, down = up + CANVAS_STRIDE, up + 2 * CANVAS_STRIDE
-            falling = load(canvas, down + 2) - load(canvas, up)
-            rising = load(canvas, up + 2) - load(canvas, down)
-            east = falling + rising + two * (load(canvas, mid + 2) - load(canvas, mid))
-            south = falling - rising + two * (load(canvas, down + 1) - load(canvas, up + 1))
-            west, north = zero - east, zero - south
-            across, along = max(east, west), max(south, north)
-            at = y * _PLANE_ROW + x
-            store(planes, at, max(east - along, zero))
-            store(planes, at + SIDE, root * max(min(east, south), zero))
-            store(planes, at + 2 * SIDE, max(south - across, zero))
-            store(planes, at + 3 * SIDE, root * max(min(west, south), zero))
-            store(planes, at + 4 * SIDE, max(west - along, zero))
-            store(planes, at + 5 * SIDE, root * max(min(west, north), zero))
-            store(planes, at + 6 * SIDE, max(north - across, zero))
-            store(planes, at + 7 * SIDE, root * max(min(east, north), zero))
+        up = y * CANVAS_STRIDE + x
+        mid, down = up + CANVAS_STRIDE, up + 2 * CANVAS_STRIDE
+        falling = load(canvas, down + 2) - load(canvas, up)
+        rising = load(canvas, up + 2) - load(canvas, down)
+        east = falling + rising + two * (load(canvas, mid + 2) - load(canvas, mid))
+        south = falling - rising + two * (load(canvas, down + 1) - load(canvas, up + 1))
+        west, north = zero - east, zero - south
+        across, along = max(east, west), max(south, north)
+        at = y * _STRIP_ROW
+        store(strip, at, max(east - along, zero))
+        store(strip, at + LANES, root * max(min(east, south), zero))
+        store(strip, at + 2 * LANES, max(south - across, zero))
+        store(strip, at + 3 * LANES, root * max(min(west, south), zero))
+        store(strip, at + 4 * LANES, max(west - along, zero))
+        store(strip, at + 5 * LANES, root * max(min(west, north), zero))
+        store(strip, at + 6 * LANES, max(north - across, zero))
+        store(strip, at + 7 * LANES, root * max(min(east, north), zero))
 
 
 @kernel
-def _pool(planes: Array, starts: Array, weights: Array, bands: Array, out: Array) -> None:
-    """Pool down the rows and then along them. `out` is laid out as (row, column, direction)."""
+def _pool_down(strip: Array, x: int, starts: Array, weights: Array, bands: Array) -> None:
+    """Pool a strip's rows into `bands`, which is laid out as (row, direction, column)."""
+    for row in range(len(starts)):
+        a = b = c = d = e = f = g = h = spread(0)
+        for tap in range(_TAPS):
+            weight, source = spread(weights[row, tap]), (starts[row] + tap) * _STRIP_ROW
+            a = a + weight * load(strip, source)
+            b = b + weight * load(strip, source + LANES)
+            c = c + weight * load(strip, source + 2 * LANES)
+            d = d + weight * load(strip, source + 3 * LANES)
+            e = e + weight * load(strip, source + 4 * LANES)
+            f = f + weight * load(strip, source + 5 * LANES)
+            g = g + weight * load(strip, source + 6 * LANES)
+            h = h + weight * load(strip, source + 7 * LANES)
+        sums = a, b, c, d, e, f, g, h
+        for direction in range(DIRECTIONS):
+            store(bands, row * _PLANE_ROW + direction * SIDE + x, sums[direction])
+
+
+@kernel
+def _pool_along(bands: Array, starts: Array, weights: Array, cells: Array, out: Array) -> None:
+    """Pool along the bands, and take roots. `out` is laid out as (row, column, direction)."""
     grid = len(starts)
-    for row in range(grid):
-        for at in range(0, _PLANE_ROW, 8 * LANES):
-            a = b = c = d = e = f = g = h = spread(0)  # eight sums keep the multipliers busy
-            for tap in range(_TAPS):
-                weight, source = spread(weights[row, tap]), (starts[row] + tap) * _PLANE_ROW + at
-                a = a + weight * load(planes, source)
-                b = b + weight * load(planes, source + LANES)
-                c = c + weight * load(planes, source + 2 * LANES)
-                d = d + weight * load(planes, source + 3 * LANES)
-                e = e + weight * load(planes, source + 4 * LANES)
-                f = f + weight * load(planes, source + 5 * LANES)
-                g = g + weight * load(planes, source + 6 * LANES)
-                h = h + weight * load(planes, source + 7 * LANES)
-            sums = a, b, c, d, e, f, g, h
-            for i in range(8):
-                store(bands, row * _PLANE_ROW + at + i * LANES, sums[i])
     for row in range(grid):
         for column in range(grid):
             at, taps = row * _PLANE_ROW + starts[column], column * _TAPS
@@ -188,12 +191,12 @@ def _pool(planes: Array, starts: Array, weights: Array, bands: Array, out: Array
             c, d = _two(bands, at, weights, taps), _two(bands, at + 2 * SIDE, weights, taps)
             cell = add_pairs(add_pairs(a, b), add_pairs(c, d))
             cell = add_pairs(cell, cell) if LANES == 16 else cell
-            store(planes, (row * grid + column) * DIRECTIONS, cell)
+            store(cells, (row * grid + column) * DIRECTIONS, cell)
     mass = np.float32(1e-30)
     for i in range(len(out)):
-        mass += planes[i]
+        mass += cells[i]
     for i in range(len(out)):
-        out[i] = np.sqrt(planes[i] * (np.float32(1) / mass))
+        out[i] = np.sqrt(cells[i] * (np.float32(1) / mass))
 
 
 @kernel
@@ -229,7 +232,8 @@ def _describe(
     out: Array,
 ) -> None:
     canvas = np.zeros((SIDE + 2, CANVAS_STRIDE), np.float32)
-    planes, bands = _aligned(SIDE * _PLANE_ROW), _aligned(len(starts) * _PLANE_ROW)
+    strip = _aligned(SIDE * _STRIP_ROW + out.shape[1])  # it also holds the pooled cells
+    bands = _aligned(len(starts) * _PLANE_ROW)
     for i in range(len(out)):
         source = ink
         normalise.find_ink(pixels[i], width, low[i], high[i], border, ink)
@@ -246,5 +250,7 @@ def _describe(
             normalise.draw_warped(source, frame, warps[(first_warp + i) % len(warps)], canvas)
         else:
             normalise.draw(source, frame, canvas)
-        _split_directions(canvas, planes)
-        _pool(planes, starts, weights, bands, out[i])
+        for x in range(0, SIDE, LANES):
+            _split_directions(canvas, x, strip)
+            _pool_down(strip, x, starts, weights, bands)
+        _pool_along(bands, starts, weights, strip, out[i])

@@ -21,10 +21,10 @@ VIEWS = {
     "fast": (_MAIN_VIEW,),
     "best": (_MAIN_VIEW, View(span=4.4, aspect=0.2, upright=0.3), View(span=5.2, aspect=0.8)),
 }
-RECIPES = {
-    "fast": Recipe((), 1600, 144, 0.003, hard_share=0.12, most_copies=20, copied_rows=16_000),
-    "best": Recipe((), 3200, 200, 0.003, hard_share=0.12, most_copies=20, copied_rows=46_000),
-}
+_FAST = Recipe(
+    (), 1700, 112, 0.03, hard_share=0.12, easy_share=0.25, most_copies=20, copied_rows=19_000
+)
+RECIPES = {"fast": _FAST, "best": replace(_FAST, centres=3200, axes=160, copied_rows=40_000)}
 _CAUTION = {"fast": 1.0, "best": 1.3}  # times the margin that the held rows call for
 _WARPS = 251
 _STRENGTH = 0.09, 0.6  # of their affine and elastic parts

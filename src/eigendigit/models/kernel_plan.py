@@ -40,8 +40,10 @@ class Recipe:
     axes: int
     alpha: float
     gamma: float | None = None
+    reach: float = 0.6  # without a gamma, it is this over the total variance
     hard_share: float = 0.15  # at least; in a small data set, more
     hard_rows: int = 3_000
+    easy_share: float = 0.15  # of the other rows; likewise
     most_copies: int = 0  # distorted ones, of each hard row
     copied_rows: int = 0  # copies are made until there are this many
 
@@ -141,7 +143,7 @@ def make_plan(batches: Batches, recipe: Recipe, seed: int | None) -> Plan:
 
     share = max(recipe.hard_share, recipe.hard_rows / total)
     held_share = min(0.2, _HELD_ROWS / total)
-    chooser = Chooser(dice, classes, scout, np.inf, share, held_share, 0)
+    chooser = Chooser(dice, classes, scout, np.inf, max(share, recipe.easy_share), held_share, 0)
     margins = chooser.margins(seen.x[:, 0], seen.labels)
     below = max(float(np.quantile(margins, share)), 0.3) if share < 1 else np.inf
     copies = min(int(recipe.copied_rows / (total * np.mean(margins <= below))), recipe.most_copies)
@@ -164,7 +166,9 @@ def _draft(features: Array, recipe: Recipe, rng: np.random.Generator) -> Expansi
     centred = (centred / unit).astype(np.float32, copy=False)
     axes = principal_axes(centred, recipe.axes, rng)
     variance = float(np.square(centred @ axes).sum()) / len(centred) or 1.0
-    scale = np.sqrt(0.6 / variance) / unit if recipe.gamma is None else np.sqrt(recipe.gamma)
+    scale = (
+        np.sqrt(recipe.reach / variance) / unit if recipe.gamma is None else np.sqrt(recipe.gamma)
+    )
     axes = np.ascontiguousarray(axes * scale, np.float32)
     return Expansion(origin, axes, (features[:_SMALL_CENTRES] - origin).astype(np.float32) @ axes)
 
