@@ -242,13 +242,14 @@ def _number(hands: Hands, rng: np.random.Generator, struck: bool) -> Field:
             lift = rng.uniform(-0.3, 0.3) * SIZE if character == "-" and place >= len(text) else 0
         if not (character + last).isdigit():
             step = max(step, 0) + rng.uniform(0.02, 0.4) * SIZE
+            step = rng.uniform(-0.5, 2.5) if rng.random() < 0.13 else step
         size = min(wide * rng.lognormal(0, 0.1 * loose) * np.sqrt(tall), 1.7), tall
         sheet.write(shape, character.replace("=", "-"), size, max(step, -1.6 * half), lift, pen)
         chance = 0.75 if last + character == "00" else 0.35
         if joined and (last + character).isdigit() and last and rng.random() < chance:
             _join(sheet, last, rng)
         last = character
-    if not struck and rng.random() < 0.015:  # a cross or a letter beside the number
+    if not struck and rng.random() < 0.015 and hands.signs:  # a cross or a letter beside the number
         sign = _pick(hands.signs[_pick("+x", rng)], rng)
         size = rng.uniform(0.5, 0.9)
         sheet.write(sign, OTHER, (size, size), rng.uniform(2, 12), rng.normal(4, 8), half)

@@ -36,7 +36,7 @@ def label_candidates(field: Field, lattice: Lattice) -> Array:
             least = max(0.7 if kind.isdigit() else 0.55, best[owner] - 0.06)
             labels[match[:, owner] >= least] = classes.SYMBOLS.index(kind)
     for owner, kind in enumerate(field.kinds):
-        if kind in "-.," and best[owner] > 0.55:  # a digit may not swallow a mark
+        if kind in "-.," and best[owner] > 0.4:  # a digit may not swallow a mark
             labels[(held[:, owner] > 0.7 * sums[-1, owner]) & (match[:, owner] < 0.35)] = (
                 classes.NOTHING
             )

@@ -10,7 +10,7 @@ from eigendigit.base.arrays import Array
 from eigendigit.features.kernel import kernel_features
 from eigendigit.reading.recognition.candidates import MEASURES, SHAPE, SURROUNDINGS
 from eigendigit.reading.recognition.classes import NOTHING
-from eigendigit.reading.recognition.fitting import fit_machine, hard_centres, margins_of, signs_of
+from eigendigit.reading.recognition.fitting import fit_machine, hard_rows, margins_of, signs_of
 from eigendigit.reading.recognition.machine import Machine
 
 _SCALES = np.repeat([1, 0.5, 0.2], [SHAPE, SURROUNDINGS, MEASURES])
@@ -28,8 +28,8 @@ def learn_projection(
     for width in (len(mean), 256, 256):
         axes = _leading(stretch, scatter, width)
         x = centred @ (_SCALES[:, None] * axes).astype(np.float32)
-        chosen = hard_centres(x, labels, margins, centres, rng)
-        machine = fit_machine(x, labels, chosen, 0.01, 3, margins)
+        chosen = hard_rows(labels, margins, centres, rng)
+        machine = fit_machine(x, labels, margins, chosen, 0.01, each=centres // 2)
         margins = margins_of(machine, x)
         values, vectors = np.linalg.eigh(axes @ _slopes(machine, x, labels, margins) @ axes.T)
         stretch = (vectors * values.clip(0) ** 0.25) @ vectors.T

@@ -13,7 +13,7 @@ from eigendigit.data.load import load_dataset
 from eigendigit.reading.recognition.candidates import Lattice, lattice_of
 from eigendigit.reading.recognition.classes import DASH, NOTHING, SYMBOLS
 from eigendigit.reading.recognition.confidence import Calibration, fit_logistic, is_number
-from eigendigit.reading.recognition.fitting import fit_machine, hard_centres, margins_of, signs_of
+from eigendigit.reading.recognition.fitting import fit_machine, hard_rows, margins_of, signs_of
 from eigendigit.reading.recognition.machine import Machine
 from eigendigit.reading.recognition.reader import BUNDLED, Reader
 from eigendigit.reading.recognition.scorer import Scorer
@@ -30,12 +30,13 @@ _CHUNK = 5000  # fields from one seed
 
 @dataclass(frozen=True)
 class Plan:
-    fields: int = 150_000
-    first_fields: int = 25_000  # those that the projection and the rough machine learn from
+    fields: int = 90_000
+    first_chunks: int = 4  # those that the projection and the rough machine learn from
     dimensions: int = 128
     rough: int = 500
     guide: int = 1500
-    fine: int = 6000
+    fine: int = 5000
+    each: int = 1800  # of the fine centres, for each class
     replay: int = 10_000
     checks: int = 8000  # synthetic fields for the calibration
 
@@ -96,7 +97,7 @@ def chunks(writers: Writers, count: int) -> Iterator[tuple[Array, Array]]:
 
 def fit_scorer(source: Iterator[tuple[Array, Array]], plan: Plan) -> tuple[Scorer, Replay]:
     rng = np.random.default_rng(0)
-    first = [next(source) for _ in range(plan.first_fields // _CHUNK)]
+    first = [next(source) for _ in range(plan.first_chunks)]
     features, labels = map(np.concatenate, zip(*first, strict=True))
     _say("Learning the projection")
     mean, projection = learn_projection(features, labels, plan.dimensions, 2 * plan.rough, rng)
@@ -104,8 +105,8 @@ def fit_scorer(source: Iterator[tuple[Array, Array]], plan: Plan) -> tuple[Score
     margins = np.zeros((len(x), NOTHING), np.float32)
     machines = []
     for size in (plan.rough, plan.guide, plan.rough):  # each chooses the next one's centres
-        centres = hard_centres(x, labels, margins, size, rng)
-        machines.append(fit_machine(x, labels, centres, 0.02, 4, margins))
+        centres = hard_rows(labels, margins, size, rng)
+        machines.append(fit_machine(x, labels, margins, centres, 0.02, 4, each=600))
         margins = margins_of(machines[-1], x)
     _, guide, rough = machines
     drawn = _replay_rows(labels, margins, plan.replay, rng)
@@ -120,23 +121,25 @@ def fit_scorer(source: Iterator[tuple[Array, Array]], plan: Plan) -> tuple[Score
         kept.append((x[matters], labels[matters], margins[matters]))
     x, labels, margins = map(np.concatenate, zip(*kept, strict=True))
     _say(f"Solving for {plan.fine:,} centres on {len(x):,} candidates")
-    return Scorer(mean, projection, rough, fit_fine(x, labels, margins, plan.fine, rng)), replay
+    return Scorer(mean, projection, rough, fit_fine(x, labels, margins, plan, rng)), replay
 
 
 def fit_fine(
-    x: Array, labels: Array, margins: Array, size: int, rng: np.random.Generator
+    x: Array, labels: Array, margins: Array, plan: Plan, rng: np.random.Generator
 ) -> Machine:
     """A blend of two machines on the same centres, one of which sees only whole characters.
 
     The first spends most of its strength on telling characters from fragments. The second spends
     all of it on telling them from each other, and has a say in the digits.
     """
-    centres, whole = hard_centres(x, labels, margins, size, rng), labels != NOTHING
-    every = fit_machine(x, labels, centres, 0.03, 3, margins)
-    apart = fit_machine(x[whole], labels[whole], centres, 0.03, 3, margins_of(every, x[whole]))
+    chosen, whole = hard_rows(labels, margins, plan.fine, rng), labels != NOTHING
+    every = fit_machine(x, labels, margins, chosen, 0.03, each=plan.each)
+    rows = np.concatenate([chosen, np.setdiff1d(np.flatnonzero(whole), chosen)])
+    x, labels, chosen = x[rows], labels[rows], np.arange(len(chosen))
+    apart = fit_machine(x, labels, margins_of(every, x), chosen, 0.03, each=plan.each // 2)
     share = np.where(np.arange(NOTHING) < DASH, np.float32(0.25), np.float32(0))
     weights = every.weights + share * (apart.weights - every.weights)
-    return Machine(centres, weights, every.bias + share * (apart.bias - every.bias))
+    return Machine(every.centres, weights, every.bias + share * (apart.bias - every.bias))
 
 
 def _replay_rows(labels: Array, margins: Array, count: int, rng: np.random.Generator) -> Array:
@@ -147,10 +150,14 @@ def _replay_rows(labels: Array, margins: Array, count: int, rng: np.random.Gener
     return np.argsort(rng.exponential(size=len(labels)) / odds)[:count]
 
 
-def calibrate(scorer: Scorer, writers: Writers, count: int) -> Calibration:
+def unseen_fields(writers: Writers, count: int) -> list[Field]:
     rng = np.random.default_rng(1 << 20)
+    return [*writers.scans, *(random_field(writers.hands, rng) for _ in range(count))]
+
+
+def calibrate(scorer: Scorer, fields: list[Field]) -> Calibration:
     digits, marks = [], []
-    for field in [*writers.scans, *(random_field(writers.hands, rng) for _ in range(count))]:
+    for field in fields:
         if lattice := lattice_of(field.ink):
             spelling = spell(lattice, scorer.margins([lattice])[0])
             if is_number(spelling):
@@ -166,7 +173,7 @@ def calibrate(scorer: Scorer, writers: Writers, count: int) -> Calibration:
 
 
 def _marks_show(field: Field, lattice: Lattice) -> bool:
-    """Whether every mark stands apart. One that has sunk into a digit could not be read by anyone."""
+    """Whether every mark stands apart. Nobody could read one that has sunk into a digit."""
     marks = {SYMBOLS.index(mark) for mark in field.text if not mark.isdigit()}
     return not marks or marks <= set(label_candidates(field, lattice).tolist())
 
@@ -183,7 +190,8 @@ def main() -> None:
     training, checking = load_writers(arguments.data)
     scorer, replay = fit_scorer(chunks(training, plan.fields), plan)
     _say("Calibrating")
-    Reader(scorer, calibrate(scorer, checking, plan.checks), replay).save(arguments.output)
+    calibration = calibrate(scorer, unseen_fields(checking, plan.checks))
+    Reader(scorer, calibration, replay).save(arguments.output)
 
 
 if __name__ == "__main__":

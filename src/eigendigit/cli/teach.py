@@ -56,9 +56,7 @@ def teach(
     print(f"Read rightly, of {result.count:,} examples, each while it was held back:")
     print(f"  before teaching  {result.before:6.1%}\n  after teaching   {result.after:6.1%}")
     if result.after < result.before:
-        print(
-            "The result is no better, so the reader keeps its old weights. Only its confidence changed."
-        )
+        print("The result is no better, so only the confidence was changed.")
     elif not result.better:
         print("The result is no better on these examples. Those that it misreads teach it most.")
     notice(f"Wrote {output}. Use it with: eigendigit read --model {output} FILE")

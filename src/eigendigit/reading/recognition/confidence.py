@@ -28,8 +28,8 @@ class Calibration:
     marks: Array  # (MARK_EVIDENCE,)
 
     def chances(self, spelling: Spelling) -> tuple[float, float]:
-        marks = self.marks @ spelling.mark_evidence
-        return _logistic(self.digits @ spelling.evidence), _logistic(marks)
+        digits, marks = self.digits @ spelling.evidence, self.marks @ spelling.mark_evidence
+        return _logistic(float(digits)), _logistic(float(marks))
 
 
 def _logistic(odds: float) -> float:

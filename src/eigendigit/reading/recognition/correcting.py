@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.reading.recognition.fitting import fit_machine, hard_centres, margins_of, signs_of
+from eigendigit.reading.recognition.fitting import fit_machine, hard_rows, margins_of, signs_of
 from eigendigit.reading.recognition.machine import Machine
 from eigendigit.reading.recognition.scorer import Scorer
 from eigendigit.reading.recognition.storage import Replay
 
 _ROUGH_CENTRES, _FINE_CENTRES = 200, 1500  # at most
+_EACH = 600  # centres for each class
 _RIDGE = 0.1
 _REMEMBERED = 3000  # new rows that join the replay
 
@@ -45,8 +46,8 @@ class Corrector:
         rows = np.concatenate([new, np.arange(self.new, len(self.x))])
         x, labels, margins = self.x[rows], self.labels[rows], margins[rows]
         count = min(most, len(new) // 3 + 1)
-        centres = hard_centres(x[: len(new)], labels[: len(new)], margins[: len(new)], count, rng)
+        centres = hard_rows(labels[: len(new)], margins[: len(new)], count, rng)
         # A replay row asks only to stay as right as it was, so it gives no push of its own.
         signs = signs_of(labels[len(new) :])
         margins[len(new) :] = signs * np.maximum(signs * margins[len(new) :], 1)
-        return fit_machine(x, labels, centres, _RIDGE, 3, offset=margins)
+        return fit_machine(x, labels, margins, centres, _RIDGE, each=_EACH, correct=True)

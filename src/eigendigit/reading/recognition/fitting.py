@@ -16,7 +16,7 @@ from eigendigit.reading.recognition.classes import NOTHING
 from eigendigit.reading.recognition.machine import Machine
 
 _STEPS = np.array([1, 0.8, 0.6, 0.4, 0.25, 0.1, 0.0])
-_MOST_ROWS = 12  # in one solve, for each centre; more are sampled and weighted
+_MOST_ROWS = 20  # in one solve, for each centre; more are sampled and weighted
 
 
 def signs_of(labels: Array) -> Array:
@@ -28,43 +28,47 @@ def margins_of(machine: Machine, x: Array) -> Array:
     return np.vstack(list(map_rows(lambda rows: machine.margins(x[rows]), len(x), 8192)))
 
 
-def hard_centres(
-    x: Array, labels: Array, margins: Array, count: int, rng: np.random.Generator
-) -> Array:
-    """Rows drawn where the margins are short, with true characters preferred."""
+def hard_rows(labels: Array, margins: Array, count: int, rng: np.random.Generator) -> Array:
+    """Indices of rows drawn where the margins are short, with true characters preferred."""
     short = np.clip(1 - signs_of(labels) * margins, 0, 1.5).max(axis=1)
     odds = (short + 0.01) * np.where(labels == NOTHING, 0.5, 1)
-    return x[np.argsort(rng.exponential(size=len(x)) / odds)[:count]].astype(np.float16)
+    return np.argsort(rng.exponential(size=len(labels)) / odds)[:count]
 
 
 def fit_machine(
     x: Array,
     labels: Array,
-    centres: Array,
+    margins: Array,
+    chosen: Array,
     ridge: float,
-    rounds: int,
-    guess: Array | None = None,
-    offset: Array | None = None,
+    rounds: int = 3,
+    each: int | None = None,
+    correct: bool = False,
 ) -> Machine:
-    """Fit to rows (n, d). `guess` holds another model's margins, to choose the first rows.
+    """Fit to rows (n, d) with the rows `chosen` as centres, from another model's `margins`.
 
-    With `offset`, the machine is a correction to be added to those margins. It then has no bias, so
+    A class uses only the `each` centres that look most like it, which makes its solve cheap.
+    With `correct`, the machine is a correction to be added to the margins. It then has no bias, so
     it fades away from its centres.
     """
     signs, rng = signs_of(labels), np.random.default_rng(0)
+    centres = x[chosen].astype(np.float16)
     lifted = lift_centres(centres.astype(np.float32), 1.0)
-    penalty = ridge * kernel_features(centres, lifted).astype(np.float64)
-    base = np.zeros_like(signs) if offset is None else offset
-    margins = base if guess is None else guess
+    penalty = ridge * kernel_features(centres, lifted)
+    likeness = margins[chosen] + (signs[chosen] > 0)
+    used = np.argsort(-likeness, axis=0, kind="stable")[:each].T
+    base = margins if correct else np.zeros_like(signs)
 
     def solve(task: tuple[int, Array, Array]) -> Array:
         kind, rows, shares = task
-        if not len(rows):
-            return np.zeros(len(centres) + 1)
-        targets = (signs[rows, kind] - base[rows, kind])[:, None]
-        sums = Moments.of(kernel_features(x[rows], lifted), targets, shares, rough=True)
-        weights, bias = penalised(sums if offset is None else _about_zero(sums), penalty)
-        return np.append(weights, bias)
+        own, column = used[kind], np.zeros(len(centres) + 1)
+        if len(rows):
+            targets = (signs[rows, kind] - base[rows, kind])[:, None]
+            sums = Moments.of(kernel_features(x[rows], lifted[:, own]), targets, shares, rough=True)
+            sums = _about_zero(sums) if correct else sums
+            weights, bias = penalised(sums, penalty[np.ix_(own, own)])
+            column[own], column[-1] = weights[:, 0], bias[0]
+        return column
 
     def machine(solution: Array) -> Machine:
         return Machine(centres, solution[:-1].astype(np.float32), solution[-1].astype(np.float32))
@@ -73,18 +77,24 @@ def fit_machine(
     for turn in range(rounds):
         short = 1 - signs * margins
         tasks = [
-            (kind, *_inside(short[:, kind], signs[:, kind], _MOST_ROWS * len(centres), rng))
+            (kind, *_inside(short[:, kind], signs[:, kind], _MOST_ROWS * used.shape[1], rng))
             for kind in range(NOTHING)
         ]
         aim = np.column_stack(list(map_ordered(solve, tasks)))
         reached = base + margins_of(machine(aim), x)
         step = np.ones(NOTHING)
-        if turn or offset is not None:
+        if turn or correct:
             change, losses = signs * (reached - margins), []
+            now, move = solution[:-1].astype(np.float32), (aim - solution)[:-1].astype(np.float32)
+            along, bent = (
+                (now * (penalty @ move)).sum(axis=0),
+                (move * (penalty @ move)).sum(axis=0),
+            )
             for share in _STEPS:
-                weights = (solution + share * (aim - solution))[:-1]
                 loss = np.square(np.maximum(short - np.float32(share) * change, 0))
-                losses.append(loss.sum(axis=0) + (weights * (penalty @ weights)).sum(axis=0))
+                losses.append(
+                    loss.sum(axis=0, dtype=np.float64) + 2 * share * along + share**2 * bent
+                )
             step = _STEPS[np.argmin(losses, axis=0)]
         solution += step * (aim - solution)
         margins = margins + step.astype(np.float32) * (reached - margins)

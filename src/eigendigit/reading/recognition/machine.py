@@ -6,9 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.features.kernel import kernel_features, lift_centres
-
-_BLOCK = 1 << 19  # kernel values at a time, so that they stay in the cache
+from eigendigit.features.kernel import kernel_sums, lift_centres
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +22,7 @@ class Machine:
         return lift_centres(self.centres.astype(np.float32), 1.0)
 
     def margins(self, x: Array) -> Array:
-        step = max(256, _BLOCK // len(self.centres))
-        out = np.empty((len(x), len(self.bias)), np.float32)
-        for start in range(0, len(x), step):
-            rows = slice(start, start + step)
-            out[rows] = kernel_features(x[rows], self.lifted) @ self.weights + self.bias
-        return out
+        return np.asarray(kernel_sums(x, self.lifted, self.weights) + self.bias)
 
     def __add__(self, other: "Machine") -> "Machine":
         return Machine(

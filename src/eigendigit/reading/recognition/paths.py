@@ -21,7 +21,7 @@ _NEVER = -1e30
 def path_scores(margins: Array, sizes: Array) -> Array:
     """Each class's log probability, weighted by the run's ink so that long runs hide nothing.
 
-    A clear character also earns a reward, or else a digit could swallow the point beside it for free.
+    A clear character also earns a reward, so that no digit swallows a point for free.
     """
     scores = np.zeros((len(margins), CLASSES), np.float32)
     for i in range(len(margins)):

@@ -17,10 +17,11 @@ MAX_RUN = 8  # pieces in one character
 LEFT, TOP, RIGHT, BOTTOM, MASS, AREA, STROKE = range(7)  # the columns of `Pieces.table`
 
 _MIN_MASS = 1.2  # in pixels of full ink
-_MIN_CUT_WIDTH = 0.45 * HEIGHT
+_MIN_CUT_WIDTH = 0.35 * HEIGHT
 _MAX_RUN_WIDTH = 2.0 * HEIGHT
 _MAX_RUN_GAP = 0.45 * HEIGHT
 _BEND, _INSIDE, _ENCLOSED = 0.25, 0.06, 0.35  # a seam's costs, where a pixel of ink costs 1
+_NECK = 0.8  # the dearest seam that counts as a neck, in widths of the pen
 _MIN_PIECE = 0.3 * HEIGHT  # the length of stroke between two seams
 
 
@@ -53,7 +54,7 @@ def _pen_width(image: Array) -> float:
     for y in range(image.shape[0] - 1):
         for x in range(image.shape[1] - 1):
             here = np.float32(image[y, x])
-            mass += here
+            mass += float(here)
             outline += np.sqrt((image[y, x + 1] - here) ** 2 + (image[y + 1, x] - here) ** 2)
     return 2 * mass / outline
 
@@ -173,7 +174,8 @@ def _seams(own: Array, outside: Array, pen: float) -> Array:
             for y in range(tall):
                 mass_left += before[y, seam[y]]
                 mass_right += before[y, wide] - before[y, seam[y]]
-            if min(mass_left, mass_right) > least:
+            # A point that touches a digit hangs by a neck, and may be cut off though it is small.
+            if min(mass_left, mass_right) > (least if price > _NECK * pen else 0.7 * pen * pen):
                 prices[count] = price
                 count += 1
     taken = np.zeros((wide - 1, tall), np.int32)
@@ -184,6 +186,7 @@ def _seams(own: Array, outside: Array, pen: float) -> Array:
                 best = i
         if best < 0:
             return taken[:size]
+        price = prices[best]
         for y in range(tall):
             taken[size, y] = seams[best, y]
         for i in range(count):
@@ -191,7 +194,8 @@ def _seams(own: Array, outside: Array, pen: float) -> Array:
                 between = 0.0
                 for y in range(tall):
                     between += abs(before[y, seams[i, y]] - before[y, seams[best, y]])
-                if between <= least:
+                necks = max(prices[i], price) <= _NECK * pen
+                if between <= (0.6 * least if necks else least):
                     prices[i] = np.inf
     return taken
 

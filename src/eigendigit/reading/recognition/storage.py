@@ -50,7 +50,7 @@ class Replay:
 def write_reader(path: PathLike, scorer: Scorer, calibration: Calibration, replay: Replay) -> None:
     owners = {"": scorer, "rough": scorer.rough, "fine": scorer.fine}
     owners |= {"calibration": calibration, "replay": replay}
-    arrays = {}
+    arrays: dict[str, Array] = {}
     for name, (kind, _) in _ARRAYS.items():
         owner, _dot, part = name.rpartition(".")
         arrays[name] = np.asarray(getattr(owners[owner], part), kind)
