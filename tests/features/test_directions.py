@@ -77,6 +77,17 @@ def test_bytes_in_any_layout_match_the_reference(digits):
         np.testing.assert_allclose(direction_features(given_images), expected, atol=1e-3)
 
 
+def test_bends_match_array_arithmetic(digits):
+    maps = direction_features(digits[0][:70], View(grid=9)).reshape(70, 9, 9, 8)
+    a, b, p, q = maps[:, 1:, 1:], maps[:, :-1, :-1], maps[:, 1:, :-1], maps[:, :-1, 1:]
+    ends = np.abs([a - b, p - q, 0.7 * (a + p - b - q), 0.7 * (a + q - b - p)])
+    turns = 8 * np.array([a, b, p, q]) * np.roll([b, a, q, p], 1, axis=-1)
+    pool = np.exp(-0.5 * (np.arange(8) - np.arange(0.5, 8, 2)[:, None]) ** 2)
+    sums = np.einsum("ry,knyxd,cx->nrckd", pool, np.vstack([ends, turns]), pool).reshape(70, -1)
+    found = direction_features(digits[0][:70], View(grid=9, bends=True))
+    np.testing.assert_allclose(found, np.sqrt(sums / sums.sum(axis=1, keepdims=True)), atol=1e-5)
+
+
 def test_the_identity_warp_changes_nothing(digits):
     same = affine_warps(np.eye(2)[None], np.zeros((1, 2)))
     images = digits[0][:50]

@@ -1,6 +1,6 @@
 """Sources of batches that can be walked again. Every fit is written once, against these."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Protocol, TypeVar
@@ -42,7 +42,7 @@ class Batch:
         return (self[start : start + step] for start in range(0, len(self), step))
 
 
-def joined(batches: list[Batch]) -> Batch:
+def joined(batches: Sequence[Batch]) -> Batch:
     x, labels, weights, rows = zip(
         *((b.x, b.labels, b.weights, b.rows) for b in batches), strict=True
     )

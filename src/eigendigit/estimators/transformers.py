@@ -23,6 +23,7 @@ class DirectionFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Takes
     aspect : 1 keeps the aspect ratio, and 0 fills the canvas both ways.
     upright : the share of the slant that is removed.
     grid : pooling centres along each side. There are 8 · grid² features.
+    bends : give instead 1,024 features of where edges end and turn. Use it with a grid near 12.
     """
 
     def __init__(
@@ -31,11 +32,13 @@ class DirectionFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Takes
         aspect: float = View.aspect,
         upright: float = View.upright,
         grid: int = View.grid,
+        bends: bool = False,
     ) -> None:
         self.span = span
         self.aspect = aspect
         self.upright = upright
         self.grid = grid
+        self.bends = bends
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -55,7 +58,7 @@ class DirectionFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Takes
         return self
 
     def transform(self, X: Any) -> Any:
-        """float32, (n, 8 · grid²): rows of unit length, or of zeros for a blank image."""
+        """float32 rows of unit length, or of zeros for a blank image."""
         return self._apply(self.model_.transform, X)
 
 

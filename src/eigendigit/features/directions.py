@@ -8,6 +8,7 @@ of the sums are scaled to unit length.
 import math
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,14 @@ from eigendigit.base.arrays import Array
 from eigendigit.base.errors import InputError
 from eigendigit.base.jit import kernel
 from eigendigit.base.threads import map_rows
-from eigendigit.features import normalise
+from eigendigit.features import bends, normalise
 from eigendigit.features.lanes import LANES, add_pairs, load, spread, store
 from eigendigit.features.normalise import CANVAS_STRIDE, MARGIN, SIDE
 
 DIRECTIONS = 8
 _TAPS = 16  # the Gaussians are cut off at this width
 _PLANE_ROW, _STRIP_ROW = DIRECTIONS * SIDE, DIRECTIONS * LANES
+_BENDS_ROWS = 64
 _CHUNK_PIXELS = 420_000
 
 
@@ -34,10 +36,12 @@ class View:
     aspect: float = 0.5  # 1 keeps the aspect ratio, 0 fills the canvas both ways
     upright: float = 1.0  # the share of the slant that is removed
     grid: int = 6  # pooling centres along each side
+    bends: bool = False  # describe the changes between those centres instead
 
     def __post_init__(self) -> None:
         shares = 0 <= self.aspect <= 1 and 0 <= self.upright <= 1
-        if not (shares and 1 <= self.span <= 20 and self.grid in range(3, 17)):
+        sizes = 1 <= self.span <= 20 and 3 <= self.grid <= 16
+        if not (shares and sizes and isinstance(self.grid, Integral)):
             raise InputError(
                 f"{self} needs a span from 1 to 20, an aspect and an upright from 0 to 1, and a "
                 "grid from 3 to 16."
@@ -45,7 +49,7 @@ class View:
 
     @property
     def size(self) -> int:
-        return DIRECTIONS * self.grid**2
+        return bends.SIZE if self.bends else DIRECTIONS * self.grid**2
 
 
 DEFAULT_VIEW = View()
@@ -78,7 +82,7 @@ def as_images(x: Array) -> Array:
 def direction_features(
     images: Array, view: View = DEFAULT_VIEW, warps: Array = _NO_WARPS, first_warp: int = 0
 ) -> Array:
-    """Features of (n, h, w) images: float32, (n, 8 grid²), of unit length or, if blank, zero.
+    """Features of (n, h, w) images: float32, (n, view.size), of unit length or, if blank, 0.
 
     With `warps` from `features.distort`, image i is seen through warp `first_warp + i`, counted
     round and round.
@@ -89,13 +93,19 @@ def direction_features(
 
     def fill(rows: slice) -> None:
         pixels, low, high = _flatten(images[rows])
+        out = features[rows]
+        if view.bends:
+            out = np.empty((len(out), DIRECTIONS * view.grid**2), np.float32)
         _describe(
             *(pixels, width, low, high, _border(height, width), settings, *pooling(view.grid)),
-            *(warps, first_warp + rows.start, normalise.blank_ink(height, width), features[rows]),
+            *(warps, first_warp + rows.start, normalise.blank_ink(height, width), out),
         )
+        if view.bends:
+            features[rows] = bends.bend_features(out, view.grid)
 
-    for _ in map_rows(fill, count, max(1, _CHUNK_PIXELS // (height * width))) if count else ():
-        pass
+    step = min(max(1, _CHUNK_PIXELS // (height * width)), _BENDS_ROWS if view.bends else count)
+    if count:
+        list(map_rows(fill, count, step))
     return features
 
 

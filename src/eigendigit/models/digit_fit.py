@@ -19,12 +19,16 @@ from eigendigit.models.kernel_plan import Recipe, make_plan, one_hot, smaller
 _MAIN_VIEW = View(span=4.6, upright=0.85)
 VIEWS = {
     "fast": (_MAIN_VIEW,),
-    "best": (_MAIN_VIEW, View(span=4.4, aspect=0.2, upright=0.3), View(span=5.2, aspect=0.8)),
+    "best": (
+        _MAIN_VIEW,
+        View(span=4.8, upright=0.85, grid=12, bends=True),
+        View(span=4.4, aspect=0.2, upright=0.3, grid=10, bends=True),
+    ),
 }
 _FAST = Recipe(
     (), 1700, 112, 0.03, hard_share=0.12, easy_share=0.25, most_copies=20, copied_rows=19_000
 )
-RECIPES = {"fast": _FAST, "best": replace(_FAST, centres=3200, axes=160, copied_rows=40_000)}
+RECIPES = {"fast": _FAST, "best": replace(_FAST, centres=2800, axes=200, copied_rows=36_000)}
 _CAUTION = {"fast": 1.0, "best": 1.3}  # times the margin that the held rows call for
 _WARPS = 251
 _STRENGTH = 0.09, 0.6  # of their affine and elastic parts

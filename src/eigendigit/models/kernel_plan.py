@@ -25,10 +25,12 @@ from eigendigit.models.kernel import Expansion, Stage
 
 Lens = Callable[[Array, int], Array]
 """The features of samples: as they are for 0, and differently distorted for each other number."""
+_Found = tuple[Batch, list[Batch]]  # centres, and held rows
 
 _SAMPLE_ROWS, _SAMPLE_VALUES = 10_000, 30_000_000
 _POOL_ROWS = 60_000  # that may become centres
 _HELD_ROWS = 5_000
+_ALWAYS_HARD = 0.3  # a margin
 _SMALL_CENTRES, _SMALL_AXES = 320, 64
 _SAMPLE, _POOL, _HELD, _EASY, _CENTRE = range(5)  # independent streams of random numbers
 
@@ -126,36 +128,40 @@ def make_plan(batches: Batches, recipe: Recipe, seed: int | None) -> Plan:
     rng = np.random.default_rng(seed)
     dice = Dice(int(rng.integers(2**20)))
     counts = batches.fold("Counting", lambda batch: Counter(batch.labels.tolist()), add)
-    classes, total = np.array(sorted(counts)), counts.total()
+    classes = np.array(sorted(counts))
     check_classes(classes)
 
-    def sample(batch: Batch) -> list[Batch]:
+    def sample(batch: Batch) -> list[list[Batch]]:
         size = min(_SAMPLE_ROWS, _SAMPLE_VALUES / recipe.lenses[0](batch.x[:1], 0).size)
         chosen = dice.sample(batch, counts, size, _SAMPLE)
-        return [replace(chosen, x=np.stack([lens(chosen.x, 0) for lens in recipe.lenses], axis=1))]
+        return [[replace(chosen, x=lens(chosen.x, 0)) for lens in recipe.lenses]]
 
-    seen = joined(batches.fold("Sampling", sample, add))
-    seen = seen[np.argsort(dice.roll(seen.rows, _EASY))]
-    drafts = [_draft(seen.x[:, i], recipe, rng) for i in range(len(recipe.lenses))]
-    small = smaller(drafts[0])
-    sums = Moments.of(small.features(seen.x[:, 0]), one_hot(seen.labels, classes), rough=True)
-    scout = solve_stage(small, sums, 0.01)
+    seen = [joined(parts) for parts in zip(*batches.fold("Sampling", sample, add), strict=True)]
+    order = np.argsort(dice.roll(seen[0].rows, _EASY))
+    drafts = [_draft(through.x[order], recipe, rng) for through in seen]
+    chooser = _scout(smaller(drafts[0]), seen[0], classes, counts.total(), recipe, dice)
 
-    share = max(recipe.hard_share, recipe.hard_rows / total)
-    held_share = min(0.2, _HELD_ROWS / total)
-    chooser = Chooser(dice, classes, scout, np.inf, max(share, recipe.easy_share), held_share, 0)
-    margins = chooser.margins(seen.x[:, 0], seen.labels)
-    below = max(float(np.quantile(margins, share)), 0.3) if share < 1 else np.inf
-    copies = min(int(recipe.copied_rows / (total * np.mean(margins <= below))), recipe.most_copies)
-    chooser = replace(chooser, hard_below=below, copies=copies)
-
-    def gather(batch: Batch) -> tuple[Batch, list[Batch]]:
+    def gather(batch: Batch) -> _Found:
         pool = dice.sample(batch, counts, _POOL_ROWS, _POOL)
-        return _candidates(pool, recipe, chooser), [batch[chooser.held(batch)]]
+        return _candidates(pool, recipe, chooser, drafts), [batch[chooser.held(batch)]]
 
     found, held = batches.fold("Choosing centres", gather, partial(_merge, recipe.centres))
-    expansions = (replace(d, centres=d.project(found.x[:, i])) for i, d in enumerate(drafts))
-    return Plan(chooser, tuple(expansions), joined(held))
+    ends = np.cumsum([draft.axes.shape[1] for draft in drafts])
+    pairs = zip(drafts, np.hsplit(found.x, ends[:-1]), strict=True)
+    return Plan(chooser, tuple(replace(d, centres=c.copy()) for d, c in pairs), joined(held))
+
+
+def _scout(
+    small: Expansion, seen: Batch, classes: Array, total: int, recipe: Recipe, dice: Dice
+) -> Chooser:
+    sums = Moments.of(small.features(seen.x), one_hot(seen.labels, classes), rough=True)
+    hard = max(recipe.hard_share, recipe.hard_rows / total)
+    easy, held = max(hard, recipe.easy_share), min(0.2, _HELD_ROWS / total)
+    chooser = Chooser(dice, classes, solve_stage(small, sums, 0.01), np.inf, easy, held, 0)
+    margins = chooser.margins(seen.x, seen.labels)
+    below = max(float(np.quantile(margins, hard)), _ALWAYS_HARD) if hard < 1 else np.inf
+    copies = int(recipe.copied_rows / (total * np.mean(margins <= below)))
+    return replace(chooser, hard_below=below, copies=min(copies, recipe.most_copies))
 
 
 def _draft(features: Array, recipe: Recipe, rng: np.random.Generator) -> Expansion:
@@ -173,10 +179,10 @@ def _draft(features: Array, recipe: Recipe, rng: np.random.Generator) -> Expansi
     return Expansion(origin, axes, (features[:_SMALL_CENTRES] - origin).astype(np.float32) @ axes)
 
 
-def _candidates(pool: Batch, recipe: Recipe, chooser: Chooser) -> Batch:
+def _candidates(pool: Batch, recipe: Recipe, chooser: Chooser, drafts: list[Expansion]) -> Batch:
     """Rows and copies in the order of a weighted draw that favours the hard ones.
 
-    `x` holds their features through every lens, and `weights` their keys in the draw, least first.
+    `x` holds their projections for all lenses side by side, and `weights` their keys in the draw.
     """
     first, *others = recipe.lenses
     parts = []
@@ -185,10 +191,11 @@ def _candidates(pool: Batch, recipe: Recipe, chooser: Chooser) -> Batch:
         margins = chooser.margins(features, pool.labels)
         odds = np.clip(1 - margins, 0, 1) ** 4 + 1e-3
         keys = -np.log(chooser.dice.roll(pool.rows, _CENTRE + copy)) / odds
-        part = replace(pool, x=features[:, None], weights=keys)
-        if others:
-            part = replace(part, x=np.stack([features, *(f(pool.x, copy) for f in others)], axis=1))
-        parts.append(_first(recipe.centres, [part]))
+        best = np.argsort(keys)[: recipe.centres]
+        drawn = pool[best]
+        seen = features[best], *(lens(drawn.x, copy) for lens in others)
+        x = np.hstack(list(map(Expansion.project, drafts, seen)))
+        parts.append(replace(drawn, x=x, weights=keys[best]))
         pool = pool[margins < chooser.hard_below] if copy == 0 else pool
     return _first(recipe.centres, parts)
 
@@ -198,7 +205,5 @@ def _first(count: int, parts: list[Batch]) -> Batch:
     return whole[np.argsort(np.asarray(whole.weights))[:count]]
 
 
-def _merge(
-    count: int, a: tuple[Batch, list[Batch]], b: tuple[Batch, list[Batch]]
-) -> tuple[Batch, list[Batch]]:
+def _merge(count: int, a: _Found, b: _Found) -> _Found:
     return _first(count, [a[0], b[0]]), a[1] + b[1]

@@ -4,7 +4,6 @@ import numpy as np
 import onnx
 from onnx import helper
 
-from eigendigit import __version__
 from eigendigit.models.base import Classifier
 from eigendigit.models.digit import DigitModel
 from eigendigit.models.kernel import KernelModel, Stage
@@ -31,7 +30,6 @@ def to_onnx(model: Classifier) -> bytes:
         helper.make_graph(graph.nodes, "eigendigit", inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", OPSET)],
         producer_name="eigendigit",
-        producer_version=__version__,
     )
     onnx.checker.check_model(built, full_check=True)
     return bytes(built.SerializeToString())

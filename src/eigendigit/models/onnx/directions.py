@@ -5,6 +5,7 @@ Images are (n, h, w), and a number for each image is (n, 1, 1).
 
 import numpy as np
 
+from eigendigit.features import bends
 from eigendigit.features.directions import View, pooling
 from eigendigit.features.normalise import MAX_SLANT, PAPER_BAND, SIDE
 from eigendigit.models.onnx.graph import Value
@@ -37,7 +38,24 @@ def direction_features(ink: Value, view: View) -> Value:
     for this, following in zip(compass, compass[1:] + compass[:1], strict=True):
         planes += [this - following.to("Abs"), this.to("Min", following) * np.sqrt(2)]
     first, *others = (ink.graph.constant(pool) @ (plane.to("Relu") @ pool.T) for plane in planes)
-    sums = first.to("Concat", *others, axis=1).to("Transpose", perm=[0, 2, 3, 1]).to("Flatten")
+    features = _roots(first.to("Concat", *others, axis=1).to("Transpose", perm=[0, 2, 3, 1]))
+    return bend_features(features, view.grid) if view.bends else features
+
+
+def bend_features(directions: Value, cells: int) -> Value:
+    maps, index = directions.to("Reshape", [0, -1, 8]), np.arange(cells**2).reshape(cells, cells)
+    corners = index[1:, 1:], index[:-1, :-1], index[1:, :-1], index[:-1, 1:]
+    a, b, p, q = (maps.to("Gather", corner.ravel(), axis=1) for corner in corners)
+    steps = a - b, p - q, (a - b + p - q) * bends.STRAIGHT, (a - b - p + q) * bends.STRAIGHT
+    first, *others = [step.to("Abs") for step in steps] + [
+        this * opposite.to("Gather", np.roll(range(8), 1), axis=2) * bends.TURN
+        for this, opposite in ((a, b), (b, a), (p, q), (q, p))
+    ]
+    return _roots(maps.graph.constant(bends.pooling(cells)) @ first.to("Concat", *others, axis=2))
+
+
+def _roots(sums: Value) -> Value:
+    sums = sums.to("Flatten")
     return (sums / (sums.sum(1) + 1e-30)).to("Sqrt")
 
 
