@@ -77,6 +77,7 @@ def read(
     if stack and (chosen, layout) != ("xlsx", "table"):
         raise InputError("--stack needs --layout table, and an .xlsx output.")
 
+    from eigendigit.cli.compiling import announce_compiling
     from eigendigit.reading.inputs import find_inputs
     from eigendigit.reading.overlay import OverlayFolder, draw_overlay
     from eigendigit.reading.processes import read_in_processes, workers_for
@@ -84,6 +85,7 @@ def read(
     from eigendigit.reading.recognition.reader import load_reader
     from eigendigit.reading.rule_options import parse_rules
 
+    announce_compiling()
     used = [model] if model else []
     rules = parse_rules(pattern or [], range_ or [], allowed or [], lambda a: _values(a, used))
     inputs = list(find_inputs(files))

@@ -28,9 +28,11 @@ def serve(
     """Open a local page to read, review, export, teach and draw."""
     import webbrowser
 
+    from eigendigit.cli.compiling import announce_compiling
     from eigendigit.web.server import create_server
     from eigendigit.web.workspace import Workspace
 
+    announce_compiling()
     with closing(Workspace(folder, model)) as workspace:
         server = create_server(workspace, port)
         address = f"http://127.0.0.1:{server.effective_port}/"
