@@ -66,6 +66,9 @@ PICTURES = {
     "boxed": lambda: box(number(), 88, 68, 245, 130),
     "circled": lambda: cv2.ellipse(number(), (165, 100), (95, 42), 0, 0, 360, 30, 2),
     "dotted line": lambda: dotted(number()),
+    "out of focus": lambda: cv2.GaussianBlur(
+        write(paper(480, 700), "2035", 60, 150, 170), (0, 0), 5
+    ),
     "specks": lambda: cv2.circle(cv2.circle(number(), (300, 30), 2, 0, -1), (40, 170), 1, 0, -1),
     "15 pixels tall": lambda: write(paper(1500, 2000), "2035", 900, 400, size=15),
     "1,500 pixels tall": lambda: write(paper(1800, 5200), "2035", 150, 150, size=1500),

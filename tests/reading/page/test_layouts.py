@@ -107,6 +107,12 @@ def test_writing_too_small_to_read_is_not_blank():
     assert (field.reading.status, field.reading.reason) == ("review", place.TINY)
 
 
+def test_a_photo_on_a_white_page_is_read_and_boxed_in_the_page():
+    found = read(np.pad(np.pad(page() // 2, 60, constant_values=20), 300, constant_values=255))
+    assert texts(found) == LINES
+    assert holds(found[0], (480, 440))
+
+
 def test_punched_holes_are_not_numbers():
     picture = page()
     for y in (60, 200, 340):

@@ -62,6 +62,8 @@ def _are_one_digit(one: Array, two: Array, apart: float, usual: float, few: bool
     halves = few and apart < 1.5 * pen and whole < 2.2 * usual  # `usual` may be half a digit
     if whole > max(1.45 * usual, 1.2 * tall) and not halves:
         return False  # on two lines
+    if tall > 2.5 * usual and low > 0.6 * usual:
+        return False  # a digit beside a brace, an arrow or an edge
     if small[SHADE] < 0.35 * big[SHADE] or (apart > 2 * pen and small[AREA] < 3 * pen**2):
         return False  # a speck
     if wide < 0.3 * usual and small[TOP] < big[TOP] and tall > 0.7 * usual and not within:
@@ -142,7 +144,7 @@ def chain(glyphs: Array, tall: Array) -> tuple[Array, Array, Array]:
     line_of = np.full(len(glyphs), -1)
     middles, heights, rights = np.zeros(len(glyphs)), np.zeros(len(glyphs)), np.zeros(len(glyphs))
     counts, sizes, levels = np.zeros(len(glyphs)), np.zeros(len(glyphs)), np.zeros(len(glyphs))
-    weights, lines = np.zeros(len(glyphs)), 0
+    weights, lasts, lines = np.zeros(len(glyphs)), np.zeros(len(glyphs)), 0
     for i, glyph in enumerate(glyphs):
         if not tall[i]:
             continue
@@ -151,13 +153,15 @@ def chain(glyphs: Array, tall: Array) -> tuple[Array, Array, Array]:
         for line in range(lines):
             larger, smaller = max(height, heights[line]), min(height, heights[line])
             off = abs(middle - middles[line]) / (0.5 * larger + 0.2 * smaller)
+            far = max(glyph[LEFT] - rights[line], 0) / larger
+            if far < 2:  # a line may climb or sink from one digit to the next
+                off = min(off, 0.15 + abs(middle - lasts[line]) / (0.5 * larger + 0.2 * smaller))
             if off < 1 and larger < 4 * smaller:
-                far = max(glyph[LEFT] - rights[line], 0) / larger
-                cost = off + 0.5 * far / (far + 3) + 0.1 * larger / smaller
+                cost = off + 0.9 * far / (far + 3) + 0.1 * larger / smaller
                 if cost < least:
                     best, least = line, cost
         lines = max(lines, best + 1)
-        line_of[i] = best
+        line_of[i], lasts[best] = best, middle
         counts[best] += 1
         middles[best] += (middle - middles[best]) / min(counts[best], 2.5)
         heights[best] += (height - heights[best]) / min(counts[best], 3.0)

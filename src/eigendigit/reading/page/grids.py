@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.reading.page.marks import Marks
 from eigendigit.reading.page.network import junctions
 from eigendigit.reading.page.ruling import Writing
 from eigendigit.reading.page.tracing import STEP, Lines
@@ -170,7 +169,7 @@ def _are_walls(cover: Array, crossing: Array, gaps: Array) -> Array:
     """Which walls to keep, given the cover along and between them, and their gaps in digits."""
     sides = (cover > 0.7).sum(axis=1)
     real = sides >= min(2, (cover.shape[1] + 1) // 3 or 1)
-    reached = (crossing > 0.6).sum(axis=0) > 0.4 * crossing.any(axis=1).sum()  # for each gap
+    reached = (crossing > 0.6).sum(axis=0) > 0.55 * crossing.any(axis=1).sum()  # for each gap
     reached &= gaps > min(0.8, 0.45 * np.median(gaps))
     real[0], real[-1] = reached[0], reached[-1]
     return np.asarray(real)
@@ -210,7 +209,7 @@ def _with_open_sides(walls: Walls, crossing: Walls, digit: float) -> Walls:
     last = (np.where(crossing.drawn, strips, 0).max(axis=1) + 1) * STEP
     least = 0.9 * digit
     paths, drawn = list(walls.path), list(walls.drawn)
-    before, after = np.median(nodes[0] - first), np.median(last - nodes[-1])
+    before, after = np.quantile([nodes[0] - first, last - nodes[-1]], 0.35, axis=1)
     if before > least:
         paths, drawn = [paths[0] - before, *paths], [np.zeros_like(drawn[0]), *drawn]
     if after > least:

@@ -8,7 +8,7 @@ from eigendigit.base.arrays import Bytes
 from eigendigit.reading.page.doubts import doubt_about
 from eigendigit.reading.page.lines import Line, find_lines
 from eigendigit.reading.page.marks import NO_INK, Marks
-from eigendigit.reading.page.paper import survey
+from eigendigit.reading.page.paper import inset, survey
 from eigendigit.reading.page.place import GAP, Place
 from eigendigit.reading.page.ruling import Writing
 from eigendigit.reading.page.sheet import corners
@@ -17,7 +17,8 @@ from eigendigit.reading.page.writing import CROP, find_writing
 
 def field_ink(picture: Bytes) -> Bytes:
     """The number's clean crop: 0 is paper, 255 full ink. Blank paper gives one pixel of 0."""
-    writing = find_writing(survey(picture), CROP)
+    left, top, right, bottom = inset(picture)
+    writing = find_writing(survey(picture[top:bottom, left:right]), CROP)
     places = number_places(writing) if writing else []
     return places[0].ink if places else NO_INK
 

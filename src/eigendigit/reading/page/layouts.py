@@ -12,7 +12,7 @@ from eigendigit.reading.page.cells import table_places
 from eigendigit.reading.page.ink import number_places
 from eigendigit.reading.page.marks import SMALLEST, Marks
 from eigendigit.reading.page.numbers import page_places
-from eigendigit.reading.page.paper import Survey, survey
+from eigendigit.reading.page.paper import Survey, inset, survey
 from eigendigit.reading.page.place import Place
 from eigendigit.reading.page.ruling import Writing
 from eigendigit.reading.page.sheet import Box
@@ -46,14 +46,28 @@ def read_page(
     """
     if layout not in LAYOUTS:
         raise InputError(f"Unknown layout {layout!r}. Choose from: {', '.join(LAYOUTS)}.")
+    x, y, right, bottom = inset(picture)
+    found = _read_photo(picture[y:bottom, x:right], layout, reader, rules or {})
+    if not (x or y):
+        return found
+    return [
+        replace(at, box=(at.box[0] + x, at.box[1] + y, at.box[2] + x, at.box[3] + y))
+        for at in found
+    ]
+
+
+def _read_photo(picture: Bytes, layout: str, reader: Reader, rules: Rules) -> list[Found]:
     seen = survey(picture)
-    found = _read_survey(seen, layout, reader, rules or {})
-    characters = sum(len(field.reading.text) for field in found)
-    expected = max(0.3 if seen.grey.size < 400**2 else 1.1, characters / 2 - 2)
-    if seen.unusual and _worth(found) < expected:  # the survey may have been misled
-        other = _read_survey(survey(picture, plain=True), layout, reader, rules or {})
-        return other if _worth(other) > 1.5 * _worth(found) + 0.6 else found
+    found = _read_survey(seen, layout, reader, rules)
+    if seen.otherwise is not None and _net_worth(found) < (0.2 if seen.grey.size < 400**2 else 1):
+        other = _read_survey(survey(picture, seen.otherwise), layout, reader, rules)
+        return other if _net_worth(other) > max(_net_worth(found), 0) + 0.5 else found
     return found
+
+
+def _net_worth(found: list[Found]) -> float:
+    """The digits read, less a share of the characters that were not."""
+    return 1.5 * _worth(found) - 0.5 * sum(len(field.reading.text) for field in found)
 
 
 def _worth(found: list[Found]) -> float:
@@ -143,11 +157,7 @@ def _read_lines(writing: Writing, reader: Reader, rules: Rules) -> list[Found]:
     places = page_places(writing)
     aside = [at for at in places if at.optional]
     readings = reader.read([at.ink for at in aside])
-    things = {
-        id(at)
-        for at, seen in zip(aside, readings, strict=True)
-        if legibility(seen) < (0.8 if len(seen.text) < 3 else 0.5)
-    }
+    things = {id(at) for at, seen in zip(aside, readings, strict=True) if _is_thing(at, seen)}
     kept: list[Place] = []
     last = row = column = 0
     for at in places:
@@ -156,6 +166,12 @@ def _read_lines(writing: Writing, reader: Reader, rules: Rules) -> list[Found]:
             kept.append(replace(at, row=row, column=column))
             last = at.row
     return _read(kept, reader, rules)
+
+
+def _is_thing(at: Place, reading: Reading) -> bool:
+    """Whether doubtful ink is a speck or part of the desk. Any sliver of a desk reads as 1."""
+    sliver = at.doubt != place.SLIGHT and set(reading.text) <= set("1.,-")
+    return sliver or legibility(reading) < (0.8 if len(reading.text) < 3 else 0.5)
 
 
 def _read_tables(writing: Writing, reader: Reader, rules: Rules) -> list[Found]:

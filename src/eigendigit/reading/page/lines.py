@@ -71,6 +71,7 @@ def split_numbers(lines: list[Line], verdicts: list[Array]) -> list[list[tuple[L
     on_page_widest = _widest_space(on_page)
     between = np.concatenate([np.zeros(0), *(space[space > on_page_widest] for space in spaces)])
     usual_between = np.median(between) if len(between) else 0
+    close = sum(map(len, spaces)) - len(between)  # how much evidence there is for the usual gap
     numbers = []
     for line, gap, space, verdict in zip(lines, gaps, spaces, verdicts, strict=True):
         widest = _widest_space(_usual_space(space, on_page, 2))
@@ -82,6 +83,7 @@ def split_numbers(lines: list[Line], verdicts: list[Array]) -> list[list[tuple[L
         starts = [0, *(np.flatnonzero(ratio > 1) + 1).tolist(), len(line.marks)]
         unsure = np.abs(np.log(np.maximum(ratio, 0.01))) < 0.17
         unsure |= (ratio <= 1) & (gap > min(1.6, 1.25 * on_page_widest)) & (verdict == 0)
+        unsure |= (ratio > 1) & (gap < 1.1) & (verdict == 0) & (close < 2)
         parts = [
             (line[start:stop], bool(unsure[max(start - 1, 0) : stop].any()))
             for start, stop in pairwise(starts)
@@ -110,7 +112,7 @@ def _without_strays(parts: list[tuple[Line, bool]]) -> list[tuple[Line, bool]]:
 def _spaces(line: Line, gaps: Array) -> Array:
     """The gaps between neighbouring digits, with a 0 for each pair that seems to touch."""
     between = gaps[line.tall[1:] & line.tall[:-1] & (gaps > -0.2)]
-    joined = np.count_nonzero(line.tall & (line.marks.width > 1.35 * line.size))
+    joined = np.count_nonzero(line.tall & (line.marks.width > 1.7 * line.size))
     return np.concatenate([np.maximum(between, 0), np.zeros(joined)])
 
 

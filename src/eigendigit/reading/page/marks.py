@@ -111,7 +111,7 @@ def _quantile_of_digits(facts: Array, column: int, share: float) -> float:
     weights, total, high = np.empty(len(facts)), 0.0, 0.0
     for i in range(len(facts)):
         length = min(facts[i, AREA] / facts[i, PEN], 4 * facts[i, HEIGHT])
-        weights[i] = facts[i, DRAWN] * length * facts[i, SHADE] ** 2
+        weights[i] = facts[i, DRAWN] * min(length, 10 * length**0.5) * facts[i, SHADE] ** 2
         weights[i] *= 0.2 if facts[i, CUT] + facts[i, ASIDE] > 0 else 1.0
         total, high = total + weights[i], max(high, facts[i, column])
     low = 0.0
@@ -143,7 +143,7 @@ def find_marks(sheet: Sheet) -> Marks:
     alike = (marks.shade > 0.55 * shade) & (marks.shade > 3 * marks.grain) & ~marks.cut
     marks.facts[:, ASIDE] = aside & ~(alike & (marks.height < 1.5 * height))
     marks.facts[:, NEAR_DESK] = aside | sheet.on_desk(sides + reach).any(axis=1)
-    return marks[~aside | clear]
+    return marks[~aside | clear & ~(marks.cut & (marks.pen > 0.2 * marks.height))]
 
 
 def _threshold(dark: Bytes, grain: Bytes) -> Bytes:

@@ -15,9 +15,10 @@ from eigendigit.reading.page.sheet import corners
 def page_places(writing: Writing) -> list[Place]:
     """Every number, in reading order."""
     writing = writing.levelled()
-    lines = find_lines(_split_between_lines(writing.marks.without_ghosts(), writing.digit))
+    marks = writing.marks.without_ghosts()
+    lines = find_lines(_split_between_lines(marks[~(marks.aside & marks.cut)], writing.digit))
     rows = split_numbers(lines, [_verdicts_of_walls(line, writing) for line in lines])
-    shade = writing.marks.usual_shade()
+    shade, pen = writing.marks.usual_shade(), writing.marks.usual_pen()
     places = []
     for row, numbers in enumerate(rows, 1):
         for column, (number, unsure) in enumerate(numbers, 1):
@@ -25,7 +26,10 @@ def page_places(writing: Writing) -> list[Place]:
             darkness, size = digits.shade.max() / shade, digits.height.max() / writing.digit
             slight = len(digits) < 3 and (darkness < 0.45 or size < 0.45) or darkness < 0.2
             aside = digits.aside.mean() > 0.5
-            optional = slight or aside or (min(darkness, size) < 0.75 and digits.near_desk.all())
+            width = digits.pen.max() / pen
+            unlike = min(darkness, size) < 0.75 or max(size, width) > 1.6
+            aside = aside or (unlike and (digits.near_desk | digits.cut).all())
+            optional = slight or aside
             doubt = (
                 place.ASIDE if aside else place.SLIGHT if slight else doubt_about(number, writing)
             )

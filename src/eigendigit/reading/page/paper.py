@@ -14,10 +14,10 @@ from eigendigit.reading.page.sheet import (
     Sheet,
     closed,
     quantile,
+    rim,
     shift,
     shrink,
     square,
-    warp,
 )
 
 SPECKLED = 0.5  # the share of the darkness that changes from pixel to pixel
@@ -33,27 +33,52 @@ class Survey:
     white: float  # the shade of well-lit paper
     desk: Array
     bold: bool  # the strokes fill so much of the picture that the paper is taken as even
-    unusual: bool  # the pen seems light or very broad, which a shadow or desk can feign
+    otherwise: bool | None  # if the survey may have been misled, `inverted` for a second try
 
 
-def survey(picture: Bytes, plain: bool = False) -> Survey:
-    """Size up a picture. With `plain`, take it that the pen is dark and fine, whatever it seems."""
+def inset(picture: Bytes) -> Box:
+    """The photo, if the picture is one laid on a blank page, as in a PDF; or else all of it."""
+    height, width = picture.shape[:2]
+    step = max(1, min(height, width) // 200)
+    green = picture[::step, ::step, 1] if picture.ndim == 3 else picture[::step, ::step]
+    if (
+        min(green[0].min(), green[-1].min()) >= 254
+        or min(green[:, 0].min(), green[:, -1].min()) >= 254
+    ):
+        x, y, across, down = cv2.boundingRect((green < 250).view(np.uint8))
+        inner = green[y + 4 : y + down - 4, x + 4 : x + across - 4] < 250
+        if min(across, down) > 40 and inner.mean() > 0.7 and min(map(np.mean, rim(inner))) > 0.8:
+            return (x + 1) * step, (y + 1) * step, (x + across - 1) * step, (y + down - 1) * step
+    return 0, 0, width, height
+
+
+def survey(picture: Bytes, inverted: bool | None = None) -> Survey:
+    """Size up a picture; or, if told whether its ink is the lighter, take its pen to be fine."""
     picture = np.ascontiguousarray(picture)
     grey: Array = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     side = np.sqrt(grey.size)
     factor = max(1, side / min(max(side / 4, 128), 256))
     small = shrink(grey, factor)
-    inverted = not plain and is_light_on_dark(shrink(small, max(1, np.sqrt(small.size) / 128)))
+    told = inverted is not None
+    if inverted is None:
+        inverted = is_light_on_dark(shrink(small, max(1, np.sqrt(small.size) / 128)))
     if inverted:
         picture = grey = ~grey
         small = ~small
     white = quantile(small[::2, ::2], 0.95)
-    pen, bold = (2.0, False) if plain else pen_width(small, white)
+    pen, bold = (0.0, False) if told else pen_width(small, white)
     desk = NO_DESK if bold else find_desk(picture, small, pen)
+    height, width = small.shape
+    otherwise: bool | None = None
+    if inverted or pen > 0.04 * min(height, width) > 3:  # a desk or a shadow can feign these
+        otherwise = False
+    elif (
+        side > 400
+        and quantile(small[height // 3 : -height // 3, width // 3 : -width // 3], 0.7) < white / 2
+    ):
+        otherwise = True
     pen *= pen > 3  # finer than that, a thumbnail cannot tell
-    return Survey(
-        grey, pen * factor, white, desk, bold, inverted or pen > 0.04 * min(small.shape) > 3
-    )
+    return Survey(grey, pen * factor, white, desk, bold, otherwise)
 
 
 def lift(seen: Survey, factor: float, part: Box | None = None) -> Sheet:

@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from eigendigit.base.arrays import Array, Bytes
+from eigendigit.base.arrays import Array
 from eigendigit.reading.page.marks import Marks
 from eigendigit.reading.page.sheet import Sheet, rotation, shift, shrink
 from eigendigit.reading.page.tracing import Lines
@@ -47,6 +47,7 @@ def levelling(marks: Marks, ruling: Lines) -> Array | None:
     """
     size = marks.usual_height()
     digits = marks[marks.could_be_digit & (marks.height > 0.55 * size) & (marks.height < 2 * size)]
+    digits = digits[~digits.aside]
     if len(digits) < 3:
         return None
     points = (digits.boxes[:, :2] + digits.boxes[:, 2:]) / 2

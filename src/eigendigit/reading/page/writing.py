@@ -22,7 +22,7 @@ def find_writing(seen: Survey, side: int) -> Writing | None:
 
     The first look is at a shrunken picture. Only small writing gets a closer one.
     """
-    closest, part = max(1, seen.pen / 20), None
+    closest, part, first = max(1, seen.pen / 20), None, not seen.bold
     factor = max(closest, np.sqrt(seen.grey.size) / side)
     while True:
         sheet = lift(seen, factor, part)
@@ -32,6 +32,11 @@ def find_writing(seen: Survey, side: int) -> Writing | None:
         if _is_speckled(writing.marks):
             writing = remove_ruling(replace(sheet, dark=np.asarray(cv2.medianBlur(sheet.dark, 5))))
             return writing if 0 < len(writing.marks) < 500 else None
+        pen = 1.5 * factor * writing.marks.usual_pen()
+        if first and pen > 1.3 * max(seen.pen, factor * max(5.5, np.sqrt(sheet.dark.size) / 120)):
+            seen, first = replace(seen, pen=pen), False  # too blurred for the survey to measure
+            continue
+        first = False
         if not len(writing.marks) and factor > 3 * closest and sheet.dark.max() > 6:
             left, top, width, height = cv2.boundingRect(cv2.compare(sheet.dark, 6, cv2.CMP_GT))
             part = sheet.box(corners((left - 30, top - 30, left + width + 30, top + height + 30)))
