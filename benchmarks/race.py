@@ -181,9 +181,8 @@ def costs() -> None:
         ]
         first, later = (float(subprocess.check_output(line)) for _ in range(2))
     start = f"import eigendigit as ed; d = ed.load_dataset({str(DATA / 'mnist')!r});"
-    _, peak = peak_memory(
-        [sys.executable, "-c", f"{start}ed.DigitClassifier().fit(d.images, d.labels)"]
-    )
+    fit = "ed.DigitClassifier().fit(d.images, d.labels)"
+    _, peak = peak_memory([sys.executable, "-c", start + fit])
     print(f"\nThe first call compiles for {first:.1f} s; later processes load for {later:.1f} s.")
     print(f"A process that loads MNIST and fits it peaks at {peak / 1e6:.0f} MB.")
 

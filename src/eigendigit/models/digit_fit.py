@@ -119,9 +119,10 @@ def _calibrated(model: DigitModel, recipe: Recipe, held: Batch) -> DigitModel:
     overruled = np.sort(lead(quick)[quick.argmax(axis=1) != full.argmax(axis=1)])
     # Few held rows show few disagreements, so they are trusted less.
     margin = float(overruled[-3:].sum()) / 3 + 10 / (len(held) + 10)
+    evidence = len(held) // 4 + 10  # they share their writers with the rows that were solved
     return replace(
         model,
         margin=_CAUTION[model.method.effort] * margin,
-        quick_sharpness=fit_sharpness(quick, truth, len(held)),
-        full_sharpness=fit_sharpness(full, truth, len(held)),
+        quick_sharpness=fit_sharpness(quick, truth, evidence),
+        full_sharpness=fit_sharpness(full, truth, evidence),
     )
