@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.synthetic_pages import mnist_hand, page_of_numbers, table_of_numbers
+from benchmarks.synthetic_pages import mnist_hand, page_of_numbers, photograph, table_of_numbers
 from eigendigit.base.errors import InputError
 from eigendigit.data.pictures import load_picture
 from eigendigit.reading.page import place
@@ -196,6 +196,32 @@ def test_blank_paper_is_blank_and_noise_is_no_number(layout):
     assert (field.reading.status, field.reading.text, field.box) == ("blank", "", (0, 0, 400, 300))
     (field,) = read(np.random.default_rng(0).integers(0, 256, (500, 500), np.uint8), layout)
     assert (field.reading.status, field.reading.text) == ("review", "")
+
+
+@pytest.mark.parametrize("layout", ["page", "number"])
+@pytest.mark.parametrize("kind", ["ruled", "squared", "underlined", "boxes"])
+def test_a_photo_of_an_unused_sheet_is_blank(kind, layout):
+    ruling = np.zeros((420, 560), np.float32)
+    for y in range(60, 400, 70):
+        for x in range(50, 500, 160):
+            shapes = {
+                "ruled": (0, y, 560, y),
+                "squared": (0, y, 560, y),
+                "boxes": (x, y, x + 120, y - 45),
+            }
+            cv2.rectangle(
+                ruling, *np.reshape(shapes.get(kind, (x, y, x + 120, y)), (2, 2)).tolist(), 0.6, 2
+            )
+    if kind == "squared":
+        ruling[:, ::70] = 0.6
+    scene = CALM | {"desk": "dark", "tilt": 9, "shadow": 0.3}
+    made = photograph(0 * ruling, ruling, [], np.random.default_rng(0), {"size": 30}, **scene)
+    assert [field.reading.status for field in read(made.picture, layout)] == ["blank"]
+
+
+def test_the_wall_of_an_empty_cell_is_not_a_one():
+    (field,) = read(line(paper(40, 120), 112, 0, 112, 40, pen=3), "number")
+    assert field.reading.status == "blank"
 
 
 def test_an_unknown_layout_is_refused():

@@ -8,7 +8,9 @@ from eigendigit.base.arrays import Array
 from eigendigit.reading.page import place
 from eigendigit.reading.page.lines import Line
 from eigendigit.reading.page.marks import Marks
+from eigendigit.reading.page.place import Place
 from eigendigit.reading.page.ruling import Writing
+from eigendigit.reading.page.sheet import corners
 from eigendigit.reading.page.tracing import Lines
 
 
@@ -27,6 +29,44 @@ class _Around(NamedTuple):
         x, y = points.T
         beside = (x > self.left - 0.9 * self.size) & (x < self.right + 0.9 * self.size)
         return np.asarray(beside & (y > self.top) & (y < self.bottom))
+
+
+def place_of(number: Line, writing: Writing, row: int, column: int, doubt: str) -> Place:
+    """A number outside any table, with `doubt` unless there is a graver one."""
+    digits = number.marks[number.tall]
+    if _is_aside(digits, writing):
+        doubt = place.ASIDE
+    elif _is_slight(digits, writing):
+        doubt = place.SLIGHT
+    else:
+        doubt = doubt_about(number, writing) or doubt
+    box = digits.sheet.box(corners(number.marks.bounds()))
+    return Place(None, row, column, box, number.marks.ink(), doubt)
+
+
+def _is_aside(digits: Marks, writing: Writing) -> bool:
+    """Whether the marks lie on the desk, or are by an edge and do not look like the writing."""
+    if not (digits.near_desk | digits.cut).all():
+        return bool(digits.aside.mean() > 0.5)
+    size, few = digits.height.max() / writing.digit, len(digits) < 3
+    unlike = min(digits.shade.max() / writing.shade, size) < 0.75
+    unlike |= max(size, digits.pen.max() / writing.pen) > 1.6
+    alone = (writing.marks.near_desk | writing.marks.cut)[writing.marks.could_be_digit].all()
+    if digits.near_desk.all():
+        return bool(digits.aside.mean() > 0.5 or unlike or (few and alone))
+    across = digits.labels.shape[1]
+    by_side = (np.abs(digits.centre[:, 0] / across - 0.5) > 0.35) & (digits.width < 0.15 * across)
+    return bool(few and (unlike or (alone and by_side.all())))
+
+
+def _is_slight(digits: Marks, writing: Writing) -> bool:
+    """Whether the marks are too faint or small to be taken for writing unless they read well."""
+    shade, height = max(digits.shade.tolist()), max(digits.height.tolist())
+    if len(digits) > 2:
+        return shade < max(20, 0.2 * writing.shade)
+    speck = height < 0.1 * len(digits.labels) and (digits.area < 4 * digits.pen**2).all()
+    faint = shade < max(23 + 1.5 * digits.grain.max(), 0.45 * writing.shade)
+    return bool(speck or faint or height < 0.45 * writing.digit)
 
 
 def doubt_about(line: Line, writing: Writing) -> str:

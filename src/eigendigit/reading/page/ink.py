@@ -5,13 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from eigendigit.base.arrays import Bytes
-from eigendigit.reading.page.doubts import doubt_about
+from eigendigit.reading.page.doubts import place_of
 from eigendigit.reading.page.lines import Line, find_lines
 from eigendigit.reading.page.marks import NO_INK, Marks
 from eigendigit.reading.page.paper import inset, survey
 from eigendigit.reading.page.place import GAP, Place
 from eigendigit.reading.page.ruling import Writing
-from eigendigit.reading.page.sheet import corners
 from eigendigit.reading.page.writing import CROP, find_writing
 
 
@@ -31,14 +30,7 @@ def number_places(writing: Writing) -> list[Place]:
         marks = writing.marks
     found = candidates(marks, (0, 0, *marks.labels.shape[::-1]))
     return [
-        Place(
-            None,
-            1,
-            1,
-            marks.sheet.box(corners(line.marks.bounds())),
-            line.marks.ink(),
-            doubt_about(line, writing) or (GAP if line.has_hole() else ""),
-        )
+        place_of(line, writing, 1, 1, GAP if line.has_hole() else "")
         for prominence, line in found[:4]
         if prominence >= 0.2 * found[0][0]
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 
@@ -93,7 +94,15 @@ def _read_survey(seen: Survey, layout: str, reader: Reader, rules: Rules) -> lis
 
 def _has_tiny_writing(marks: Marks) -> bool:
     low = (marks.height > 3) & (marks.height < SMALLEST) & (marks.shade > 40) & ~marks.aside
-    return bool((low & (marks.area > 3 * marks.pen**2)).sum() > 2)
+    return bool(
+        (
+            low
+            & (marks.area > 3 * marks.pen**2)
+            & (marks.area > 1.15 * marks.pen * marks.width)
+            & (marks.width < 8 * marks.height)
+        ).sum()
+        > 2
+    )
 
 
 def _best_way_up(ways: dict[int, list[Found]], margin: float) -> list[Found]:
@@ -144,7 +153,7 @@ def _doubted(reading: Reading, doubt: str) -> Reading:
 
 def _read_number(writing: Writing, reader: Reader, rules: Rules) -> list[Found]:
     """The most prominent writing. It is in doubt if other writing reads as a number too."""
-    found = _read(number_places(writing), reader, rules)
+    found = _read(_without_things(number_places(writing), reader), reader, rules)
     if any(legibility(rival.reading) > 0.8 for rival in found[1:]):
         if not found[0].reading.text:
             found.sort(key=lambda field: -legibility(field.reading))
@@ -153,25 +162,27 @@ def _read_number(writing: Writing, reader: Reader, rules: Rules) -> list[Found]:
 
 
 def _read_lines(writing: Writing, reader: Reader, rules: Rules) -> list[Found]:
-    """Each line's numbers. Specks and things on the desk count only if they read as numbers."""
-    places = page_places(writing)
-    aside = [at for at in places if at.optional]
-    readings = reader.read([at.ink for at in aside])
-    things = {id(at) for at, seen in zip(aside, readings, strict=True) if _is_thing(at, seen)}
-    kept: list[Place] = []
-    last = row = column = 0
-    for at in places:
-        if id(at) not in things:
-            row, column = (row, column + 1) if at.row == last else (row + 1, 1)
-            kept.append(replace(at, row=row, column=column))
-            last = at.row
-    return _read(kept, reader, rules)
+    places = _without_things(page_places(writing), reader)
+    lines = enumerate((line for _, line in groupby(places, lambda at: at.row)), 1)
+    places = [
+        replace(at, row=row, column=column)
+        for row, line in lines
+        for column, at in enumerate(line, 1)
+    ]
+    return _read(places, reader, rules)
 
 
-def _is_thing(at: Place, reading: Reading) -> bool:
-    """Whether doubtful ink is a speck or part of the desk. Any sliver of a desk reads as 1."""
-    sliver = at.doubt != place.SLIGHT and set(reading.text) <= set("1.,-")
-    return sliver or legibility(reading) < (0.8 if len(reading.text) < 3 else 0.5)
+def _without_things(places: list[Place], reader: Reader) -> list[Place]:
+    """Drop the specks and parts of the desk: doubtful ink that does not read as a number."""
+    doubtful = [i for i, at in enumerate(places) if at.doubt in (place.ASIDE, place.SLIGHT)]
+    if not doubtful:
+        return places
+    things = set()
+    for i, reading in zip(doubtful, reader.read([places[i].ink for i in doubtful]), strict=True):
+        sliver = places[i].doubt == place.ASIDE and set(reading.text) <= set("1.,-")
+        if sliver or legibility(reading) < (0.8 if len(reading.text) < 3 else 0.5):
+            things.add(i)
+    return [at for i, at in enumerate(places) if i not in things]
 
 
 def _read_tables(writing: Writing, reader: Reader, rules: Rules) -> list[Found]:

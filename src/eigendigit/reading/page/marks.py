@@ -131,6 +131,12 @@ def find_marks(sheet: Sheet) -> Marks:
     sides = np.repeat(marks.centre[:, None], 4, axis=1)
     sides[:, [0, 1, 2, 3], [0, 1, 0, 1]] = marks.boxes
     marks.facts[:, CUT] = sheet.margin(sides).min(axis=1) < 1
+    # Where the sheet is only a part of the picture, its border can turn a shadow into a stroke.
+    severed = ((marks.boxes <= 0) | (marks.boxes >= 2 * labels.shape[::-1])).any(
+        axis=1
+    ) & ~marks.cut
+    if severed.any():
+        marks, sides = marks[~severed], sides[~severed]
     if not sheet.desk.any():
         return marks
     aside = sheet.on_desk(sides).sum(axis=1) >= 2

@@ -87,6 +87,20 @@ class Network:
         if len(met):  # a traced line may have jumped the gap between two boxes
             stops[: len(met)] |= _breaks(sheet.dark, level.path, level.shade, upright.width, met)
         self.at_corner = stops & self._mirrored(stops)
+        self.ruled = self._ruled()
+
+    def _ruled(self) -> Array:
+        """The lines of ruled or squared paper: many, long and close. No digits look like that."""
+        slender = (self.length > 35 * self.width) & (self.wobble < 0.3 + 0.01 * self.length)
+        ruled = np.zeros_like(slender)
+        if slender.sum() < 4:
+            return ruled
+        for axis, members in enumerate([slender & ~self.is_level, slender & self.is_level]):
+            members = members & (self.length > 0.5 * self.length[members].max(initial=0))
+            steps = np.diff(np.sort(self.middle[members, axis]))
+            if len(steps) > 2 and 4 * np.median(steps) < self.length[members].min():
+                ruled |= members
+        return np.asarray(ruled | slender & (self.count(ruled[self.other]) > 3))
 
     def count(self, junction: Array) -> Array:
         """For each line, how many of its junctions are among those chosen."""
@@ -123,6 +137,7 @@ class Network:
         crossing |= straight & (
             self.count(self._alike() & (self.length[self.other] > 2 * self.length[self.line])) > 0
         )
+        crossing |= self.ruled
         sure = thin & (self.is_level | crossing | to_edge | self.at_edge.all(axis=1))
         held = (self.count(thin[self.other]) > 0) | ~self.at_edge.any(axis=1)
         possible = (slender > np.where(held, 6, 14)) & self.solid
@@ -141,6 +156,7 @@ class Network:
         long |= (edges == 2) & (size > np.where(inked & ~true, 2.5, 1.3))
         long &= self.solid | (size > 6) | (edges == 2)
         long &= (size > 8) | (self.exposure > np.where(inked, 0.6, 0.4) - 0.15 * edges)
+        long |= self.ruled
         long |= (self.count(long[self.other]) >= 2) & (size > 2.6) & self.solid
         straight = self.solid & (self.wobble < 0.3 + 0.012 * self.length)
         alike = self._alike()
@@ -222,10 +238,12 @@ class Network:
     def ruling_of_empty_sheet(self, suspects: Array) -> Array:
         """With nothing else on the sheet, a few straight strokes that form no frame are digits."""
         many = suspects & (self.length > 25 * self.width)
-        free = self.count(~suspects[self.other]) == 0
+        free = (self.count(~suspects[self.other]) == 0) | (many.sum() > 3)
         ruled = many & (self.is_level & free | (many.sum() > 3) & (self.held_ends(many) > 0))
         lone = ~self.is_level & (self.count(suspects[self.other]) == 0)
-        chosen = self.frames(ruled, suspects & ~(lone & (self.length < 40 * self.width)))
+        chosen = self.frames(
+            ruled | self.ruled, suspects & ~(lone & (self.length < 40 * self.width))
+        )
         inner = chosen & ~self.is_level & (self.count(self.at_corner) == 0)
         inner &= self.count(chosen[self.other]) == 2
         if inner.any():  # 1s that reach from the top of their box to its bottom

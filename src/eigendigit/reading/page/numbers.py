@@ -3,13 +3,11 @@
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.reading.page import place
-from eigendigit.reading.page.doubts import doubt_about
+from eigendigit.reading.page.doubts import place_of
 from eigendigit.reading.page.lines import Line, find_lines, split_numbers
 from eigendigit.reading.page.marks import Marks
-from eigendigit.reading.page.place import Place
+from eigendigit.reading.page.place import GAP, Place
 from eigendigit.reading.page.ruling import Writing
-from eigendigit.reading.page.sheet import corners
 
 
 def page_places(writing: Writing) -> list[Place]:
@@ -18,25 +16,11 @@ def page_places(writing: Writing) -> list[Place]:
     marks = writing.marks.without_ghosts()
     lines = find_lines(_split_between_lines(marks[~(marks.aside & marks.cut)], writing.digit))
     rows = split_numbers(lines, [_verdicts_of_walls(line, writing) for line in lines])
-    shade, pen = writing.marks.usual_shade(), writing.marks.usual_pen()
-    places = []
-    for row, numbers in enumerate(rows, 1):
-        for column, (number, unsure) in enumerate(numbers, 1):
-            digits = number.marks[number.tall]
-            darkness, size = digits.shade.max() / shade, digits.height.max() / writing.digit
-            slight = len(digits) < 3 and (darkness < 0.45 or size < 0.45) or darkness < 0.2
-            aside = digits.aside.mean() > 0.5
-            width = digits.pen.max() / pen
-            unlike = min(darkness, size) < 0.75 or max(size, width) > 1.6
-            aside = aside or (unlike and (digits.near_desk | digits.cut).all())
-            optional = slight or aside
-            doubt = (
-                place.ASIDE if aside else place.SLIGHT if slight else doubt_about(number, writing)
-            )
-            box = digits.sheet.box(corners(number.marks.bounds()))
-            doubt = doubt or (place.GAP if unsure else "")
-            places.append(Place(None, row, column, box, number.marks.ink(), doubt, optional))
-    return places
+    return [
+        place_of(number, writing, row, column, GAP if unsure else "")
+        for row, numbers in enumerate(rows, 1)
+        for column, (number, unsure) in enumerate(numbers, 1)
+    ]
 
 
 def _split_between_lines(marks: Marks, digit: float) -> Marks:

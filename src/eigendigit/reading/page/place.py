@@ -17,7 +17,7 @@ TURNED = "the page may be turned"
 FAINT = "a faint mark beside it may be a digit"
 TINY = "the writing is too small to read"
 CROWDED = "the picture is too noisy to find numbers in"
-SLIGHT = "it is much smaller or fainter than the other writing"
+SLIGHT = "it is very faint, or much smaller than the other writing"
 
 
 @dataclass(frozen=True)
@@ -30,4 +30,3 @@ class Place:
     box: Box
     ink: Bytes
     doubt: str = ""
-    optional: bool = False  # a speck or a thing on the desk, unless it reads as a number

@@ -7,10 +7,11 @@ from eigendigit.reading.page.marks import Marks
 from eigendigit.reading.page.sheet import depth_in
 
 MOST = 200  # only the largest marks are examined
+BOXES = 20
 
 
 def without_rings(marks: Marks) -> Marks:
-    """Drop each mark that goes around a digit and has no digit's ink joined to it."""
+    """Drop each mark that goes around a digit and has no digit's ink joined to it, and empty boxes."""
     drawn = np.flatnonzero(marks.could_be_digit)
     if len(drawn) < 2:
         return marks
@@ -21,7 +22,22 @@ def without_rings(marks: Marks) -> Marks:
     kept = np.ones(len(marks), bool)
     for i in outer[inside.any(axis=1)].tolist():
         kept[i] = not _is_ring(marks, i)
+    hollow = marks.area[outer] > 1.3 * marks.pen[outer] * (marks.width + marks.height)[outer]
+    for i in (
+        outer[hollow & (marks.height[outer] > 20)][:BOXES].tolist()
+        if len(drawn) < 3 * BOXES
+        else []
+    ):
+        kept[i] &= not _is_empty_box(marks, i)
     return marks[kept]
+
+
+def _is_empty_box(marks: Marks, index: int) -> bool:
+    """Whether the mark is a plain rectangle, with corners sharper than those of any 0."""
+    points = marks.pixels(index).astype(np.int32)
+    width, height = cv2.minAreaRect(points)[1]
+    square = cv2.contourArea(cv2.convexHull(points)) > 0.96 * width * height
+    return bool(square and min(width, height) > 6 * marks.pen[index] and _is_ring(marks, index))
 
 
 def _is_ring(marks: Marks, index: int) -> bool:

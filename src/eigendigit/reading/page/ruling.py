@@ -41,6 +41,14 @@ class Writing:
         return self.marks.usual_height()
 
     @cached_property
+    def shade(self) -> float:
+        return self.marks.usual_shade()
+
+    @cached_property
+    def pen(self) -> float:
+        return self.marks.usual_pen()
+
+    @cached_property
     def cut(self) -> Marks:
         """The marks that the picture's edge runs through."""
         return self.marks[self.marks.cut]
