@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import onnxruntime
 import pytest
+from PIL import Image
 
 import eigendigit as ed
 
@@ -101,8 +102,8 @@ def test_predicting_does_not_import_scikit_learn(model, digits, tmp_path):
         ("train digits -o m --method least-squares --alpha much", "a number or auto"),
         ("train data.npz -o m --positive 11", "No image has the label 11"),
         ("train data.npz -o m --method random-features --n-components 3000000000", "would need"),
-        ("train data.npz -o data.npz", "also an input"),
-        ("predict MODEL data.npz -o MODEL", "also an input"),
+        ("train data.npz -o data.npz", "writes a .safetensors file"),
+        ("predict MODEL data.npz -o MODEL", "writes CSV"),
         ("evaluate MODEL data.npz", "trained on 64 values a sample, and this data has 81"),
         ("evaluate data.npz digits", "not a model file"),
     ],
@@ -113,6 +114,20 @@ def test_mistakes_get_one_clear_error(command, model, tmp_path, line, message):
     done = command(*line.replace("MODEL", str(model)).split(), fails=True, cwd=tmp_path)
     assert message in done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["data.npz"]
+
+
+def test_pictures_of_any_size_are_fitted_to_a_textbook_model(command, model, digits, tmp_path):
+    Image.fromarray(np.kron(digits[0][7], np.ones((5, 5), np.uint8))).save(tmp_path / "a.png")
+    assert "a.png,7," in command("predict", model, tmp_path / "a.png").stdout
+
+
+def test_an_input_is_never_written_over(command, model, tmp_path):
+    source = tmp_path / "data"
+    np.savetxt(source, np.column_stack([[0, 1], np.eye(2, 64)]), "%d")
+    before = source.read_bytes()
+    for line in (("train", source), ("predict", model, source)):
+        assert "also an input" in command(*line, "-o", source, fails=True).stderr
+    assert source.read_bytes() == before
 
 
 def test_a_full_disk_leaves_the_earlier_model(command, tmp_path):

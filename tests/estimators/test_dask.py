@@ -56,6 +56,13 @@ def test_mismatched_lengths_and_nan_are_refused(client):
         ed.SubspaceClassifier().fit(da.full((2, 4), np.nan), [0, 1])
 
 
+def test_unknown_chunk_sizes_and_bad_labels(digits):
+    x, y = da.from_array(digits[0], 500), da.from_array(digits[1], 500)
+    assert ed.SubspaceClassifier().fit(x[y < 2], y[y < 2]).classes_.tolist() == [0, 1]
+    with pytest.raises(ed.InputError, match="not fractions or NaN"):
+        ed.SubspaceClassifier().fit(x, da.where(y == 3, np.nan, y))
+
+
 def test_a_worker_killed_midway_changes_nothing(digits, tmp_path):
     def fatal_once(block, block_id):
         if block_id[0] == 5 and not (tmp_path / "killed").exists():

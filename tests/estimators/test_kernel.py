@@ -118,3 +118,18 @@ def test_cross_validation_clones_it(digits):
 def test_flat_images_that_are_not_square_are_refused():
     with pytest.raises(ed.InputError, match=r"flat squares, but the shape is \(4, 30\)"):
         ed.DigitClassifier().fit(np.ones((4, 30)), [0, 1, 0, 1])
+
+
+@pytest.mark.parametrize("make", [ed.KernelClassifier, ed.DigitClassifier, ed.SubspaceClassifier])
+def test_partial_fit_takes_classes_but_not_labels_of_another_kind(make, digits):
+    x, y = digits[0][:5, :, :, None], digits[1][:5]
+    model = make().partial_fit(x, y, classes=range(10))
+    assert model.predict_proba(x).shape == (5, 10)
+    with pytest.raises(ed.InputError, match="text and some are numbers"):
+        model.partial_fit(x, y.astype(str))
+    assert (model.predict(x) == y).all()
+
+
+def test_one_small_image_is_not_taken_for_a_batch(mnist_model):
+    with pytest.raises(ed.InputError, match="one image is"):
+        mnist_model.predict(np.eye(16))

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 import safetensors.numpy
 from hypothesis import given, settings
@@ -38,6 +39,13 @@ def test_labels_keep_their_kind(labels, tmp_path):
 def test_features_alone_are_saved_too(features, digits, tmp_path):
     ed.save(features.fit(digits[0]), tmp_path / "m")
     assert (ed.load(tmp_path / "m").transform(digits[0]) == features.transform(digits[0])).all()
+
+
+def test_column_names_are_kept(tmp_path):
+    frame = pandas.DataFrame(np.eye(2), columns=["a", "b"])
+    ed.save(ed.LeastSquaresClassifier().fit(frame, [0, 1]), tmp_path / "m")
+    with pytest.raises(ValueError, match="same order"):
+        ed.load(tmp_path / "m").predict(frame[["b", "a"]])
 
 
 def test_what_cannot_be_saved_is_named(digits, tmp_path):

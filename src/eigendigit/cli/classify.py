@@ -25,13 +25,12 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
     """Measure a classifier on labelled images: the test split, if there is one."""
-    from eigendigit.data.load import stream_dataset
-    from eigendigit.models.evaluation import evaluate_on
+    from eigendigit.models.evaluation import evaluate_on, open_test_split
     from eigendigit.models.store import load_classifier
 
     classifier, notes = load_classifier(model)
     with showing_progress():
-        stream = stream_dataset(source, "test", **options)
+        stream = open_test_split(classifier, notes, source, options)
         report = evaluate_on(classifier, stream, notes.get("trained_on"))
     print(json.dumps(report, indent=2) if as_json else _as_text(report))
 
@@ -48,15 +47,15 @@ def predict(
     """Label images, with a confidence for each: the test split, if there is one."""
     from eigendigit.base.errors import InputError
     from eigendigit.base.spreadsheet import write_csv, write_rows
-    from eigendigit.data.load import stream_dataset
-    from eigendigit.models.evaluation import predictions
+    from eigendigit.models.evaluation import open_test_split, predictions
     from eigendigit.models.store import load_classifier
 
-    if output and output.suffix.lower() in (".xlsx", ".xls", ".json", ".jsonl", ".npy"):
+    output = None if output == Path("-") else output
+    if output and output.suffix.lower() not in ("", ".csv", ".txt"):
         raise InputError(f"predict writes CSV, so end the name in .csv, not {output.suffix}.")
-    classifier, _ = load_classifier(model)
+    classifier, notes = load_classifier(model)
     with showing_progress():
-        stream = stream_dataset(source, "test", **options)
+        stream = open_test_split(classifier, notes, source, options)
         names = iter(stream.names or count(1))
         header = "file" if stream.names else "image", "label", "confidence"
         rows = (

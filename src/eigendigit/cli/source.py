@@ -17,6 +17,11 @@ SourceArgument = Annotated[
 SourceOptions = dict[str, Any]
 
 
+class Scale(StrEnum):
+    none = "none"
+    minmax = "minmax"
+
+
 class _LabelColumn(StrEnum):
     first = "first"
     last = "last"

@@ -1,18 +1,12 @@
 """eigendigit study"""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from eigendigit.cli.console import showing_progress
-from eigendigit.cli.source import SourceArgument, SourceOptions, with_source_options
-
-
-class Scale(StrEnum):
-    none = "none"
-    minmax = "minmax"
+from eigendigit.cli.source import Scale, SourceArgument, SourceOptions, with_source_options
 
 
 @with_source_options

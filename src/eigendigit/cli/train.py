@@ -11,7 +11,7 @@ import typer
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import check_output
 from eigendigit.cli.console import notice, showing_progress
-from eigendigit.cli.source import SourceArgument, SourceOptions, with_source_options
+from eigendigit.cli.source import Scale, SourceArgument, SourceOptions, with_source_options
 
 _SETTINGS = {
     "digit": {"effort", "random_state"},
@@ -33,10 +33,6 @@ class Method(StrEnum):
 class Effort(StrEnum):
     fast = "fast"
     best = "best"
-
-
-class Scale(StrEnum):
-    minmax = "minmax"
 
 
 def _option(text: str, *names: str, **more: Any) -> Any:
@@ -85,13 +81,17 @@ def train(
         **{"effort": effort and effort.value, "rank": rank, "class_ranks": class_ranks or None},
         **{"early_exit": early_exit, "alpha": alpha and _ridge(alpha), "gamma": gamma},
         **{"n_components": n_components, "n_centres": n_centres, "random_state": random_state},
-        "scale": scale,
+        "scale": scale if scale == Scale.minmax else None,
     }
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     for name in sorted(settings.keys() - _SETTINGS[method]):
         users = " or ".join(other for other, names in _SETTINGS.items() if name in names)
         raise InputError(f"--{name.replace('_', '-')} is for --method {users}, not {method}.")
     settings.pop("scale", None)
+    if output.suffix.lower() in (".onnx", ".csv", ".xlsx", ".npz", ".npy", ".mat", ".gz"):
+        raise InputError(
+            f"train writes a .safetensors file, not {output.suffix}. Choose that ending."
+        )
     check_output(output)
 
     from eigendigit.data.batches import Batches
@@ -116,8 +116,9 @@ def train(
             from eigendigit.data.partitions import Shipped
 
             batches = Shipped(local, threads)
-        model = training.train(method, settings, batches, stream, scale is not None)
-    save_model(model, output, trained_on=training.fingerprint(first))
+        model = training.train(method, settings, batches, stream, scale == Scale.minmax)
+    shape = "x".join(map(str, stream.shape))
+    save_model(model, output, trained_on=training.fingerprint(first), shape=shape)
     notice(f"Read {stream.layout}.")
     seconds = time.perf_counter() - start
     notice(f"Wrote {output}: {method}, {len(model.classes)} classes, in {seconds:.1f} s.")

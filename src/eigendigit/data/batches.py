@@ -71,6 +71,8 @@ class Batches(Protocol):
 
 def checked(summarise: Callable[[Batch], S], batch: Batch) -> S:
     check_finite(batch.x)
+    if batch.labels.dtype.kind == "f" and (batch.labels % 1 != 0).any():
+        raise InputError("Labels must be whole numbers or text, not fractions or NaN.")
     return summarise(batch)
 
 

@@ -56,11 +56,12 @@ class Source:
         path = _locate(source)
         self.parts: dict[str, Pair | Pictures] = {**(self._find(path) if path else _digits())}
 
-    def stream(self, split: str) -> DataStream:
+    def stream(self, split: str, like: tuple[int, int] | None = None) -> DataStream:
+        """Picture files are fitted to the size `like`, unless the options name another."""
         part = self.parts.get(split) or self.parts["all"]
         if isinstance(part, Pictures):
             options = replace(self.options, transpose=bool(self.options.transpose))
-            stream = DataStream(*part.load(options.shape), options)
+            stream = DataStream(*part.load(options.shape or like), options)
             stream.names = part.names()
         else:
             stream = DataStream(*part, self.options)

@@ -13,6 +13,7 @@ from eigendigit.base.arrays import Array, flat
 from eigendigit.data.batches import Batches, in_memory
 from eigendigit.features.directions import as_images
 
+NO_SUMS = "A model file holds no sums to add to. Use fit, on all the data."
 _CHECKS: dict[str, Any] = {"dtype": "numeric", "ensure_all_finite": False}  # the models check that
 
 
@@ -33,15 +34,23 @@ class Estimator(BaseEstimator):
     def _shaped(self, X: Any) -> Any:
         if isinstance(X, list | tuple):
             X = np.asarray(X)
+        if is_dask(X) and np.isnan(X.shape[0]):
+            X = X.copy().compute_chunk_sizes()
+        if getattr(X, "ndim", 0) == 4 and 1 in (X.shape[1], X.shape[3]):  # one colour channel
+            X = X[..., 0] if X.shape[3] == 1 else X[:, 0]
+        return X
+
+    def _matrix(self, X: Any) -> Any:
+        X = self._shaped(X)
         return flat(X) if getattr(X, "ndim", 0) == 3 else X
 
     def _samples(self, X: Any, reset: bool = False) -> Any:
         return validate_data(
-            self, self._shaped(X), reset=reset, skip_check_array=is_dask(X), **_CHECKS
+            self, self._matrix(X), reset=reset, skip_check_array=is_dask(X), **_CHECKS
         )
 
     def _labelled(self, X: Any, y: Any, reset: bool) -> tuple[Array, Array]:
-        return validate_data(self, self._shaped(X), y, reset=reset, **_CHECKS)  # type: ignore[no-any-return]
+        return validate_data(self, self._matrix(X), y, reset=reset, **_CHECKS)  # type: ignore[no-any-return]
 
     def _batches(self, X: Any, y: Any, weights: Any, reset: bool = True) -> Batches:
         if is_dask(X):
@@ -71,6 +80,7 @@ class TakesImages(Estimator):
         return tags
 
     def _samples(self, X: Any, reset: bool = False) -> Any:
+        X = self._shaped(X)
         return as_images(X if is_dask(X) else check_array(X, allow_nd=True, **_CHECKS))
 
     def _labelled(self, X: Any, y: Any, reset: bool) -> tuple[Array, Array]:

@@ -5,7 +5,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from eigendigit.base.errors import InputError
-from eigendigit.estimators.base import Classifier, TakesImages, seed_of
+from eigendigit.estimators.base import NO_SUMS, Classifier, TakesImages, seed_of
+from eigendigit.models.base import all_classes
 from eigendigit.models.digit import DigitSettings
 from eigendigit.models.digit_fit import DigitFit
 from eigendigit.models.kernel import KernelSettings
@@ -25,14 +26,18 @@ class _InPasses(Classifier):
         """Add samples to the sums and solve again. The first call is `fit`.
 
         The axes, the centres and the calibration stay as that call set them, so give it a fair
-        sample of every class. `classes` is accepted, as scikit-learn asks, and not needed.
+        sample of every class. `classes` is optional.
         """
         if not hasattr(self, "model_"):
-            return self.fit(X, y)
-        if not hasattr(self, "_fit"):
-            raise InputError("A model file holds no sums to add to. Use fit, on all the data.")
-        known = self.classes_ if classes is None else np.union1d(self.classes_, classes)
-        return self._keep(self._fit.plus(self._batches(X, y, None, reset=False), known))
+            summed = self.fit(X, y)._fit.summed
+        elif hasattr(self, "_fit"):
+            summed = self._fit.summed.plus(self._batches(X, y, None, reset=False))
+        else:
+            raise InputError(NO_SUMS)
+        known = all_classes(
+            self.classes_, self.classes_ if classes is None else np.asarray(classes)
+        )
+        return self._keep(self._fit.solved(summed, known))
 
     def _keep(self, fit: Any) -> Self:
         self._fit, self.model_, self.classes_ = fit, fit.model, fit.model.classes

@@ -30,12 +30,18 @@ def save(model: Any, path: PathLike) -> None:
     A Pipeline may hold DirectionFeatures, MinMaxScaler and RandomReLUFeatures before its
     classifier.
     """
-    save_model(_freeze(model), path)
+    names = getattr(model, "feature_names_in_", None)
+    save_model(_freeze(model), path, columns=None if names is None else names.tolist())
 
 
 def load(path: PathLike) -> Any:
     """The estimator that `save` or `eigendigit train` wrote. Loading runs no code from the file."""
-    return _thaw(load_model(path)[0])
+    model, notes = load_model(path)
+    estimator = _thaw(model)
+    if isinstance(notes.get("columns"), list):
+        first = estimator[0] if isinstance(estimator, Pipeline) else estimator
+        first.feature_names_in_ = np.array(notes["columns"], object)
+    return estimator
 
 
 def _freeze(estimator: Any) -> Any:

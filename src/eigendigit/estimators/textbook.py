@@ -9,7 +9,8 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, check_count
 from eigendigit.base.errors import InputError
-from eigendigit.estimators.base import Classifier, sign_if_binary
+from eigendigit.estimators.base import NO_SUMS, Classifier, sign_if_binary
+from eigendigit.models.base import all_classes
 from eigendigit.models.least_squares import LeastSquaresMethod
 from eigendigit.models.subspace import SubspaceMethod
 
@@ -44,17 +45,15 @@ class _FromSums(Classifier):
 
     def _add(self, before: _Pending | None, X: Any, y: Any, classes: Any, weights: Any) -> Self:
         if before and before.totals is None:
-            raise InputError("A model file holds no sums to add to. Use fit, on all the data.")
+            raise InputError(NO_SUMS)
         method = self._method(**self.get_params())
         batches = self._batches(X, y, weights, reset=before is None)
         totals = batches.fold("Summing", method.summarise, method.merge)
         known = [method.classes_of(totals)] + ([] if classes is None else [np.asarray(classes)])
         if before:
             known.append(before.classes)
-        if len({labels.dtype.kind in "OUS" for labels in known}) > 1:
-            raise InputError("Some labels are text and some are numbers. Use one kind.")
+        self.classes_ = all_classes(*known)
         totals = method.merge(before.totals, totals) if before else totals
-        self.classes_ = np.unique(np.concatenate(known))
         self._pending = _Pending(method, totals, self.classes_)
         return self
 

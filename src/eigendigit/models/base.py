@@ -39,6 +39,13 @@ def check_classes(classes: Array) -> None:
         raise InputError(f"A classifier needs at least two classes, and the data has {found}.")
 
 
+def all_classes(*lists: Array) -> Array:
+    """The sorted labels of all the lists, which NumPy must not quietly turn into text."""
+    if len({labels.dtype.kind in "OUS" for labels in lists}) > 1:
+        raise InputError("Some labels are text and some are numbers. Use one kind.")
+    return np.unique(np.concatenate(lists))
+
+
 def softmax(logits: Array) -> Array:
     odds: Array = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
     odds /= odds.sum(axis=1, keepdims=True)

@@ -76,13 +76,10 @@ class DigitFit:
         quick, full = _stages(summed, classes)
         draft = DigitModel(classes, settings, views, quick, full, 0, 1, 1)
         fit = DigitFit(_calibrated(draft, recipe, plan.held), summed)
-        return fit._solved(summed.plus_held(plan.held), classes)
+        return fit.solved(summed.plus_held(plan.held), classes)
 
-    def plus(self, batches: Batches, classes: Array) -> "DigitFit":
-        summed = self.summed.plus(batches)
-        return self._solved(summed, summed.classes_with(classes))
-
-    def _solved(self, summed: Summed, classes: Array) -> "DigitFit":
+    def solved(self, summed: Summed, classes: Array) -> "DigitFit":
+        classes = summed.classes_with(classes)
         quick, full = _stages(summed, classes)
         return DigitFit(replace(self.model, classes=classes, quick=quick, full=full), summed)
 

@@ -9,12 +9,24 @@ import numpy as np
 from eigendigit.base.arrays import Array
 from eigendigit.base.errors import InputError
 from eigendigit.base.progress import report
+from eigendigit.data.load import Source
+from eigendigit.data.options import Options
 from eigendigit.data.split import DataStream
 from eigendigit.models.base import Classifier
+from eigendigit.models.digit import DigitModel
 from eigendigit.models.metrics import Confusion, calibration_error, error_after_rejecting
 from eigendigit.models.training import against_rest, batch_rows, fingerprint, positive_of
 
 _REJECTED = 0, 0.005, 0.01, 0.02, 0.05, 0.1
+
+
+def open_test_split(
+    model: Classifier, notes: dict[str, Any], source: str, options: dict[str, Any]
+) -> DataStream:
+    """The test split. For a model of one width, picture files are fitted to its training size."""
+    shape = notes.get("shape")
+    like = None if isinstance(model, DigitModel) else Options.checked(shape=shape).shape
+    return Source(source, Options.checked(**options)).stream("test", like)
 
 
 def predictions(

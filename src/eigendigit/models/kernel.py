@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from eigendigit.base.arrays import Array, check_amount, check_count, check_shape
+from eigendigit.base.errors import InputError
 from eigendigit.features.kernel import kernel_features, kernel_sums, lift_centres
 from eigendigit.models.base import Classifier, by_chunks
 
@@ -65,6 +66,8 @@ class KernelSettings:
         check_count("n_centres", self.n_centres)
         check_count("n_components", self.n_components)
         check_amount("gamma", self.gamma or 0)
+        if self.gamma == 0:
+            raise InputError("gamma must be above 0, or None.")
         check_amount("alpha", self.alpha)
 
 

@@ -10,6 +10,7 @@ from eigendigit.base.arrays import Array, flat
 from eigendigit.base.memory import require_memory
 from eigendigit.data.batches import Batch, Batches, LocalBatches
 from eigendigit.linalg.sums import Moments
+from eigendigit.models.base import all_classes
 from eigendigit.models.calibration import fit_sharpness
 from eigendigit.models.kernel import Expansion, KernelModel, KernelSettings, Stage
 from eigendigit.models.kernel_plan import Chooser, Lens, Recipe, make_plan, one_hot, solve_stage
@@ -66,7 +67,7 @@ class Summed:
         return [list(map(solved, expansions, totals)) for expansions, totals in pairs]
 
     def classes_with(self, others: Array) -> Array:
-        return np.union1d(self.totals[0][0].classes, others)
+        return all_classes(self.totals[0][0].classes, others)
 
 
 def _summarise(
@@ -122,15 +123,12 @@ class KernelFit:
         [[stage]] = summed.solve(classes)
         scores = stage.scores(flat(held.x))
         sharpness = fit_sharpness(scores, one_hot(held.labels, classes), len(held))
-        return KernelFit(KernelModel(classes, settings, stage, sharpness), summed)._solved(
+        return KernelFit(KernelModel(classes, settings, stage, sharpness), summed).solved(
             summed.plus_held(held), classes
         )
 
-    def plus(self, batches: Batches, classes: Array) -> "KernelFit":
-        summed = self.summed.plus(batches)
-        return self._solved(summed, summed.classes_with(classes))
-
-    def _solved(self, summed: Summed, classes: Array) -> "KernelFit":
+    def solved(self, summed: Summed, classes: Array) -> "KernelFit":
+        classes = summed.classes_with(classes)
         [[stage]] = summed.solve(classes)
         found = stage.expansion
         kind = found.origin.dtype  # float64 data is answered in float64

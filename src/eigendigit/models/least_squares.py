@@ -7,7 +7,7 @@ import numpy as np
 from eigendigit.base.arrays import Array, check_amount, check_shape, flat
 from eigendigit.data.batches import Batch, Batches
 from eigendigit.linalg import sums
-from eigendigit.models.base import Classifier, by_chunks, check_classes
+from eigendigit.models.base import Classifier, all_classes, by_chunks, check_classes
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class LeastSquaresMethod:
 
     @staticmethod
     def merge(a: LabelSums, b: LabelSums) -> LabelSums:
-        classes = np.union1d(a.classes, b.classes)
+        classes = all_classes(a.classes, b.classes)
         return LabelSums(classes, sums.merge(a.over(classes), b.over(classes)))
 
     @staticmethod

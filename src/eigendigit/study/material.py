@@ -85,13 +85,17 @@ def gather(
 ) -> Material:
     """Load a source's two splits, or divide its one."""
     files: list[Path] = []
+    loaded: list[Dataset] = []
 
     def splits(given: PathLike | Dataset, *wanted: str) -> list[Dataset]:
         if isinstance(given, Dataset):
             return [given]
         opened = Source(given, Options.checked(**options))
         files.extend(opened.files)
-        return [opened.stream(split).load() for split in wanted[: len(opened.parts)]]
+        for split in wanted[: len(opened.parts)]:
+            like = loaded[0].images.shape[1:] if loaded else None
+            loaded.append(opened.stream(split, like).load())
+        return loaded[-len(wanted[: len(opened.parts)]) :]
 
     if test is None:
         first, *second = splits(source, "train", "test")

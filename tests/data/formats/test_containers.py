@@ -142,6 +142,15 @@ def test_libsvm_780_is_28_by_28(tmp_path, end):
     assert np.argwhere(data.images).tolist() == [[0, 0, 0], [0, 27, 23], [2, 1, 0]]
 
 
+@pytest.mark.parametrize("zero_based", [True, False])
+@pytest.mark.parametrize("name", ["digits", "mnist"])
+def test_libsvm_with_a_blank_corner_and_no_comment(tmp_path, shared_data, name, zero_based):
+    data = load_dataset(name if name == "digits" else shared_data / name, "test")
+    path = str(tmp_path / "a.svm")
+    dump_svmlight_file(rows_of(data.images) / 1, data.labels, path, zero_based=zero_based)
+    np.testing.assert_array_equal(load_dataset(path).images, data.images)
+
+
 def test_libsvm_from_zero_and_labels_from_one(tmp_path):
     dump_svmlight_file(rows_of(TRAIN[0]), TRAIN[1] + 1, str(tmp_path / "usps"), comment="USPS")
     with pytest.warns(UserWarning, match="1 to 10 and are kept as stored"):

@@ -1,5 +1,6 @@
 """LIBSVM text: a label, then index:value for each pixel that is not zero."""
 
+import math
 import re
 
 import numpy as np
@@ -40,7 +41,8 @@ class Libsvm(Loaded):
         lengths = [len(row) // 2 for row in rows]
         indices = np.concatenate([row[1::2] for row in rows]).astype(np.int32)
         # The format counts from 1. scikit-learn counts from 0, and may say so in a comment.
-        indices += bool((indices == 0).any() or b"indices are zero-based" in self.file.start())
+        said = (indices == 0).any() or b"indices are zero-based" in self.file.start()
+        indices += bool(said or _ink_crosses_rows(indices))
         values = narrowed(np.concatenate([row[2::2] for row in rows] + [row[:1] for row in rows]))
         width = int(indices.max(initial=0)) + 1
         require_memory(2 * len(rows) * width * values.itemsize, f"The pixels of {self.where}")
@@ -67,3 +69,19 @@ class Libsvm(Loaded):
         if len(indices) and indices[-1] > MOST_INDEX:
             raise InputError(f"{where}: index {indices[-1]:.0f} is past the limit of {MOST_INDEX}.")
         return row
+
+
+def _ink_crosses_rows(indices: Array) -> bool:
+    """Whether counting from 1 would put the end of each row one pixel late.
+
+    Ink runs on between neighbouring pixels, but not from the end of a row to the start of the next.
+    """
+    most = int(indices.max(initial=0))
+    side = math.isqrt(most) + 1
+    if side < 4 or math.isqrt(most) ** 2 == most:
+        return False
+    inked = np.bincount(indices % side, minlength=side)
+    joined = np.bincount(indices[:-1][np.diff(indices) == 1] % side, minlength=side)
+    # The share of ink that runs on from each column, where the rarer of the two has enough.
+    runs_on = joined / (np.minimum(inked, np.roll(inked, -1)) + 3)
+    return bool(runs_on[0] > runs_on[-1] + 0.4)
