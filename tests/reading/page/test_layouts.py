@@ -11,10 +11,13 @@ from benchmarks.synthetic_pages import mnist_hand, page_of_numbers, photograph, 
 from eigendigit.base.errors import InputError
 from eigendigit.data.pictures import load_picture
 from eigendigit.reading.page import place
+from eigendigit.reading.page.cells import table_places
 from eigendigit.reading.page.layouts import LAYOUTS, read_page
+from eigendigit.reading.page.paper import survey
+from eigendigit.reading.page.writing import PAGE, find_writing
 from eigendigit.reading.recognition.reader import load_reader
 from eigendigit.reading.rules import Rule
-from tests.reading.page.drawing import box, grid, line, paper, write
+from tests.reading.page.drawing import box, grid, line, paper, pieces, write
 
 LINES = [["2035", "47"], ["-0.4", "352"], ["7", "540"]]
 CELLS = [["23", "", "7"], ["5", "40", "32"], ["", "74", "2"]]
@@ -171,6 +174,15 @@ def test_a_digit_that_crosses_a_wall_stays_whole_in_one_cell():
     picture = grid(paper(260, 400), [30, 140, 250, 360], [30, 120, 210])
     write(write(write(picture, "23", 87, 55), "5", 290, 90), "40", 160, 145)
     assert texts(read(picture, "table")) == [["23", "", "5"], ["", "40", ""]]
+
+
+@pytest.mark.parametrize("room", [6, 12])
+def test_a_column_of_ones_is_not_a_wall(room):
+    picture = grid(paper(540, 330), [30, 120, 210, 300], range(30, 511, 60))
+    for top in range(30, 500, 60):
+        line(write(picture, "7", 60, top + 10), 165, top + room, 165, top + 60 - room)
+    places = table_places(find_writing(survey(picture), PAGE))
+    assert [len(pieces(cell.ink)) for cell in places] == 8 * [1, 1, 0]
 
 
 def test_a_table_needs_no_frame():

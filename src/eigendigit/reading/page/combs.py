@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
-from eigendigit.reading.page.network import junctions
+from eigendigit.reading.page.junctions import junctions
 from eigendigit.reading.page.tracing import Lines
 
 

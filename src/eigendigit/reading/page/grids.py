@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.reading.page.network import junctions
+from eigendigit.reading.page.junctions import junctions
 from eigendigit.reading.page.ruling import Writing
 from eigendigit.reading.page.tracing import STEP, Lines
 
@@ -169,6 +169,8 @@ def _are_walls(cover: Array, crossing: Array, gaps: Array) -> Array:
     """Which walls to keep, given the cover along and between them, and their gaps in digits."""
     sides = (cover > 0.7).sum(axis=1)
     real = sides >= min(2, (cover.shape[1] + 1) // 3 or 1)
+    narrow = np.minimum(gaps[:-1], gaps[1:]) < 0.75 * np.median(gaps)
+    real[1:-1] &= ~narrow | (cover[1:-1].mean(axis=1) > 0.45)
     reached = (crossing > 0.6).sum(axis=0) > 0.55 * crossing.any(axis=1).sum()  # for each gap
     reached &= gaps > min(0.8, 0.45 * np.median(gaps))
     real[0], real[-1] = reached[0], reached[-1]
@@ -180,7 +182,7 @@ def _walls(lines: Lines, tolerance: float) -> Walls:
     strips = np.arange(lines.path.shape[1])
     paths: list[Array] = []
     drawn: list[Array] = []
-    for i in np.argsort(-lines.length, kind="stable"):
+    for i in np.argsort(-lines.length * np.sqrt(lines.shade), kind="stable"):
         own = (strips >= lines.start[i] // STEP) & (strips < lines.stop[i] // STEP)
         path = lines.path[i].astype(float)
         if paths:

@@ -3,56 +3,9 @@
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.base.jit import kernel
-from eigendigit.reading.page.sheet import Sheet
-from eigendigit.reading.page.tracing import STEP, Lines, peak_at, y_at
-
-
-def junctions(level: Lines, upright: Lines, slack: float = 0) -> Array:
-    """Rows of (level line, upright line, x, y), wherever two meet or end close to each other."""
-    across = np.column_stack([level.start, level.stop, level.width + slack])
-    middles = upright.at((upright.start + upright.stop) / 2)
-    down = np.column_stack([upright.start, upright.stop, upright.width, middles])
-    found = np.empty((256, 4))
-    while (count := _junctions(across, level.path, down, upright.path, found)) > len(found):
-        found = np.empty((count, 4))
-    return found[:count]
-
-
-@kernel
-def _junctions(level: Array, ys: Array, upright: Array, xs: Array, found: Array) -> int:
-    """Count the junctions, and write as many as fit into `found`."""
-    count = 0
-    for i in range(len(level)):
-        for j in range(len(upright)):
-            x, reach = upright[j, 3], STEP + 2 + level[i, 2] + upright[j, 2]
-            far = reach + 0.15 * (upright[j, 1] - upright[j, 0])
-            if not level[i, 0] - far < x < level[i, 1] + far:
-                continue
-            y = 0.0
-            for _ in range(3):
-                y = ys[i, min(max(int(x / STEP), 0), ys.shape[1] - 1)]
-                x = xs[j, min(max(int(y / STEP), 0), xs.shape[1] - 1)]
-            if not level[i, 0] - reach < x < level[i, 1] + reach:
-                continue
-            if upright[j, 0] - reach < y < upright[j, 1] + reach:
-                if count < len(found):
-                    found[count, 0], found[count, 1], found[count, 2], found[count, 3] = i, j, x, y
-                count += 1
-    return count
-
-
-@kernel
-def _breaks(dark: Array, paths: Array, shades: Array, widths: Array, met: Array) -> Array:
-    """Whether, at each junction, the level line has a gap right beside the upright one."""
-    breaks = np.zeros(len(met), np.bool_)
-    for k in range(len(met)):
-        line, reach = int(met[k, 0]), int(widths[int(met[k, 1])] + 3)
-        for x in range(
-            max(int(met[k, 2]) - reach, 0), min(int(met[k, 2]) + reach + 1, dark.shape[1])
-        ):
-            breaks[k] |= peak_at(dark, x, y_at(paths[line], x)) < 0.35 * shades[line]
-    return breaks
+from eigendigit.reading.page.junctions import breaks, junctions
+from eigendigit.reading.page.sheet import Sheet, transposed
+from eigendigit.reading.page.tracing import Lines
 
 
 class Network:
@@ -63,11 +16,11 @@ class Network:
 
     def __init__(self, sheet: Sheet, level: Lines, upright: Lines) -> None:
         self.is_level = np.arange(len(level) + len(upright)) < len(level)
-        start, stop, self.width, self.shade, self.wobble, solidity, self.exposure = (
+        start, stop, self.width, self.shade, self.wobble, self.solidity, self.exposure = (
             np.concatenate([getattr(level, name), getattr(upright, name)])
             for name in ("start", "stop", "width", "shade", "wobble", "solidity", "exposure")
         )
-        self.length, self.solid = stop - start, solidity > 0.88
+        self.length, self.solid = stop - start, self.solidity > 0.88
         self.weight = np.log(self.shade * self.width)
         ends = np.concatenate([level.ends(), upright.ends()[..., ::-1]])
         run = ends[:, 1] - ends[:, 0]
@@ -85,21 +38,35 @@ class Network:
         self.flush = (self.at_end & (past > -1)).any(axis=1)
         stops = self.at_end.any(axis=1)
         if len(met):  # a traced line may have jumped the gap between two boxes
-            stops[: len(met)] |= _breaks(sheet.dark, level.path, level.shade, upright.width, met)
+            stops[: len(met)] |= breaks(sheet.dark, level.path, level.shade, upright.width, met)
+        self.jumps = self._jumps(sheet, upright, met, ~(stops | self._mirrored(stops)))
         self.at_corner = stops & self._mirrored(stops)
         self.ruled = self._ruled()
+
+    def _jumps(self, sheet: Sheet, upright: Lines, met: Array, crossing: Array) -> Array:
+        """The uprights that break off just before most of the lines that they cross."""
+        gappy = ~self.is_level & (self.solidity > 0.78) & (self.solidity < 0.96)
+        gappy &= self.count(crossing) > 1
+        if not gappy.any():
+            return gappy
+        swapped, reach = np.ascontiguousarray(met[:, [1, 0, 3, 2]]), self.width + 3
+        gaps = breaks(transposed(sheet.dark), upright.path, upright.shade, reach, swapped)
+        return np.asarray(
+            gappy & (self.count(crossing & np.tile(gaps, 2)) > 0.7 * self.count(crossing))
+        )
 
     def _ruled(self) -> Array:
         """The lines of ruled or squared paper: many, long and close. No digits look like that."""
         slender = (self.length > 35 * self.width) & (self.wobble < 0.3 + 0.01 * self.length)
+        slender &= self.exposure > 0.6
         ruled = np.zeros_like(slender)
         if slender.sum() < 4:
             return ruled
         for axis, members in enumerate([slender & ~self.is_level, slender & self.is_level]):
             members = members & (self.length > 0.5 * self.length[members].max(initial=0))
             steps = np.diff(np.sort(self.middle[members, axis]))
-            if len(steps) > 2 and 4 * np.median(steps) < self.length[members].min():
-                ruled |= members
+            if len(steps) > 2 and 4 * (pitch := np.median(steps)) < self.length[members].min():
+                ruled |= members & (np.mean(np.abs(steps - pitch) < 0.25 * pitch) > 0.6)
         return np.asarray(ruled | slender & (self.count(ruled[self.other]) > 3))
 
     def count(self, junction: Array) -> Array:
@@ -161,6 +128,8 @@ class Network:
         straight = self.solid & (self.wobble < 0.3 + 0.012 * self.length)
         alike = self._alike()
         long |= (self.count(long[self.other] & alike) > 0) & (size > 2.3) & straight
+        long &= ~self._stacked_strokes(long, size)
+        straight &= ~self.jumps
         chosen = self.frames(long, straight & (size > np.where(self.is_level, 0.7, 1.02)))
         if (chosen == long).all():
             return long | self._teeth(long, straight, digit), np.zeros_like(long)
@@ -183,6 +152,15 @@ class Network:
         chosen |= self._teeth(long, straight, digit)
         spared = ~chosen & ~self.is_level & (neat == 2) & (self.wobble < 0.3)
         return chosen, chosen & ones & ~in_row & (size < 1.35) | spared
+
+    def _stacked_strokes(self, long: Array, size: Array) -> Array:
+        """The uprights that are only the stems of digits in a column, nearly end to end."""
+        uprights = long & ~self.is_level
+        short = (size < 10) & (self.length < 0.6 * self.length[uprights].max(initial=0))
+        clean = (self.solidity > 0.96) & (self.exposure > 0.7)
+        clean &= self.wobble < 0.35 + 0.004 * self.length
+        stems = short & ~clean & (self.held_ends(long) < 2) | self.jumps
+        return np.asarray(uprights & stems & (self.shade > 40))
 
     def _teeth(self, long: Array, straight: Array, digit: float) -> Array:
         """The evenly spaced, equal uprights that stand on a line, in a row of open boxes."""

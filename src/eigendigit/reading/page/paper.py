@@ -133,10 +133,11 @@ def _holes(ground: Array) -> Array:
 def _with_texture(grain: Array, lighting: Array, desk: Array) -> Bytes:
     """Raise the grain where it is more than the camera's noise: a desk's has far larger peaks."""
     black = desk & (lighting < 0.25)
+    on_paper = (lighting > 0.45) & (lighting > 1.4 * cv2.erode(lighting, square(9)))  # by its edge
     lighting = np.maximum(lighting, 1 / 3)
     noise = quantile((grain * lighting)[~desk], 0.5) if not desk.all() else 0
     excess = (grain - (1.4 * noise + 1) / lighting) * (desk | (lighting < 0.8))
     excess[black] = np.maximum(excess[black], grain[black] + 5)
-    return np.asarray(
-        cv2.add(grain, cv2.dilate(np.clip(3 * excess, 0, 255).astype(np.uint8), square(5)))
-    )
+    raised = cv2.dilate(np.clip(3 * excess, 0, 255).astype(np.uint8), square(5))
+    raised[on_paper & (cv2.erode(lighting, square(3)) > 0.85 * cv2.dilate(lighting, square(9)))] = 0
+    return np.asarray(cv2.add(grain, raised))
