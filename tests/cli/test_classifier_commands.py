@@ -126,7 +126,10 @@ def test_an_input_is_never_written_over(command, model, tmp_path):
     np.savetxt(source, np.column_stack([[0, 1], np.eye(2, 64)]), "%d")
     before = source.read_bytes()
     for line in (("train", source), ("predict", model, source)):
-        assert "also an input" in command(*line, "-o", source, fails=True).stderr
+        assert (
+            "also an input"
+            in command(*line, "-o", source, "--label-column", "first", fails=True).stderr
+        )
     assert source.read_bytes() == before
 
 

@@ -89,9 +89,7 @@ def train(
         raise InputError(f"--{name.replace('_', '-')} is for --method {users}, not {method}.")
     settings.pop("scale", None)
     if output.suffix.lower() in (".onnx", ".csv", ".xlsx", ".npz", ".npy", ".mat", ".gz"):
-        raise InputError(
-            f"train writes a .safetensors file, not {output.suffix}. Choose that ending."
-        )
+        raise InputError(f"train writes a .safetensors file, not {output.suffix}.")
     check_output(output)
 
     from eigendigit.data.batches import Batches

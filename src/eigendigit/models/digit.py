@@ -12,6 +12,7 @@ from eigendigit.models.base import Classifier
 from eigendigit.models.kernel import Stage
 
 EFFORTS = ("fast", "best")
+LEAST_LIKENESS = 0.1
 _CHUNK_PIXELS = 800_000
 
 
@@ -59,7 +60,10 @@ class DigitModel(Classifier):
             scores = self.full[0].scores(features[unsure])
             for view, stage in zip(self.views[1:], self.full[1:], strict=True):
                 scores += stage.scores(direction_features(images[unsure], view))
-            logits[unsure] = scores * (self.full_sharpness / len(self.full))
+            scores /= len(self.full)
+            # The scores of a digit add up to about 1, and those of a blank or noise to about 0.
+            likeness = scores.sum(axis=1, keepdims=True).clip(LEAST_LIKENESS, 1)
+            logits[unsure] = scores * (self.full_sharpness * likeness)
         return logits
 
 

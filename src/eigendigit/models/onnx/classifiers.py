@@ -5,7 +5,7 @@ import onnx
 from onnx import helper
 
 from eigendigit.models.base import Classifier
-from eigendigit.models.digit import DigitModel
+from eigendigit.models.digit import LEAST_LIKENESS, DigitModel
 from eigendigit.models.kernel import KernelModel, Stage
 from eigendigit.models.least_squares import LeastSquaresModel
 from eigendigit.models.onnx.directions import direction_features, find_ink
@@ -92,7 +92,8 @@ def _both_stages(model: DigitModel, ink: Value) -> Value:
     features = [direction_features(ink, view) for view in model.views]
     quick = _scores(model.quick, features[0])
     first, *others = map(_scores, model.full, features)
-    full = first.to("Mean", *others) * float(model.full_sharpness)
+    full = first.to("Mean", *others)
+    full = full * full.sum(1).to("Clip", LEAST_LIKENESS, 1.0) * float(model.full_sharpness)
     sure = _lead(quick, len(model.classes)) > float(model.margin)
     return sure.to("Where", quick * float(model.quick_sharpness), full)
 
