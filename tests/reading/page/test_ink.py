@@ -131,6 +131,11 @@ def test_a_wall_is_never_a_one(style):
     assert [height > 35 for _, height in pieces(field_ink(picture))] == [True] * 6
 
 
+def test_digits_may_be_taller_than_their_box():
+    picture = write(box(paper(140, 320), 30, 50, 280, 92), "235", 80, 45, size=52)
+    assert len(pieces(field_ink(picture))) == 3
+
+
 def test_a_digit_that_touches_a_wall_does_not_hide_it():
     picture = grid(paper(120, 340), range(20, 301, 56), [25, 90])
     for digit, x in zip("20305", [35, 107, 150, 188, 260], strict=True):

@@ -173,7 +173,8 @@ def _are_walls(cover: Array, crossing: Array, gaps: Array) -> Array:
     real[1:-1] &= ~narrow | (cover[1:-1].mean(axis=1) > 0.45)
     reached = (crossing > 0.6).sum(axis=0) > 0.55 * crossing.any(axis=1).sum()  # for each gap
     reached &= gaps > min(0.8, 0.45 * np.median(gaps))
-    real[0], real[-1] = reached[0], reached[-1]
+    inner = real[1:-1].all()  # a false wall inside makes the outer gaps seem narrow
+    real[0], real[-1] = reached[0] or not inner, reached[-1] or not inner
     return np.asarray(real)
 
 

@@ -130,7 +130,10 @@ class Network:
         long |= (self.count(long[self.other] & alike) > 0) & (size > 2.3) & straight
         long &= ~self._stacked_strokes(long, size)
         straight &= ~self.jumps
-        chosen = self.frames(long, straight & (size > np.where(self.is_level, 0.7, 1.02)))
+        closing = self.count(long[self.other] & self.at_corner) > 1  # digits may overflow a box
+        chosen = self.frames(
+            long, straight & (size > np.where(self.is_level | closing, 0.65, 1.02))
+        )
         if (chosen == long).all():
             return long | self._teeth(long, straight, digit), np.zeros_like(long)
         # A short line between two others may be a stroke. A wall makes a corner; or it looks like
