@@ -32,7 +32,8 @@ RECIPES = {"fast": _FAST, "best": replace(_FAST, centres=2800, axes=200, copied_
 _CAUTION = {"fast": 1.0, "best": 1.3}  # times the margin that the held rows call for
 _WARPS = 251
 _STRENGTH = 0.09, 0.6  # of their affine and elastic parts
-_JUNK_ROWS, _JUNK_CENTRES = 30, 25
+_JUNK_SHAPES = (8, 8), (16, 16), (28, 28), (64, 64), (28, 20), (40, 20), (20, 28), (20, 40)
+_JUNK_ROWS, _JUNK_CENTRES = 24, 25  # rows of each shape and kind, and centres in all
 _CALIBRATION_ROWS = 8_000
 
 
@@ -87,8 +88,8 @@ class DigitFit:
 def _no_digits(recipe: Recipe, rng: np.random.Generator) -> list[Array]:
     """Through each lens, a blank and noise of several grains, from sparse specks to static."""
     sets = []
-    for side in (8, 12, 16, 28, 40, 64):
-        static = rng.random((_JUNK_ROWS, side, side), np.float32)
+    for shape in _JUNK_SHAPES:
+        static = rng.random((_JUNK_ROWS, *shape), np.float32)
         specks = static < rng.uniform(0.03, 0.5, (_JUNK_ROWS, 1, 1))
         sets += [static, specks, rng.standard_normal(static.shape, np.float32)]
     blank = np.zeros((1, 8, 8), np.uint8)
