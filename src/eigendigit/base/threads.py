@@ -1,6 +1,7 @@
 """Spreading work that releases the GIL over the cores."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -40,7 +41,8 @@ def thread_count() -> int:
 
 
 @cache
-def _blas() -> Any:
+def _blas(with_scipy: bool) -> Any:
+    """The BLAS libraries now loaded. SciPy brings one of its own, so its arrival renews this."""
     return ThreadpoolController().select(user_api="blas")
 
 
@@ -51,7 +53,7 @@ def serial_blas() -> Iterator[None]:
     The limit is process-wide, so the first block to start sets it and the last to end lifts it.
     """
     with _lock:
-        _limits.append(None if _limits else _blas().limit(limits=1))
+        _limits.append(None if _limits else _blas("scipy.linalg" in sys.modules).limit(limits=1))
     try:
         yield
     finally:

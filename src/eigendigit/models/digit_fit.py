@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.base.threads import map_ordered
+from eigendigit.base.threads import map_ordered, serial_blas
 from eigendigit.data.batches import Batch, Batches
 from eigendigit.features.directions import View, as_images, direction_features
 from eigendigit.features.distort import random_warps
@@ -61,6 +61,7 @@ class DigitFit:
     summed: Summed
 
     @staticmethod
+    @serial_blas()  # the steps between the passes are too small to share
     def of(settings: DigitSettings, batches: Batches) -> "DigitFit":
         seed = int(np.random.default_rng(settings.random_state).integers(2**31))
         views = VIEWS[settings.effort]
