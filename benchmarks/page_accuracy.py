@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from benchmarks.harness import DATA, table
 from benchmarks.synthetic_pages import (
@@ -16,8 +17,18 @@ from eigendigit.reading.page.layouts import Found, read_page
 from eigendigit.reading.recognition.reader import load_reader
 
 Truth = dict[tuple[int, int], str]
-Scored = list[tuple[bool, bool]]  # for each field of a page: whether right, and whether unflagged
 FIRST_SEED = 100_000
+
+
+class Mark(NamedTuple):
+    """How one field fared."""
+
+    placed: bool  # both true and found, in this row and column
+    right: bool
+    unflagged: bool
+
+
+Scored = list[Mark]
 
 
 def labels(folder: str) -> list[dict[str, str]]:
@@ -38,7 +49,8 @@ def score(found: list[Found], truth: Truth, extra_is_wrong: bool = True) -> Scor
         reading = readings.get(key)
         right = bool(reading and reading.text == truth.get(key))
         right = right and (reading.text != "" or reading.status == "blank")
-        scored.append((right, bool(reading and reading.status != "review")))
+        unflagged = bool(reading and reading.status != "review")
+        scored.append(Mark(key in truth and key in readings, right, unflagged))
     return scored
 
 
@@ -60,19 +72,21 @@ def synthetic(compose: Callable[..., Page], layout: str, count: int) -> Iterator
         yield score(read_page(page.picture, layout, load_reader()), truth)
 
 
-def summary(name: str, pages: list[Scored]) -> list[str]:
+def summary(name: str, pages: list[Scored]) -> list[object]:
     fields = [field for page in pages for field in page]
-    passed = [right for right, unflagged in fields if unflagged]
+    passed = [field.right for field in fields if field.unflagged]
     return [
         name,
-        f"{sum(all(right for right, _ in page) for page in pages)} of {len(pages)}",
-        f"{sum(right for right, _ in fields) / len(fields):.1%} of {len(fields):,}",
+        len(pages),
+        sum(all(field.placed for field in page) for page in pages),
+        sum(all(field.right for field in page) for page in pages),
+        f"{sum(field.right for field in fields) / len(fields):.1%} of {len(fields):,}",
         f"{len(passed) / len(fields):.1%}",
         f"{passed.count(False)} ({passed.count(False) / max(len(passed), 1):.1%})",
     ]
 
 
-def rows() -> Iterator[list[str]]:
+def rows() -> Iterator[list[object]]:
     pages = labels("pages")
     plain = [row for row in pages if row["kind"] in ("plain-photo", "paper-on-desk")]
     scored = [score(real("pages", row["file"], "page"), truth_of(row["text"])) for row in plain]
@@ -87,4 +101,5 @@ def rows() -> Iterator[list[str]]:
 
 
 if __name__ == "__main__":
-    table(["Set", "Wholly right", "Fields right", "`ok` or `blank`", "Wrong among those"], rows())
+    pages = ["Pictures", "Layout right", "Wholly right"]
+    table(["Set", *pages, "Fields right", "`ok` or `blank`", "Wrong among those"], rows())

@@ -145,6 +145,13 @@ def test_a_digit_that_touches_a_wall_does_not_hide_it():
     assert max(height for _, height in found) < 50
 
 
+def test_a_pencilled_point_survives_beside_a_black_rule():
+    picture = line(
+        write(paper(120, 300), "2.5", 100, 40, shade=140), 20, 85, 280, 85, pen=3, shade=0
+    )
+    assert len(pieces(field_ink(picture))) == 3
+
+
 def test_a_five_keeps_its_loose_top():
     body = np.array([(0.1, 0.2), *STROKES["5"][2:]]) * 60 + 25
     picture = line(line(paper(100, 100), body, pen=3), 40, 22, 80, 18, pen=3)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
-from eigendigit.reading.page.sheet import closed, otsu, square
+from eigendigit.reading.page.sheet import centrality, closed, otsu, square
 
 SIDE = 100
 NO_DESK = np.zeros((1, 1), bool)
@@ -17,7 +17,7 @@ def find_desk(picture: Bytes, small: Bytes, pen: float) -> Array:
     only in shade, while a desk differs in colour or texture too, or is black, or surrounds it.
     """
     ground = closed(small, max(5, 2.5 * pen))
-    factor = max(2.5, np.sqrt(small.size) / SIDE)
+    factor = max(3, np.sqrt(small.size) / SIDE)
     size = (max(1, round(small.shape[1] / factor)), max(1, round(small.shape[0] / factor)))
     shade = np.asarray(cv2.resize(ground, size), np.uint8)
     darkest, lightest = cv2.minMaxLoc(shade)[:2]
@@ -26,11 +26,11 @@ def find_desk(picture: Bytes, small: Bytes, pen: float) -> Array:
     rough = cv2.medianBlur(cv2.resize(cv2.subtract(ground, small), size), 5).astype(np.float32)
     tint = _tint(picture, size)
     light = shade > otsu(shade)[0]
-    centre = np.outer(*(np.hanning(side + 2)[1:-1] for side in shade.shape))
-    worth = (centre * light * (shade / 255) ** 2 / (2 + rough)).ravel()
+    centre = centrality(*shade.shape)
+    worth = (centre * light * np.square(shade, dtype=np.float32) / (2 + rough)).ravel()
     if not worth.any():
         return NO_DESK
-    typical = np.searchsorted(np.cumsum(worth), np.arange(1, 100) / 100 * worth.sum())
+    typical = np.searchsorted(np.cumsum(worth, dtype=float), np.arange(1, 100) / 100 * worth.sum())
     white, grain = (float(np.sort(image.ravel()[typical])[49]) for image in (shade, rough))
     tinged = np.abs(tint - np.sort(tint.reshape(-1, 2)[typical], axis=0)[49]) @ np.ones(
         2, np.float32
@@ -44,7 +44,8 @@ def find_desk(picture: Bytes, small: Bytes, pen: float) -> Array:
         return NO_DESK
     outline = max(outlines, key=cv2.contourArea)
     hull = cv2.convexHull(outline)
-    inside = closed(np.pad(cv2.fillPoly(np.zeros_like(shade), [outline], 1), 5), 9)[5:-5, 5:-5] > 0
+    framed = np.zeros((size[1] + 10, size[0] + 10), np.uint8)
+    inside = closed(cv2.fillPoly(framed, [outline + 5], 1), 9)[5:-5, 5:-5] > 0
     if np.count_nonzero(~strange & ~inside) > 0.05 * inside.size and _is_surrounded(hull, shade):
         strange |= cv2.fillConvexPoly(np.zeros_like(shade), hull, 1) == 0
     desk = strange & ~inside

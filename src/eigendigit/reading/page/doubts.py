@@ -63,7 +63,7 @@ def _is_slight(digits: Marks, writing: Writing) -> bool:
     """Whether the marks are too faint or small to be taken for writing unless they read well."""
     shade, height = max(digits.shade.tolist()), max(digits.height.tolist())
     if len(digits) > 2:
-        return shade < max(20, 0.2 * writing.shade)
+        return bool(shade < max(20, 0.2 * writing.shade))
     speck = height < 0.1 * len(digits.labels) and (digits.area < 4 * digits.pen**2).all()
     faint = shade < max(23 + 1.5 * digits.grain.max(), 0.45 * writing.shade)
     return bool(speck or faint or height < 0.45 * writing.digit)

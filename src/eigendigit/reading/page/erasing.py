@@ -21,12 +21,19 @@ def are_slivers(marks: Marks, lines: Lines, upright: bool) -> Array:
     """Which marks are only what is left of a line: they lie along it, and are thin or fainter."""
     boxes = np.column_stack([marks.boxes[:, [1, 0, 3, 2]] if upright else marks.boxes, marks.shade])
     boxes = np.ascontiguousarray(boxes)
-    return _are_slivers(boxes, lines.start, lines.stop, lines.width, lines.shade, lines.path)
+    ink = marks.usual_shade() or 255.0
+    return _are_slivers(boxes, ink, lines.start, lines.stop, lines.width, lines.shade, lines.path)
 
 
 @kernel
 def _are_slivers(
-    boxes: Array, starts: Array, stops: Array, widths: Array, shades: Array, paths: Array
+    boxes: Array,
+    ink: float,
+    starts: Array,
+    stops: Array,
+    widths: Array,
+    shades: Array,
+    paths: Array,
 ) -> Array:
     slivers = np.zeros(len(boxes), np.bool_)
     for m in range(len(boxes)):
@@ -41,17 +48,11 @@ def _are_slivers(
                 continue
             thick = bottom - top - abs(one - two)
             on = abs(top + bottom - one - two) < widths[i] + 3
-            if (
-                shade < (0.6 if beyond < 3 else 0)
-                or (thick < 3 and shade < 1.1 and beyond < 3)
-                or (
-                    on
-                    and shade < 1.25
-                    and thick < widths[i] + 2.5
-                    and (beyond < 3 or shades[i] < 70)
-                )
-            ):
-                slivers[m] = True
+            if not on and boxes[m, 4] > 0.6 * ink and thick >= max(2.0, (right - left) / 2):
+                continue  # a decimal point beside the line
+            rim = beyond < 3 and shade < (1.1 if thick < 3 else 0.6)
+            piece = on and shade < 1.25 and thick < widths[i] + 2.5
+            slivers[m] |= rim or (piece and (beyond < 3 or shades[i] < 70))
     return slivers
 
 

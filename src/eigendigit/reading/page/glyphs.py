@@ -76,7 +76,7 @@ def _are_one_digit(one: Array, two: Array, apart: float, usual: float, few: bool
 
 @kernel
 def join_pieces(facts: Array, glyphs: Array, usual: float, few: bool) -> Array:
-    """Join the pieces of broken digits in `glyphs`, a copy of `facts`; return each mark's row there.
+    """Join the pieces of broken digits in `glyphs`, a copy of `facts`. Returns each mark's row.
 
     `few` says that there are too few marks for `usual` to be trusted.
     """

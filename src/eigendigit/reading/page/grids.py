@@ -81,17 +81,17 @@ def find_grids(writing: Writing) -> list[Grid]:
 def _trimmed(grid: Grid, written: Array) -> Grid | None:
     """The grid without the empty strips that lines leave by overshooting; None if it is no table.
 
-    Edges of paper and furniture meet too. A table is neatly framed, or has digits (`written`) in it.
+    Edges of paper and furniture meet too. A table is neatly framed, or has `written` points in it.
     """
     rows, columns = grid.cell_of(written)
-    filled = np.zeros(np.add(grid.shape, 2), bool)
+    filled: Array = np.zeros(np.add(grid.shape, 2), bool)
     filled[rows + 1, columns + 1] = True
     filled = filled[1:-1, 1:-1]
     heights, widths = np.diff(grid.nodes[:, 0, 1]), np.diff(grid.nodes[0, :, 0])
     kept = []
     for walls, used, gaps in (
-        (grid.level, filled.any(1), heights),
-        (grid.upright, filled.any(0), widths),
+        (grid.level, filled.sum(1) > 0, heights),
+        (grid.upright, filled.sum(0) > 0, widths),
     ):
         spare = (
             ~walls.drawn[[0, -1]].any(axis=1)

@@ -58,8 +58,8 @@ def candidates(marks: Marks, frame: tuple[float, ...]) -> list[tuple[float, Line
 
 def _with_loose_strokes(line: Line, marks: Marks) -> Line:
     """Add the pieces of a broken digit that lie above or below the line, such as a 5's top."""
-    own = np.isin(marks.label, line.marks.label)
-    tall = np.isin(marks.label, line.marks.label[line.tall])
+    same = marks.label[:, None] == line.marks.label
+    own, tall = same.any(axis=1), same[:, line.tall].any(axis=1)
     shade, pen = line.marks.shade.max(), line.marks.pen.max()
     free = ~own & (marks.shade > 0.45 * shade) & (marks.area > 2 * pen**2) & ~marks.aside
     added, single = False, marks.left[tall].max() < marks.right[tall].min()

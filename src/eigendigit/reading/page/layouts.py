@@ -127,10 +127,10 @@ def _may_be_turned(found: list[Found], writing: Writing, layout: str) -> bool:
     weights = [max(len(reading.text), 1) for reading in readings]
     score = np.average([legibility(reading) for reading in readings], weights=weights)
     if layout == "number":
-        return bool(score < 0.7)
+        return bool(score < 0.55)
     glyphs = [glyph for reading in readings for glyph in reading.glyphs]
     telling = sum(glyph.text in "347" and glyph.confidence > 0.97 for glyph in glyphs)
-    return not (score > 0.96 and telling or score > 0.85 and telling > 2 + 0.1 * len(glyphs))
+    return not ((score > 0.96 and telling) or (score > 0.85 and telling > 2 + 0.1 * len(glyphs)))
 
 
 def _read(places: list[Place], reader: Reader, rules: Rules) -> list[Found]:

@@ -128,8 +128,7 @@ def find_marks(sheet: Sheet) -> Marks:
     mask = _threshold(sheet.dark, sheet.grain)
     count, labels = cv2.connectedComponents(mask, connectivity=8, ltype=cv2.CV_32S)
     marks = Marks(sheet, labels, _measure(sheet.dark, sheet.grain, labels, count))
-    sides = np.repeat(marks.centre[:, None], 4, axis=1)
-    sides[:, [0, 1, 2, 3], [0, 1, 0, 1]] = marks.boxes
+    sides = marks.facts[:, [[LEFT, Y], [X, TOP], [RIGHT, Y], [X, BOTTOM]]]
     marks.facts[:, CUT] = sheet.margin(sides).min(axis=1) < 1
     # Where the sheet is only a part of the picture, its border can turn a shadow into a stroke.
     severed = ((marks.boxes <= 0) | (marks.boxes >= 2 * labels.shape[::-1])).any(
@@ -163,7 +162,7 @@ def _threshold(dark: Bytes, grain: Bytes) -> Bytes:
 
 @kernel
 def _measure(dark: Array, grain: Array, labels: Array, count: int) -> Array:
-    """The table of the pieces that are dark enough. Shade is a mean that favours a stroke's core."""
+    """The table of the pieces that are dark enough. A shade is a mean that favours the core."""
     facts = np.zeros((count, COLUMNS))
     edges, squares, peaks = np.zeros(count), np.zeros(count), np.zeros(count)
     for y in range(labels.shape[0]):

@@ -48,7 +48,7 @@ class Network:
         gappy = ~self.is_level & (self.solidity > 0.78) & (self.solidity < 0.96)
         gappy &= self.count(crossing) > 1
         if not gappy.any():
-            return gappy
+            return np.asarray(gappy)
         swapped, reach = np.ascontiguousarray(met[:, [1, 0, 3, 2]]), self.width + 3
         gaps = breaks(transposed(sheet.dark), upright.path, upright.shade, reach, swapped)
         return np.asarray(
@@ -59,7 +59,7 @@ class Network:
         """The lines of ruled or squared paper: many, long and close. No digits look like that."""
         slender = (self.length > 35 * self.width) & (self.wobble < 0.3 + 0.01 * self.length)
         slender &= self.exposure > 0.6
-        ruled = np.zeros_like(slender)
+        ruled = np.zeros(len(slender), bool)
         if slender.sum() < 4:
             return ruled
         for axis, members in enumerate([slender & ~self.is_level, slender & self.is_level]):

@@ -20,7 +20,10 @@ def pen_width(small: Bytes, white: float) -> tuple[float, bool]:
         return 0, False
     level, mask = otsu(dark)
     core = cv2.erode(mask, square(3))
-    if not cv2.countNonZero(cv2.erode(core, square(3))):  # nothing is broad, so all is stroke
+    unshrunk = side >= 40 and small.size < 120**2
+    if not cv2.countNonZero(
+        cv2.erode(core, square(5 if unshrunk else 3))
+    ):  # nothing is broad, so all is stroke
         return 2 * cv2.countNonZero(mask) / max(cv2.countNonZero(mask - core), 1), False
     count, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
     width, height, area = stats.T[2:]

@@ -11,7 +11,7 @@ BOXES = 20
 
 
 def without_rings(marks: Marks) -> Marks:
-    """Drop each mark that goes around a digit and has no digit's ink joined to it, and empty boxes."""
+    """Drop empty boxes, and each mark that goes around a digit with no digit joined to it."""
     drawn = np.flatnonzero(marks.could_be_digit)
     if len(drawn) < 2:
         return marks
@@ -24,7 +24,9 @@ def without_rings(marks: Marks) -> Marks:
         kept[i] = not _is_ring(marks, i)
     hollow = marks.area[outer] > 1.3 * marks.pen[outer] * (marks.width + marks.height)[outer]
     for i in (
-        outer[hollow & (marks.height[outer] > 20)][:BOXES].tolist()
+        outer[
+            hollow & (marks.height[outer] > 20) & (marks.height[outer] < 0.35 * len(marks.labels))
+        ][:BOXES].tolist()
         if len(drawn) < 3 * BOXES
         else []
     ):

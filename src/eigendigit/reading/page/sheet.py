@@ -1,7 +1,7 @@
 """The working image of a page, and the way back from it to the picture."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
@@ -109,6 +109,12 @@ def shrink(image: Bytes, factor: float) -> Bytes:
 
 def transposed(image: Bytes) -> Bytes:
     return np.asarray(cv2.transpose(image), np.uint8)
+
+
+@lru_cache(64)
+def centrality(height: int, width: int) -> Array:
+    """Weights that fall from 1 in the middle of a thumbnail to nearly 0 at its edges."""
+    return np.outer(np.hanning(height + 2)[1:-1], np.hanning(width + 2)[1:-1]).astype(np.float32)
 
 
 def square(size: float) -> Bytes:

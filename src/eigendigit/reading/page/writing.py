@@ -28,7 +28,7 @@ def find_writing(seen: Survey, side: int) -> Writing | None:
         sheet = lift(seen, factor, part)
         if np.mean(sheet.grain[::8, ::8] >= ROUGHEST) > 0.9 and sheet.grain.min() > ROUGHEST / 3:
             return None
-        writing = remove_ruling(_with_level_ruling(sheet))
+        writing = _without_ruling(sheet)
         if _is_speckled(writing.marks):
             writing = remove_ruling(replace(sheet, dark=np.asarray(cv2.medianBlur(sheet.dark, 5))))
             return writing if 0 < len(writing.marks) < 500 else None
@@ -38,7 +38,7 @@ def find_writing(seen: Survey, side: int) -> Writing | None:
             continue
         first = False
         if not len(writing.marks) and factor > 3 * closest and sheet.dark.max() > 6:
-            left, top, width, height = cv2.boundingRect(cv2.compare(sheet.dark, 6, cv2.CMP_GT))
+            left, top, width, height = cv2.boundingRect((sheet.dark > 6).view(np.uint8))
             part = sheet.box(corners((left - 30, top - 30, left + width + 30, top + height + 30)))
             factor = max(closest, 0.3 * factor)  # thin, small digits may have faded away
             continue
@@ -72,6 +72,17 @@ def _smaller_writing(marks: Marks) -> float:
     if len(blurred) > (max(10, 1.5 * marks.could_be_digit.sum()) if size else 0):
         return float(blurred.height.max())
     return size
+
+
+def _without_ruling(sheet: Sheet) -> Writing:
+    """On a small sheet, steep ruling is looked for only if something long was left behind."""
+    if max(sheet.dark.shape) > 400:
+        return remove_ruling(_with_level_ruling(sheet))
+    writing = remove_ruling(sheet)
+    longest = np.hypot(writing.marks.width, writing.marks.height).max(initial=0)
+    if longest < 0.5 * min(sheet.dark.shape) or (level := _with_level_ruling(sheet)) is sheet:
+        return writing
+    return remove_ruling(level)
 
 
 def _with_level_ruling(sheet: Sheet) -> Sheet:
