@@ -185,6 +185,17 @@ def test_a_column_of_ones_is_not_a_wall(room):
     assert [len(pieces(cell.ink)) for cell in places] == 8 * [1, 1, 0]
 
 
+def test_writing_runs_on_through_a_merged_cell():
+    picture = table()
+    picture[43:108, 45:275] = 240
+    assert texts(read(write(picture, "20354", 70, 55), "table")) == [["20354", "", "7"], *CELLS[1:]]
+
+
+def test_a_slash_in_a_cell_is_not_an_ok_one():
+    field = read(line(table(), 175, 98, 220, 55), "table")[1]
+    assert field.reading.status == "review"
+
+
 def test_a_table_needs_no_frame():
     picture = table()
     picture[:46] = picture[245:] = picture[:, :46] = picture[:, 375:] = 240
@@ -272,6 +283,9 @@ def test_any_scribble_gives_fields_inside_the_picture(seed, height, width, layou
         (page_of_numbers, "page", {"paper": "boxes", "desk": "dark", "tilt": 18}),
         (page_of_numbers, "page", {"paper": "underlined", "inverted": True}),
         (table_of_numbers, "table", {"desk": "dark", "tilt": 27, "perspective": 0.08}),
+        (table_of_numbers, "table", {"style": "by hand"}),
+        (table_of_numbers, "table", {"style": "banded"}),
+        (table_of_numbers, "table", {"style": "double"}),
         (table_of_numbers, "table", {"bend": 0.02, "shadow": 0.5}),
     ],
 )

@@ -49,8 +49,9 @@ def _contents(writing: Writing, marks: Marks, outline: Array, digit: float) -> t
     frame = (*outline.min(axis=0).tolist(), *outline.max(axis=0).tolist())
     found = [pair for pair in candidates(marks, frame) if pair[1].size > 0.3 * digit]
     if not found:  # a dash or a tick is not blank paper, though a speck is
-        drawn = marks[np.maximum(marks.width, marks.height) > max(0.4 * digit, 6)]
-        return drawn.ink(), ""
+        off_centre = np.abs(marks.centre - outline.mean(axis=0)) / np.ptp(outline, axis=0)
+        drawn = np.maximum(marks.width, marks.height) > max(0.4 * digit, 6)
+        return marks[drawn & (off_centre.max(axis=1) < 0.36)].ink(), ""
     (prominence, line), *others = found
     rivals = [
         other
@@ -58,7 +59,17 @@ def _contents(writing: Writing, marks: Marks, outline: Array, digit: float) -> t
         if weight > 0.3 * prominence and other.size > 0.55 * line.size
     ]
     doubt = place.MORE if rivals or line.has_hole() else doubt_about(line, writing)
+    if not doubt and len(line.marks) == 1 and _is_slash(line.marks):
+        doubt = place.SLASH
     return _straightened(line.marks.ink(), outline), doubt
+
+
+def _is_slash(mark: Marks) -> bool:
+    """Whether a mark is one straight stroke that leans too far to pass for a 1 unchecked."""
+    if mark.width[0] < 0.8 * mark.height[0]:
+        return False
+    breadth, length = sorted(cv2.minAreaRect(mark.pixels(0).astype(np.int32))[1])
+    return breadth < 0.27 * length
 
 
 def _straightened(ink: Bytes, outline: Array) -> Bytes:

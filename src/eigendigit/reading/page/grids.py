@@ -70,7 +70,9 @@ def find_grids(writing: Writing) -> list[Grid]:
                 grids.append(grid)
     on_paper = [grid for grid in grids if sheet.on_desk(grid.nodes).mean() < 0.5]
     grids = on_paper or grids
-    grids = [grid for grid in grids if grid.shape != (1, 1)] or grids
+    larger = [grid for grid in grids if grid.shape != (1, 1)]
+    if sum(np.prod(grid.shape) for grid in larger) > len(grids) - len(larger):
+        grids = larger  # else it is a form made of single boxes
     grids = [grid for grid in grids if not any(_holds(other, grid) for other in grids)]
     whole = [sheet.margin(grid.nodes).min() > STEP for grid in grids]
     first = [grid for grid, is_whole in zip(grids, whole, strict=True) if is_whole]
