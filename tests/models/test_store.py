@@ -81,6 +81,16 @@ def test_truncated_foreign_inconsistent_and_newer_files(tmp_path):
             ed.load(path)
 
 
+@pytest.mark.parametrize(
+    "change", [{"quick_sharpness": 1e308}, {"views": [{"tensor": "quick.expansion.origin"}] * 2}]
+)
+def test_what_fuzzing_found(tmp_path, change):
+    meta, arrays = read_model_file(STORED / "digit.safetensors")
+    rewrite(tmp_path / "m", meta | change, arrays)
+    with pytest.raises(ed.InputError, match="damaged"):
+        ed.load(tmp_path / "m")
+
+
 def slots(tree):
     for key, value in tree.items() if isinstance(tree, dict) else enumerate(tree):
         yield tree, key

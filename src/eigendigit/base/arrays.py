@@ -12,6 +12,8 @@ from eigendigit.base.errors import InputError
 Array = NDArray[Any]
 Bytes = NDArray[np.uint8]
 
+LARGEST = 1e30  # setting, so that arithmetic with it stays within float32
+
 
 def flat(x: Array) -> Array:
     """One row for each sample."""
@@ -34,5 +36,5 @@ def check_count(name: str, value: object, least: int = 1) -> None:
 
 
 def check_amount(name: str, value: object) -> None:
-    if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
-        raise InputError(f"{name} must be a number of at least 0, not {value!r}.")
+    if not isinstance(value, Real) or not 0 <= float(value) <= LARGEST:
+        raise InputError(f"{name} must be a number from 0 to {LARGEST}, not {value!r}.")

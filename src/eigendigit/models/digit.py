@@ -39,6 +39,8 @@ class DigitModel(Classifier):
     def __post_init__(self) -> None:
         super().__post_init__()
         for view, stage in zip(self.views[:1] + self.views, (self.quick, *self.full), strict=True):
+            if not isinstance(view, View):
+                raise InputError("The views are of the wrong kind.")
             stage.check(view.size, len(self.classes))
         for name in ("margin", "quick_sharpness", "full_sharpness"):
             check_amount(name, getattr(self, name))

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from eigendigit.base.arrays import Array, check_count, check_shape, flat
+from eigendigit.base.arrays import LARGEST, Array, check_count, check_shape, flat
 from eigendigit.base.errors import InputError
 from eigendigit.base.memory import require_memory
 from eigendigit.base.threads import map_rows
@@ -27,7 +27,7 @@ class MinMax:
     def __post_init__(self) -> None:
         check_shape("low", self.low, self.width)
         check_shape("high", self.high, self.width)
-        if not -np.inf < self.bottom < self.top < np.inf:
+        if not -LARGEST < self.bottom < self.top < LARGEST:
             raise InputError("The range to scale to is empty.")
 
     @staticmethod
