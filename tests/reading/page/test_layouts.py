@@ -123,6 +123,13 @@ def test_punched_holes_are_not_numbers():
     assert texts(read(picture)) == LINES
 
 
+def test_a_large_one_is_not_a_wall_among_small_print():
+    picture = paper(520, 700)
+    for y in range(30, 300, 26):
+        write(picture, "2035" * 11, 30, y, size=14)
+    assert texts(read(write(picture, "417", 100, 380, size=62)))[-1] == ["417"]
+
+
 def test_small_writing_is_found_beside_large():
     picture = write(write(paper(900, 900), "27", 100, 60, size=220), "4305", 100, 600, size=22)
     assert texts(read(picture)) == [["27"], ["4305"]]
@@ -194,6 +201,15 @@ def test_writing_runs_on_through_a_merged_cell():
 def test_a_slash_in_a_cell_is_not_an_ok_one():
     field = read(line(table(), 175, 98, 220, 55), "table")[1]
     assert field.reading.status == "review"
+
+
+def test_a_score_sheet_with_double_lines_and_small_print_keeps_its_rows(shared_data):
+    found = read(load_picture(shared_data / "pages/score_kniffel.jpg"), "table")
+    assert list({field.table: (field.row, field.column) for field in found}.values()) == [
+        (9, 8),
+        (10, 8),
+    ]
+    assert {field.reading.status for field in found if field.column > 3} == {"blank"}
 
 
 def test_a_table_needs_no_frame():

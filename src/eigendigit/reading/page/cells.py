@@ -46,12 +46,14 @@ def _contents(writing: Writing, marks: Marks, outline: Array, digit: float) -> t
     """A cell's clean ink, and any doubt about it."""
     if not len(marks):
         return NO_INK, ""
+    off_centre = (np.abs(marks.centre - outline.mean(axis=0)) / np.ptp(outline, axis=0)).max(axis=1)
+    if ((off_centre > 0.38) & (marks.height < 0.3 * np.ptp(outline[:, 1]))).all():
+        return NO_INK, ""  # crumbs of the walls
     frame = (*outline.min(axis=0).tolist(), *outline.max(axis=0).tolist())
     found = [pair for pair in candidates(marks, frame) if pair[1].size > 0.3 * digit]
     if not found:  # a dash or a tick is not blank paper, though a speck is
-        off_centre = np.abs(marks.centre - outline.mean(axis=0)) / np.ptp(outline, axis=0)
         drawn = np.maximum(marks.width, marks.height) > max(0.4 * digit, 6)
-        return marks[drawn & (off_centre.max(axis=1) < 0.36)].ink(), ""
+        return marks[drawn & (off_centre < 0.36)].ink(), ""
     (prominence, line), *others = found
     rivals = [
         other

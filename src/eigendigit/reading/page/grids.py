@@ -159,7 +159,12 @@ def _lattice(level: Lines, upright: Lines, digit: float) -> Grid | None:
         nodes = _nodes(across, down)
         covers = across.cover(nodes[..., 0]), down.cover(nodes[..., 1].T)
         gaps = np.diff(nodes[..., 1], axis=0).mean(axis=1), np.diff(nodes[..., 0]).mean(axis=0)
-        real = _are_walls(*covers, gaps[0] / digit), _are_walls(*covers[::-1], gaps[1] / digit)
+        real = _inner_walls(covers[0], gaps[0]), _inner_walls(covers[1], gaps[1])
+        if real[0].all() and real[1].all():  # false walls inside would mislead about the outer ones
+            real = (
+                _outer_walls(covers[1], gaps[0] / digit),
+                _outer_walls(covers[0], gaps[1] / digit),
+            )
         if real[0].all() and real[1].all():
             drawn = min(cover[cover.any(axis=1)].mean() if cover.any() else 0 for cover in covers)
             return Grid(across, down, nodes) if drawn > 0.5 else None
@@ -167,17 +172,22 @@ def _lattice(level: Lines, upright: Lines, digit: float) -> Grid | None:
     return None
 
 
-def _are_walls(cover: Array, crossing: Array, gaps: Array) -> Array:
-    """Which walls to keep, given the cover along and between them, and their gaps in digits."""
-    sides = (cover > 0.7).sum(axis=1)
-    real = sides >= min(2, (cover.shape[1] + 1) // 3 or 1)
+def _inner_walls(cover: Array, gaps: Array) -> Array:
+    """Which walls to keep: an inner one is drawn along whole cells, and leaves room beside it."""
+    real = np.ones(len(cover), bool)
+    sides = (cover[1:-1] > 0.7).sum(axis=1) >= min(2, (cover.shape[1] + 1) // 3 or 1)
     narrow = np.minimum(gaps[:-1], gaps[1:]) < 0.75 * np.median(gaps)
-    real[1:-1] &= ~narrow | (cover[1:-1].mean(axis=1) > 0.45)
-    reached = (crossing > 0.6).sum(axis=0) > 0.55 * crossing.any(axis=1).sum()  # for each gap
+    real[1:-1] = sides & (~narrow | (cover[1:-1].mean(axis=1) > 0.45))
+    return real
+
+
+def _outer_walls(crossing: Array, gaps: Array) -> Array:
+    """Which walls to keep: most crossing walls must reach an outer one, over a digit's room."""
+    reached = (crossing > 0.6).sum(axis=0) > 0.55 * crossing.any(axis=1).sum()
     reached &= gaps > min(0.8, 0.45 * np.median(gaps))
-    inner = real[1:-1].all()  # a false wall inside makes the outer gaps seem narrow
-    real[0], real[-1] = reached[0] or not inner, reached[-1] or not inner
-    return np.asarray(real)
+    real = np.ones(len(gaps) + 1, bool)
+    real[[0, -1]] = reached[[0, -1]]
+    return real
 
 
 def _walls(lines: Lines, tolerance: float) -> Walls:

@@ -71,6 +71,10 @@ class Marks:
         """Without what is so faint beside the rest that it must be rubbed out or on the back."""
         return self[self.shade > min(0.22 * self.usual_shade(), 32)]
 
+    def large_height(self) -> float:
+        """The height of the largest writing."""
+        return _quantile_of_digits(self.facts, HEIGHT, 0.98)
+
     def small_height(self) -> float:
         """The height of the smaller writing."""
         return _quantile_of_digits(self.facts, HEIGHT, 0.25)

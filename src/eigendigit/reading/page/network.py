@@ -110,13 +110,16 @@ class Network:
         possible = (slender > np.where(held, 6, 14)) & self.solid
         return self.frames(sure, possible & (self.exposure > 0.3))
 
-    def ruling(self, digit: float, pen: float = np.inf) -> tuple[Array, Array]:
+    def ruling(self, digit: float, pen: float = np.inf, tall: float = 0) -> tuple[Array, Array]:
         """The lines that are no part of digits of this height; and those that may be walls or 1s.
 
         `pen` is the weight of the digits' strokes. A line that is as heavy needs more proof.
+        `tall` is the height of the largest writing, which on a form is far above the print's.
         """
         size, edges = self.length / digit, self.at_edge.sum(axis=1)
         long = np.where(self.is_level, size > 2.5, (size > 3.3) & (self.length > 25 * self.width))
+        free = (self.held_ends(long) == 0) & (self.count(long[self.other] & self._alike()) < 2)
+        long &= ~free | (self.length > 1.5 * min(tall, 5 * digit))
         inked = np.abs(self.weight - pen) < 0.45
         true = (self.wobble < 0.25 + 0.004 * self.length) & (np.abs(self.slope) < 0.1)
         long |= (edges == 1) & (size > 2) & (true | ~inked)
@@ -127,7 +130,9 @@ class Network:
         long |= (self.count(long[self.other]) >= 2) & (size > 2.6) & self.solid
         straight = self.solid & (self.wobble < 0.3 + 0.012 * self.length)
         alike = self._alike()
-        long |= (self.count(long[self.other] & alike) > 0) & (size > 2.3) & straight
+        crosses = self.count(long[self.other] & alike & ~self.at_end.any(axis=1)) > 0
+        ends_on = (self.count(long[self.other] & alike) > 0) & (self.length > min(tall, 5 * digit))
+        long |= (crosses | ends_on) & (size > 2.3) & straight
         long &= ~self._stacked_strokes(long, size)
         straight &= ~self.jumps
         closing = self.count(long[self.other] & self.at_corner) > 1  # digits may overflow a box

@@ -106,7 +106,8 @@ def remove_ruling(sheet: Sheet) -> Writing:
     suspects = network.suspects()
     marks = _without(sheet, level[suspects[is_level]], upright[suspects[~is_level]])
     if digit := marks.usual_height():
-        chosen, ones = network.ruling(digit, np.log(0.8 * marks.usual_shade() * marks.usual_pen()))
+        pen = np.log(0.8 * marks.usual_shade() * marks.usual_pen())
+        chosen, ones = network.ruling(digit, pen, marks.large_height())
     else:
         chosen, ones = network.ruling_of_empty_sheet(suspects), np.zeros_like(suspects)
     across, walls = level[chosen[is_level]], upright[chosen[~is_level]]
