@@ -85,7 +85,7 @@ class Sheet:
         starts = solid[rows].argmax(axis=1)
         ends = solid.shape[1] - solid[rows, ::-1].argmax(axis=1)
         apart = self.right - starts.min()
-        tucked = max((self.edge[top + rows] - starts).max(), apart - 0.25 * SIZE)
+        tucked = max((self.edge[top + rows] - starts).max(), apart - 0.3 * SIZE)
         left = round(apart + (tucked - apart) * min(1, self.rng.uniform(0, 1.6)) + gap)
         self._put(distance, max(left, 0), top, kind, self.rng.uniform(0.85, 1))
         self.edge[top + rows] = np.maximum(self.edge[top + rows], left + ends)
@@ -217,9 +217,12 @@ def _number(hands: Hands, rng: np.random.Generator, struck: bool) -> Field:
         hand = font_hand(_pick(PRINT_FONTS if printed else HAND_FONTS, rng), _CHARACTERS)
     half, loose = _pen(rng), 0.0 if printed else rng.uniform(0.3, 1.3)
     neat = rng.random() < 0.12  # a ruler-straight 1, on a sheet that does not bend
+    marker = source == 0 and rng.random() < 0.3  # the scan's own thick strokes
+    half = 2.8 if marker else half
     sheet = Sheet(len(text + ending), half, rng)
     gap = rng.uniform(-0.02, 0.12) if rng.random() < 0.45 else rng.uniform(0.1, 0.45)
     gap = (rng.uniform(0.06, 0.25) if printed else gap) * SIZE
+    gap = -0.02 * SIZE if not printed and rng.random() < 0.12 else gap
     wide = rng.lognormal(0.12 if hand is None else 0.02, 0.08 + 0.12 * loose)
     zeros = min(1, rng.uniform(0.5, 1.4))
     joined, last = not printed and rng.random() < (0.6 if "00" in text else 0.17), ""
@@ -232,7 +235,7 @@ def _number(hands: Hands, rng: np.random.Generator, struck: bool) -> Field:
             elif hand is None or (not printed and hands.fonts and rng.random() < 0.08):
                 shape = shape_of_strokes(draw_digit(character, rng))
             else:
-                shape = _pick(hand[character], rng)
+                shape, pen = _pick(hand[character], rng), 0 if marker else pen
             tall = rng.lognormal(0, 0.11 * loose) * (zeros if character == "0" and loose else 1)
             lift = (rng.normal(0, 0.06) * loose + (1 - tall) * rng.uniform(0, 0.8)) * SIZE
             if character in "479" and loose and rng.random() < 0.15:

@@ -29,7 +29,7 @@ def learn_projection(
         axes = _leading(stretch, scatter, width)
         x = centred @ (_SCALES[:, None] * axes).astype(np.float32)
         chosen = hard_rows(labels, margins, centres, rng)
-        machine = fit_machine(x, labels, margins, chosen, 0.01, each=centres // 2)
+        machine = fit_machine(x, labels, margins, chosen, 0.01)
         margins = margins_of(machine, x)
         values, vectors = np.linalg.eigh(axes @ _slopes(machine, x, labels, margins) @ axes.T)
         stretch = (vectors * values.clip(0) ** 0.25) @ vectors.T

@@ -19,7 +19,7 @@ from eigendigit.reading.recognition.reader import BUNDLED, Reader
 from eigendigit.reading.recognition.scorer import Scorer
 from eigendigit.reading.recognition.spelling import EVIDENCE, MARK_EVIDENCE, digits_of, spell
 from eigendigit.reading.recognition.storage import Replay
-from training.fields import NOISE, Field, Hands, random_field
+from training.fields import NOISE, OTHER, Field, Hands, random_field
 from training.labels import UNSURE, label_candidates
 from training.metric import learn_projection
 from training.shapes import CALIBRATION_WRITERS, Hand, european_inks, hand_of, symbol_hands
@@ -30,15 +30,14 @@ _CHUNK = 5000  # fields from one seed
 
 @dataclass(frozen=True)
 class Plan:
-    fields: int = 90_000
+    fields: int = 70_000
     first_chunks: int = 4  # those that the projection and the rough machine learn from
     dimensions: int = 128
-    rough: int = 500
-    guide: int = 1500
-    fine: int = 5000
-    each: int = 1800  # of the fine centres, for each class
-    replay: int = 10_000
-    checks: int = 8000  # synthetic fields for the calibration
+    rough: int = 400
+    guide: int = 1200
+    fine: int = 3000
+    replay: int = 14_000
+    checks: int = 6000  # synthetic fields for the calibration
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ def load_writers(data: Path) -> tuple[Writers, Writers]:
     trained = [name for name in european if name not in CALIBRATION_WRITERS]
     american, unseen = (hand_of(mnist.images[rows], texts[rows]) for rows in np.s_[:cut, cut:])
     return (
-        writers(trained, [(american, 0.32), (digits, 0.03)], 0.25, 0.1),
+        writers(trained, [(american, 0.3), (digits, 0.02)], 0.25, 0.09),
         writers(list(CALIBRATION_WRITERS), [(unseen, 0.5)], 0.5, 0),
     )
 
@@ -95,7 +94,7 @@ def chunks(writers: Writers, count: int) -> Iterator[tuple[Array, Array]]:
     yield examples(writers.scans, np.random.default_rng(0))
 
 
-def fit_scorer(source: Iterator[tuple[Array, Array]], plan: Plan) -> tuple[Scorer, Replay]:
+def fit_scorer(source: Iterator[tuple[Array, Array]], plan: Plan) -> Scorer:
     rng = np.random.default_rng(0)
     first = [next(source) for _ in range(plan.first_chunks)]
     features, labels = map(np.concatenate, zip(*first, strict=True))
@@ -106,11 +105,9 @@ def fit_scorer(source: Iterator[tuple[Array, Array]], plan: Plan) -> tuple[Score
     machines = []
     for size in (plan.rough, plan.guide, plan.rough):  # each chooses the next one's centres
         centres = hard_rows(labels, margins, size, rng)
-        machines.append(fit_machine(x, labels, margins, centres, 0.02, 4, each=600))
+        machines.append(fit_machine(x, labels, margins, centres, 0.02, 3))
         margins = margins_of(machines[-1], x)
     _, guide, rough = machines
-    drawn = _replay_rows(labels, margins, plan.replay, rng)
-    replay = Replay(x[drawn].astype(np.float16), labels[drawn])
 
     kept = []
     for features, labels in (chunk for part in (first, source) for chunk in part):
@@ -121,7 +118,7 @@ def fit_scorer(source: Iterator[tuple[Array, Array]], plan: Plan) -> tuple[Score
         kept.append((x[matters], labels[matters], margins[matters]))
     x, labels, margins = map(np.concatenate, zip(*kept, strict=True))
     _say(f"Solving for {plan.fine:,} centres on {len(x):,} candidates")
-    return Scorer(mean, projection, rough, fit_fine(x, labels, margins, plan, rng)), replay
+    return Scorer(mean, projection, rough, fit_fine(x, labels, margins, plan, rng))
 
 
 def fit_fine(
@@ -133,24 +130,28 @@ def fit_fine(
     all of it on telling them from each other, and has a say in the digits.
     """
     chosen, whole = hard_rows(labels, margins, plan.fine, rng), labels != NOTHING
-    every = fit_machine(x, labels, margins, chosen, 0.03, each=plan.each)
+    every = fit_machine(x, labels, margins, chosen, 0.015)
     rows = np.concatenate([chosen, np.setdiff1d(np.flatnonzero(whole), chosen)])
     x, labels, chosen = x[rows], labels[rows], np.arange(len(chosen))
-    apart = fit_machine(x, labels, margins_of(every, x), chosen, 0.03, each=plan.each // 2)
+    apart = fit_machine(x, labels, margins_of(every, x), chosen, 0.02, rounds=2)
     share = np.where(np.arange(NOTHING) < DASH, np.float32(0.25), np.float32(0))
     weights = every.weights + share * (apart.weights - every.weights)
     return Machine(every.centres, weights, every.bias + share * (apart.bias - every.bias))
 
 
-def _replay_rows(labels: Array, margins: Array, count: int, rng: np.random.Generator) -> Array:
-    """Rows that are read rightly, mostly not by much, with the marks well represented."""
-    least = (signs_of(labels) * margins).min(axis=1)
-    odds = np.where(least > 0, np.where(least < 1, 1, 0.2), 1e-9)
-    odds *= np.select([labels < DASH, labels < NOTHING], [1, 1.5], 0.3)
-    return np.argsort(rng.exponential(size=len(labels)) / odds)[:count]
+def choose_replay(scorer: Scorer, fields: list[Field], count: int) -> Replay:
+    """Candidates that are read rightly, mostly not by much, with the marks well represented."""
+    rng = np.random.default_rng(0)
+    features, labels = examples(fields, rng)
+    x = scorer.project(features)
+    least = (signs_of(labels) * margins_of(scorer.fine, x)).min(axis=1)
+    odds = np.where(least > 0, np.where(least < 1, 1, 0.3), 1e-9)
+    odds *= np.select([labels < DASH, labels < NOTHING], [1, 1.2], 0.05)
+    drawn = np.argsort(rng.exponential(size=len(labels)) / odds)[:count]
+    return Replay(x[drawn].astype(np.float16), labels[drawn])
 
 
-def unseen_fields(writers: Writers, count: int) -> list[Field]:
+def fresh_fields(writers: Writers, count: int) -> list[Field]:
     rng = np.random.default_rng(1 << 20)
     return [*writers.scans, *(random_field(writers.hands, rng) for _ in range(count))]
 
@@ -158,7 +159,8 @@ def unseen_fields(writers: Writers, count: int) -> list[Field]:
 def calibrate(scorer: Scorer, fields: list[Field]) -> Calibration:
     digits, marks = [], []
     for field in fields:
-        if lattice := lattice_of(field.ink):
+        lookalike = not field.text and OTHER not in field.kinds  # such as SOS: nobody could tell
+        if not lookalike and (lattice := lattice_of(field.ink)):
             spelling = spell(lattice, scorer.margins([lattice])[0])
             if is_number(spelling):
                 right = digits_of(spelling.text) == digits_of(field.text)
@@ -188,9 +190,10 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, default=BUNDLED)
     arguments, plan = parser.parse_args(), Plan()
     training, checking = load_writers(arguments.data)
-    scorer, replay = fit_scorer(chunks(training, plan.fields), plan)
+    scorer = fit_scorer(chunks(training, plan.fields), plan)
     _say("Calibrating")
-    calibration = calibrate(scorer, unseen_fields(checking, plan.checks))
+    calibration = calibrate(scorer, fresh_fields(checking, plan.checks))
+    replay = choose_replay(scorer, fresh_fields(training, plan.replay // 4), plan.replay)
     Reader(scorer, calibration, replay).save(arguments.output)
 
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.reading.recognition.line import Line
+from eigendigit.reading.recognition.line import Line, is_struck
 from eigendigit.reading.recognition.spelling import UNEXPLAINED, Spelling
 from eigendigit.reading.rules import Rule
 
-OK = 0.95  # the least confidence of an `ok` field
+OK = 0.9  # the least confidence of an `ok` field
 FORCED = 3.0  # a rule may overturn log odds of up to this
 NO_NUMBER = "not a number"
 
@@ -63,6 +63,7 @@ def objection(
         "another reading is likelier, but breaks the rule": spelling.steered > _NUDGED,
         "some of the ink is not a digit": UNEXPLAINED in spelling.written or spelling.strange > 0.1,
         "there is more writing above or below": line.weight < 0.7,
+        "it may be struck out": is_struck(line),
         "the writing is too small": line.height < _SMALLEST,
         "a digit is unclear": digits * marks < OK and digits <= marks,
         "a point, comma or minus sign is in doubt": digits * marks < OK,

@@ -10,9 +10,9 @@ from eigendigit.reading.recognition.machine import Machine
 from eigendigit.reading.recognition.scorer import Scorer
 from eigendigit.reading.recognition.storage import Replay
 
-_ROUGH_CENTRES, _FINE_CENTRES = 200, 1500  # at most
-_EACH = 600  # centres for each class
-_RIDGE = 0.1
+_ROUGH_CENTRES, _FINE_CENTRES = 150, 800  # at most
+_REPLAYS = 2  # times that each replay row counts
+_RIDGE = 0.15
 _REMEMBERED = 3000  # new rows that join the replay
 
 
@@ -43,11 +43,11 @@ class Corrector:
 
     def _correction(self, chosen: Array, margins: Array, most: int) -> Machine:
         new, rng = np.flatnonzero(chosen), np.random.default_rng(0)
-        rows = np.concatenate([new, np.arange(self.new, len(self.x))])
+        rows = np.concatenate([new, np.tile(np.arange(self.new, len(self.x)), _REPLAYS)])
         x, labels, margins = self.x[rows], self.labels[rows], margins[rows]
         count = min(most, len(new) // 3 + 1)
         centres = hard_rows(labels[: len(new)], margins[: len(new)], count, rng)
         # A replay row asks only to stay as right as it was, so it gives no push of its own.
         signs = signs_of(labels[len(new) :])
         margins[len(new) :] = signs * np.maximum(signs * margins[len(new) :], 1)
-        return fit_machine(x, labels, margins, centres, _RIDGE, each=_EACH, correct=True)
+        return fit_machine(x, labels, margins, centres, _RIDGE, correct=True)

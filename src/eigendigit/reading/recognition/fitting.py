@@ -16,7 +16,7 @@ from eigendigit.reading.recognition.classes import NOTHING
 from eigendigit.reading.recognition.machine import Machine
 
 _STEPS = np.array([1, 0.8, 0.6, 0.4, 0.25, 0.1, 0.0])
-_MOST_ROWS = 20  # in one solve, for each centre; more are sampled and weighted
+_MOST_ROWS = 16  # in one solve, for each centre; more are sampled and weighted
 
 
 def signs_of(labels: Array) -> Array:
@@ -42,12 +42,10 @@ def fit_machine(
     chosen: Array,
     ridge: float,
     rounds: int = 3,
-    each: int | None = None,
     correct: bool = False,
 ) -> Machine:
     """Fit to rows (n, d) with the rows `chosen` as centres, from another model's `margins`.
 
-    A class uses only the `each` centres that look most like it, which makes its solve cheap.
     With `correct`, the machine is a correction to be added to the margins. It then has no bias, so
     it fades away from its centres.
     """
@@ -55,20 +53,15 @@ def fit_machine(
     centres = x[chosen].astype(np.float16)
     lifted = lift_centres(centres.astype(np.float32), 1.0)
     penalty = ridge * kernel_features(centres, lifted)
-    likeness = margins[chosen] + (signs[chosen] > 0)
-    used = np.argsort(-likeness, axis=0, kind="stable")[:each].T
     base = margins if correct else np.zeros_like(signs)
 
     def solve(task: tuple[int, Array, Array]) -> Array:
         kind, rows, shares = task
-        own, column = used[kind], np.zeros(len(centres) + 1)
-        if len(rows):
-            targets = (signs[rows, kind] - base[rows, kind])[:, None]
-            sums = Moments.of(kernel_features(x[rows], lifted[:, own]), targets, shares, rough=True)
-            sums = _about_zero(sums) if correct else sums
-            weights, bias = penalised(sums, penalty[np.ix_(own, own)])
-            column[own], column[-1] = weights[:, 0], bias[0]
-        return column
+        if not len(rows):
+            return np.zeros(len(centres) + 1)
+        targets = (signs[rows, kind] - base[rows, kind])[:, None]
+        sums = Moments.of(kernel_features(x[rows], lifted), targets, shares, rough=True)
+        return np.append(*penalised(_about_zero(sums) if correct else sums, penalty))
 
     def machine(solution: Array) -> Machine:
         return Machine(centres, solution[:-1].astype(np.float32), solution[-1].astype(np.float32))
@@ -77,7 +70,7 @@ def fit_machine(
     for turn in range(rounds):
         short = 1 - signs * margins
         tasks = [
-            (kind, *_inside(short[:, kind], signs[:, kind], _MOST_ROWS * used.shape[1], rng))
+            (kind, *_inside(short[:, kind], signs[:, kind], _MOST_ROWS * len(centres), rng))
             for kind in range(NOTHING)
         ]
         aim = np.column_stack(list(map_ordered(solve, tasks)))

@@ -53,6 +53,29 @@ def main_line(ink: Array) -> Line | None:
     return _draw(own, left + x, top + y, height, float(weights[main] / weights.sum()))
 
 
+def is_struck(line: Line) -> bool:
+    """Whether one straight stroke runs through the middle of the line from end to end."""
+    left, top, wide, tall = cv2.boundingRect(line.image)
+    return wide > 1.1 * HEIGHT and _crossed(line.image, left + 2, top, wide - 5, tall)
+
+
+@kernel
+def _crossed(image: Array, left: int, top: int, wide: int, tall: int) -> bool:
+    for start in range(top, top + tall):
+        for end in range(top, top + tall):
+            if abs(start + end - 2 * top - tall) > 0.5 * tall or abs(end - start) > 0.65 * wide:
+                continue
+            misses = 0
+            for step in range(33):
+                y, x = start + (end - start) * step // 32, left + wide * step // 32
+                misses += int(image[y, x] < 90 and image[y + 1, x] < 90)
+                if misses > 1:
+                    break
+            else:
+                return True
+    return False
+
+
 def _draw(own: Array, left: int, top: int, height: float, weight: float) -> Line:
     rows, columns = own.shape
     size = max(1, round(columns * HEIGHT / height)), max(1, round(rows * HEIGHT / height))

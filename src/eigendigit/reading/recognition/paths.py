@@ -34,7 +34,7 @@ def path_scores(margins: Array, sizes: Array) -> Array:
             scores[i, kind] = (scores[i, kind] - np.log(total)) * (_WEIGHTS[kind] + 0.6 * sizes[i])
         for kind in range(NOTHING):
             scores[i, kind] += _REWARDS[kind] * min(max(margins[i, kind], 0), 1.5)
-        scores[i, NOTHING] -= 1
+        scores[i, NOTHING] -= 1 + 3 * max(sizes[i] - 1, 0)
     return scores
 
 

@@ -5,6 +5,7 @@
 '3.14'
 """
 
+import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -101,9 +102,8 @@ def _glyphs(lattice: Lattice, margins: Array, spelling: Spelling) -> tuple[Glyph
     for step, (left, top, right, bottom) in enumerate(lattice.boxes[spelling.runs].tolist()):
         if (kind := spelling.kinds[step]) < NOISE:
             shift = x0 + lean * (top + bottom) / 2
-            box = across * left + shift, down * top + y0, across * right + shift, down * bottom + y0
-            left, top, right, bottom = (max(round(edge), 0) for edge in box)
-            box = left, top, max(right, left + 1), max(bottom, top + 1)
+            x, y = max(round(across * left + shift), 0), max(round(down * top + y0), 0)
+            box = x, y, x + math.ceil(across * (right - left)), y + math.ceil(down * (bottom - top))
             glyphs.append(Glyph(SYMBOLS[kind], box, chances[step][kind], tuple(digits[step])))
     return tuple(glyphs[: len(spelling.text)])
 

@@ -10,7 +10,7 @@ from eigendigit.reading.recognition.candidates import Lattice
 from eigendigit.reading.recognition.machine import Machine
 from eigendigit.reading.recognition.paths import path_scores, shortfalls
 
-REACH = 9.0  # candidates on no path within this of the best keep the small machine's margins
+REACH = 6.0  # candidates on no path within this of the best keep the small machine's margins
 
 
 @dataclass(frozen=True, eq=False)

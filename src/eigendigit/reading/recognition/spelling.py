@@ -12,14 +12,15 @@ from eigendigit.reading.recognition.classes import CLASSES, DASH, NOISE, NOTHING
 from eigendigit.reading.recognition.paths import best_paths, path_scores
 from eigendigit.reading.rules import Rule
 
-EVIDENCE, MARK_EVIDENCE = 9, 4  # the lengths of a spelling's evidence
+EVIDENCE, MARK_EVIDENCE = 10, 4  # the lengths of a spelling's evidence
 UNEXPLAINED = "?"
 
-_WIDTH, _REACH = 24, 12.0  # of the search
+_WIDTH, _WIDTH_WITH_RULE, _REACH = 8, 24, 12.0  # of the search
 _STEER, _STEER_TO_LIST = 6.0, 3.0  # what breaking a rule costs a text
 _LETTERS = [*SYMBOLS, "", UNEXPLAINED]
 _ODDITIES = re.compile(r"^[.,]|[-.,](?=[-.,]+[0-9])|(?<=[0-9])-(?=[0-9])")
 _ODDITY = 2.0  # what each costs
+_WORD = -0.1  # several digits whose mean margin is below this are a word
 _NO_MARKS = str.maketrans("", "", "-.,")
 
 
@@ -42,7 +43,8 @@ def digits_of(text: str) -> str:
 
 
 def spell(lattice: Lattice, margins: Array, rule: Rule | None = None) -> Spelling:
-    totals, paths = best_paths(lattice.runs, path_scores(margins, lattice.sizes), _WIDTH, _REACH)
+    width = _WIDTH if rule is None else _WIDTH_WITH_RULE
+    totals, paths = best_paths(lattice.runs, path_scores(margins, lattice.sizes), width, _REACH)
     steer = _STEER if rule is None or rule.allowed is None else _STEER_TO_LIST
     options: dict[str, tuple[float, float, str, list[int]]] = {}
     for total, padded in zip(totals.tolist(), paths.tolist(), strict=True):
@@ -58,6 +60,8 @@ def spell(lattice: Lattice, margins: Array, rule: Rule | None = None) -> Spellin
 
     digits, floor = digits_of(text), math.exp(-_REACH)
     same, other, remarked = 0.0, floor, floor
+    if len(totals) == width and rule is None:  # a rival may lie just outside a full beam
+        other += math.exp(min(totals.min() - score, 0))
     for rival, (rival_score, *_) in options.items():
         odds = math.exp(rival_score - score)
         if digits_of(rival) == digits:
@@ -86,18 +90,21 @@ def _swallowed(lattice: Lattice, margins: Array, runs: list[int], kinds: list[in
 def _weigh(
     lattice: Lattice, margins: Array, runs: list[int], kinds: list[int], odds: float
 ) -> tuple[float, Array]:
+    """The share of the ink that looks like no character, and the evidence for the digits."""
     sizes, rows = lattice.sizes[runs].tolist(), margins[runs].tolist()
-    weakest, doubt, strange, skipped, count = 1.5, 0.0, 0.0, 0.0, 0
+    own, doubt, strange, skipped, rivalry, weakness = [], 0.0, 0.0, 0.0, 1e-4, 1e-4
     for size, row, kind in zip(sizes, rows, kinds, strict=True):
-        margin = -1.5 if kind == NOTHING else row[kind]
+        margin = -1.5 if kind == NOTHING else row[kind] if kind < DASH else max(row[DASH:])
         if kind < DASH:
-            weakest, count = min(weakest, margin), count + 1
-        else:
-            margin = max(row[DASH:]) if kind < NOTHING else margin
-            skipped += size * (kind >= NOISE)
+            own.append(margin)
+            rival = max(row[:kind] + row[kind + 1 : DASH])
+            rivalry += math.exp(3 * min(rival - margin, 3))
+            weakness += math.exp(3 * min(-margin, 3))
+        skipped += size * (kind >= NOISE)
         doubt += min(1, 3 * size) * max(1 - margin, 0) ** 2
         strange += size * (margin < -0.5)
-    small = math.log(min(lattice.line.height / 20, 1))
-    evidence = [1, odds, min(odds, 4), weakest, min(weakest, 0.3), math.sqrt(doubt)]
-    evidence += [math.log(max(count, 1)), min(skipped, 1), small]
-    return strange / sum(sizes), np.array(evidence)
+    evidence = [1, odds, min(odds, 4), min([0.3, *own]), math.log(rivalry), math.log(weakness)]
+    evidence += [math.sqrt(doubt), math.log(max(len(own), 1)), min(skipped, 1)]
+    evidence += [math.log(min(lattice.line.height / 20, 1))]
+    word = len(own) > 2 and sum(own) < _WORD * len(own)
+    return 1.0 if word else strange / sum(sizes), np.array(evidence)

@@ -1,0 +1,91 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+
+import eigendigit as ed
+
+SMALL = Path(__file__).parent / "recognition" / "taught-0.1.0.safetensors"  # quick to teach
+
+
+def picture(text, size=50):
+    image = Image.new("L", (size * (len(text) + 1), 2 * size), 240)
+    ImageDraw.Draw(image).text((size // 2, size // 3), text, 20, ImageFont.load_default(size))
+    return np.array(image)
+
+
+def read(pictures, model=None):
+    return [field.text for field in ed.read(list(pictures), layout="number", model=model)]
+
+
+def numbers(count, seed):
+    digits = np.random.default_rng(seed).choice(list("01234567789"), (count, 3))
+    return ["".join(row) for row in digits]
+
+
+@pytest.fixture(scope="module")
+def taught():
+    """A hand that writes 7 as K, with points that the labels leave out, and two wrong labels."""
+    texts = numbers(24, 0)
+    pictures = [picture(f"{text[0]}.{text[1:]}".replace("7", "K")) for text in texts]
+    examples = [*zip(pictures, texts, strict=True), (picture("2586"), "40"), (picture("3"), "n/a")]
+    return ed.teach([*examples, (picture("650"), "924"), (picture(" "), "5")])
+
+
+def test_a_new_form_is_learnt_from_text_alone(taught):
+    texts = ["7", "172", "9077"]
+    pictures = [picture(text.replace("7", "K"), 44) for text in texts]
+    assert not set(read(pictures)) & set(texts)
+    assert read(pictures, taught.reader) == texts
+    assert taught.before + 0.2 < taught.after <= 24 / 28
+    assert taught.better
+
+
+def test_old_forms_and_marks_are_still_read(taught):
+    texts = ["1.6", "7,5", "-0.4", "0.27", "650"]
+    assert read(map(picture, texts), taught.reader) == texts
+
+
+def test_unusable_examples_and_wrong_labels_are_named(taught):
+    assert (taught.count, taught.unread, taught.doubted) == (28, (25, 27), (24, 26))
+
+
+def test_teaching_again_keeps_the_first_lesson(taught):
+    again = ed.teach([(picture(text), text) for text in numbers(6, 1)], taught.reader)
+    assert read([picture("1K2")], again.reader) == ["172"]
+
+
+def test_accuracy_is_measured_on_held_back_pictures():
+    """Labels that follow no rule can be learnt by heart, but not for pictures held back."""
+    examples = [(picture(letter), str(i)) for i, letter in enumerate("AKMWXhkm")]
+    assert ed.teach(examples * 3, SMALL).after <= 1 / 8
+
+
+@pytest.mark.parametrize(("label", "cause"), [("12", "at least 5"), (12, "as a string")])
+def test_bad_examples_are_refused(label, cause):
+    with pytest.raises(ed.InputError, match=cause):
+        ed.teach([(picture("12"), label)])
+
+
+def test_the_command(tmp_path, command):
+    texts = ["007", "0420", "15", "38", "96", "250"]
+    for text in texts:
+        Image.fromarray(picture(text)).save(tmp_path / f"{text}.png")
+    labels, model = tmp_path / "labels.csv", tmp_path / "mine.safetensors"
+    with labels.open("w", newline="") as file:
+        csv.writer(file).writerows([("file", "text"), *((f"{t}.png", t) for t in texts)])
+
+    said = command("teach", labels, "-o", model, "--model", SMALL).stdout
+    assert said.count("100.0%") == 2
+    assert "no better" in said
+    assert read([tmp_path / "007.png"], model) == ["007"]
+
+    assert "also an input" in command("teach", labels, "-o", labels, fails=True).stderr
+    before = model.read_bytes()
+    (tmp_path / "15.png").write_text("not a picture")
+    assert "row 4" in command("teach", labels, "-o", model, fails=True).stderr
+    (tmp_path / "0420.png").unlink()
+    assert "row 3" in command("teach", labels, "-o", model, fails=True).stderr.lower()
+    assert model.read_bytes() == before
