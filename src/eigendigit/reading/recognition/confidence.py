@@ -3,11 +3,15 @@
 import math
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.reading.recognition.line import Line, is_struck
+from eigendigit.reading.recognition.candidates import Lattice
+from eigendigit.reading.recognition.classes import DASH
+from eigendigit.reading.recognition.line import is_struck
+from eigendigit.reading.recognition.pieces import STROKE
 from eigendigit.reading.recognition.spelling import UNEXPLAINED, Spelling
 from eigendigit.reading.rules import Rule
 
@@ -16,6 +20,7 @@ FORCED = 3.0  # a rule may overturn log odds of up to this
 NO_NUMBER = "not a number"
 
 _NUDGED = 1.5  # and the field may be `ok` if they were no more than this
+_THICK = 3.0  # a pen, in pixels of a line's image
 _SMALLEST = 9  # pixels
 _PLAIN = re.compile(r"-?[0-9]+([.,][0-9]+)*")
 
@@ -52,12 +57,23 @@ def is_number(spelling: Spelling) -> bool:
     return bool(spelling.text) and spelling.strange < 0.6
 
 
+def _may_hide_a_one(spelling: Spelling, lattice: Lattice) -> bool:
+    """Between thick digits that touch, a 1 can lie along a neighbour where no seam parts them."""
+    if lattice.pieces.pen < _THICK:
+        return False
+    strokes = lattice.pieces.table[:, STROKE].tolist()
+    spans = zip(lattice.runs[spelling.runs].tolist(), spelling.kinds, strict=True)
+    digits = [set(strokes[first:stop]) for (first, stop), kind in spans if kind < DASH]
+    return any(left & right for left, right in pairwise(digits))
+
+
 def objection(
-    spelling: Spelling, line: Line, rule: Rule | None, digits: float, marks: float
+    spelling: Spelling, lattice: Lattice, rule: Rule | None, digits: float, marks: float
 ) -> str:
     """Why a person should check the field, or "" if it is safe to use."""
     if rule and (broken := rule.objection(spelling.text)):
         return broken
+    line = lattice.line
     expected = rule is not None and (rule.pattern is not None or rule.allowed is not None)
     doubts = {
         "another reading is likelier, but breaks the rule": spelling.steered > _NUDGED,
@@ -67,6 +83,7 @@ def objection(
         "the writing is too small": line.height < _SMALLEST,
         "a digit is unclear": digits * marks < OK and digits <= marks,
         "a point, comma or minus sign is in doubt": digits * marks < OK,
+        "thick digits run together": _may_hide_a_one(spelling, lattice),
         "a mark is in an unusual place": not expected and not _PLAIN.fullmatch(spelling.text),
         "the dash after it may be a minus sign": spelling.written[len(spelling.text) :] == "-",
     }

@@ -74,7 +74,7 @@ class Reader:
         if not is_number(spelling):
             return Reading("", 0.0, "review", NO_NUMBER)
         digits, marks = self.calibration.chances(spelling)
-        reason = objection(spelling, lattice.line, rule, digits, marks)
+        reason = objection(spelling, lattice, rule, digits, marks)
         glyphs = _glyphs(lattice, margins, spelling)
         return Reading(spelling.text, digits * marks, "review" if reason else "ok", reason, glyphs)
 
