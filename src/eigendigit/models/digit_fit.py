@@ -30,6 +30,7 @@ _FAST = Recipe(
 )
 RECIPES = {"fast": _FAST, "best": replace(_FAST, centres=2800, axes=200, copied_rows=36_000)}
 _CAUTION = {"fast": 1.0, "best": 1.3}  # times the margin that the held rows call for
+_QUICK_AXES = 32
 _WARPS = 251
 _STRENGTH = 0.09, 0.6  # of their affine and elastic parts
 _JUNK_SHAPES = (8, 8), (16, 16), (28, 28), (64, 64), (28, 20), (40, 20), (20, 28), (20, 40)
@@ -72,7 +73,7 @@ class DigitFit:
             replace(found, centres=np.vstack([found.project(x[:_JUNK_CENTRES]), found.centres]))
             for found, x in zip(plan.expansions, junk, strict=True)
         )
-        expansions = [[smaller(main), main], *([other] for other in others)]
+        expansions = [[smaller(main, _QUICK_AXES), main], *([other] for other in others)]
         summed = Summed.start(recipe, plan.chooser, expansions, junk).plus(batches, leave_held=True)
         classes = plan.chooser.classes
         quick, full = _stages(summed, classes)

@@ -31,7 +31,7 @@ _SAMPLE_ROWS, _SAMPLE_VALUES = 10_000, 30_000_000
 _POOL_ROWS = 60_000  # that may become centres
 _HELD_ROWS = 5_000
 _ALWAYS_HARD = 0.3  # a margin
-_SMALL_CENTRES, _SMALL_AXES = 320, 64
+_SMALL_CENTRES, _SCOUT_AXES = 320, 64
 _SAMPLE, _POOL, _HELD, _EASY, _CENTRE = range(5)  # independent streams of random numbers
 
 
@@ -109,10 +109,10 @@ def one_hot(labels: Array, classes: Array) -> Array:
     return np.asarray(labels[:, None] == classes)
 
 
-def smaller(expansion: Expansion) -> Expansion:
+def smaller(expansion: Expansion, kept_axes: int) -> Expansion:
     """The first few axes and centres."""
     axes, centres = expansion.axes, expansion.centres[:_SMALL_CENTRES]
-    parts = (np.ascontiguousarray(array[:, :_SMALL_AXES]) for array in (axes, centres))
+    parts = (np.ascontiguousarray(array[:, :kept_axes]) for array in (axes, centres))
     return Expansion(expansion.origin, *parts)
 
 
@@ -139,7 +139,8 @@ def make_plan(batches: Batches, recipe: Recipe, seed: int | None) -> Plan:
     seen = [joined(parts) for parts in zip(*batches.fold("Sampling", sample, add), strict=True)]
     order = np.argsort(dice.roll(seen[0].rows, _EASY))
     drafts = [_draft(through.x[order], recipe, rng) for through in seen]
-    chooser = _scout(smaller(drafts[0]), seen[0], classes, counts.total(), recipe, dice)
+    small = smaller(drafts[0], _SCOUT_AXES)
+    chooser = _scout(small, seen[0], classes, counts.total(), recipe, dice)
 
     def gather(batch: Batch) -> _Found:
         pool = dice.sample(batch, counts, _POOL_ROWS, _POOL)
