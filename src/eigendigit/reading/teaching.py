@@ -183,5 +183,5 @@ def _recalibrate(old: Calibration, spellings: list[Spelling], right: Array) -> C
     """Move the digits' regression as far as the held-back readings justify."""
     numbers = np.array([is_number(spelling) for spelling in spellings])
     evidence = np.array([spelling.evidence for spelling in spellings])[numbers]
-    stiffness = np.diag([2.0, 400, 100, 10, 50, 50, 10, 10, 10, 10])
+    stiffness = np.diag([12.0, 1500, 300, 30, 300, 300, 40, 60, 30, 30])
     return replace(old, digits=fit_logistic(evidence, right[numbers], old.digits, stiffness))
