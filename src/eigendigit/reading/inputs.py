@@ -129,7 +129,7 @@ def _unpack(outcome: Scan | InputError, enough: int | None) -> Scan:
 
 
 def _is_source(value: object) -> bool:
-    kinds = str | os.PathLike | bytes | bytearray | memoryview | np.ndarray | Image.Image
+    kinds = str, os.PathLike, bytes, bytearray, memoryview, np.ndarray, Image.Image
     return isinstance(value, kinds) or hasattr(value, "read")
 
 
