@@ -1,6 +1,7 @@
 """Explaining the long pause of a first reading, and shortening it."""
 
 import atexit
+import gc
 import subprocess
 import sys
 
@@ -26,6 +27,7 @@ class _FirstCompilation(event.Listener):
     def on_start(self, event: object) -> None:
         if not self.told:
             self.told = True
+            gc.enable()  # `read` starts without it, and compiling makes much garbage
             notice("Compiling kernels for this computer. It can take half a minute, but only once.")
             if thread_count() > 1:
                 line = [sys.executable, "-P", "-c", _RECOGNISE]

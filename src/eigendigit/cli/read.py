@@ -1,5 +1,6 @@
 """eigendigit read"""
 
+import gc
 import os
 import signal
 import sys
@@ -76,6 +77,11 @@ def read(
     chosen = _choose_format(format_, output)
     if stack and (chosen, layout) != ("xlsx", "table"):
         raise InputError("--stack needs --layout table, and an .xlsx output.")
+
+    # Two savings of a tenth each, for one photo. Starting up makes many objects and no garbage.
+    # And Numba imports SciPy only to learn if kernels may call BLAS, which ours never do.
+    gc.disable()
+    sys.modules.setdefault("scipy.linalg.cython_blas", None)  # type: ignore[arg-type]
 
     from eigendigit.cli.compiling import announce_compiling
     from eigendigit.reading.inputs import find_inputs
@@ -155,6 +161,9 @@ class _Batch:
                 self.failure = error
 
     def _count(self, page: "Page", files_done: float) -> None:
+        if not self.pages:
+            gc.freeze()
+            gc.enable()
         self.pages += 1
         self.statuses.update(field.status for field in page.fields)
         report(f"Read {_counted(self.pages, 'page')}", files_done, self.files)
