@@ -13,8 +13,8 @@ from benchmarks.synthetic_pages import (
     table_of_numbers,
 )
 from eigendigit.data.pictures import load_picture
-from eigendigit.reading.page.layouts import Found, read_page
-from eigendigit.reading.recognition.reader import load_reader
+from eigendigit.reading.pipeline import Found, read_page
+from eigendigit.recognition.reader import load_reader
 
 Truth = dict[tuple[int, int], str]
 FIRST_SEED = 100_000

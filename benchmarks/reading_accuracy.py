@@ -11,7 +11,7 @@ import numpy as np
 import eigendigit as ed
 from benchmarks.harness import DATA, system, table
 from eigendigit.data.pictures import load_picture
-from eigendigit.reading.field import Field
+from eigendigit.fields.field import Field
 from training.shapes import CALIBRATION_WRITERS, TEST_WRITERS
 
 SETS = ("european-digits", "phone-digits", "cheque-amounts", "register-cells")

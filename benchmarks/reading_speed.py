@@ -19,7 +19,7 @@ from rapidocr import RapidOCR
 import eigendigit as ed
 from benchmarks.harness import DATA, seconds, system, table, timed
 from eigendigit.base.threads import thread_count
-from eigendigit.data.labels_file import read_labels_file
+from eigendigit.datasets.labels_file import read_labels_file
 
 PAGE = Path(__file__).resolve().parents[1] / "examples/page.jpg"
 OPTIONS = {

@@ -19,7 +19,7 @@ import eigendigit as ed
 from benchmarks.harness import DATA, peak_memory, system, table
 from eigendigit.base.arrays import Array
 from eigendigit.base.threads import map_ordered
-from eigendigit.data.batches import Batch, S, labelled
+from eigendigit.datasets.batches import Batch, S, labelled
 from eigendigit.models.digit import DigitSettings
 from eigendigit.models.digit_fit import DigitFit
 from eigendigit.models.least_squares import LeastSquaresMethod

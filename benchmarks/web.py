@@ -23,10 +23,10 @@ from werkzeug.test import encode_multipart
 
 import eigendigit as ed
 from benchmarks.harness import seconds, system, table
-from eigendigit.reading.inputs import Input
+from eigendigit.data.inputs import Input
 from eigendigit.reading.read import Page, Settings, read_pages
-from eigendigit.reading.recognition.reader import load_reader
-from eigendigit.web.store import Store
+from eigendigit.recognition.reader import load_reader
+from eigendigit.review.store import Store
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 

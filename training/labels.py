@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.reading.recognition import classes
-from eigendigit.reading.recognition.candidates import Lattice
+from eigendigit.recognition import classes
+from eigendigit.recognition.candidates import Lattice
 from training.fields import LOOKALIKE, NOISE, OTHER, Field
 
 UNSURE = -1

@@ -8,10 +8,10 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.features.kernel import kernel_features
-from eigendigit.reading.recognition.candidates import MEASURES, SHAPE, SURROUNDINGS
-from eigendigit.reading.recognition.classes import NOTHING
-from eigendigit.reading.recognition.fitting import fit_machine, hard_rows, margins_of, signs_of
-from eigendigit.reading.recognition.machine import Machine
+from eigendigit.learning.fitting import fit_machine, hard_rows, margins_of, signs_of
+from eigendigit.recognition.candidates import MEASURES, SHAPE, SURROUNDINGS
+from eigendigit.recognition.classes import NOTHING
+from eigendigit.recognition.machine import Machine
 
 _SCALES = np.repeat([1, 0.5, 0.2], [SHAPE, SURROUNDINGS, MEASURES])
 _SPREAD = 0.6  # the total variance after projecting, which sets the kernel's width

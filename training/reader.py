@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.data.load import load_dataset
-from eigendigit.reading.recognition.candidates import Lattice, lattice_of
-from eigendigit.reading.recognition.classes import DASH, NOTHING, SYMBOLS
-from eigendigit.reading.recognition.confidence import Calibration, fit_logistic, is_number
-from eigendigit.reading.recognition.fitting import fit_machine, hard_rows, margins_of, signs_of
-from eigendigit.reading.recognition.machine import Machine
-from eigendigit.reading.recognition.reader import BUNDLED, Reader
-from eigendigit.reading.recognition.scorer import Scorer
-from eigendigit.reading.recognition.spelling import EVIDENCE, MARK_EVIDENCE, digits_of, spell
-from eigendigit.reading.recognition.storage import Replay
+from eigendigit.datasets.load import load_dataset
+from eigendigit.learning.fitting import fit_machine, hard_rows, margins_of, signs_of
+from eigendigit.recognition.candidates import Lattice, lattice_of
+from eigendigit.recognition.classes import DASH, NOTHING, SYMBOLS
+from eigendigit.recognition.confidence import Calibration, fit_logistic, is_number
+from eigendigit.recognition.machine import Machine
+from eigendigit.recognition.reader import BUNDLED, Reader
+from eigendigit.recognition.scorer import Scorer
+from eigendigit.recognition.spelling import EVIDENCE, MARK_EVIDENCE, digits_of, spell
+from eigendigit.recognition.storage import Replay
 from training.fields import NOISE, OTHER, Field, Hands, random_field
 from training.labels import UNSURE, label_candidates
 from training.metric import learn_projection

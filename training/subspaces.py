@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 
 import eigendigit as ed
-from eigendigit.data.labels_file import read_labels_file
 from eigendigit.data.pictures import load_picture
+from eigendigit.datasets.labels_file import read_labels_file
 from eigendigit.models.file import write_model_file
-from eigendigit.reading.page.ink import field_ink
+from eigendigit.page.ink import field_ink
 from eigendigit.web.drawing import BASES_FILE, standardise
 
 RANK = 15

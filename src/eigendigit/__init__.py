@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from eigendigit.base.errors import InputError as InputError
     from eigendigit.base.threads import set_threads as set_threads
-    from eigendigit.data.load import load_dataset as load_dataset
-    from eigendigit.data.load import stream_dataset as stream_dataset
-    from eigendigit.data.split import Dataset as Dataset
+    from eigendigit.datasets.load import load_dataset as load_dataset
+    from eigendigit.datasets.load import stream_dataset as stream_dataset
+    from eigendigit.datasets.split import Dataset as Dataset
     from eigendigit.estimators.kernel import DigitClassifier as DigitClassifier
     from eigendigit.estimators.kernel import KernelClassifier as KernelClassifier
     from eigendigit.estimators.storage import load as load
@@ -26,26 +26,26 @@ if TYPE_CHECKING:
     from eigendigit.estimators.textbook import SubspaceClassifier as SubspaceClassifier
     from eigendigit.estimators.transformers import DirectionFeatures as DirectionFeatures
     from eigendigit.estimators.transformers import RandomReLUFeatures as RandomReLUFeatures
-    from eigendigit.reading.field import Field as Field
+    from eigendigit.fields.field import Field as Field
+    from eigendigit.fields.rules import Rule as Rule
+    from eigendigit.learning.teaching import teach as teach
     from eigendigit.reading.read import read as read
-    from eigendigit.reading.rules import Rule as Rule
-    from eigendigit.reading.teaching import teach as teach
 
 _HOMES = {
     "DigitClassifier": "estimators.kernel",
     "DirectionFeatures": "estimators.transformers",
     "KernelClassifier": "estimators.kernel",
-    "Field": "reading.field",
+    "Field": "fields.field",
     "read": "reading.read",
-    "Rule": "reading.rules",
-    "teach": "reading.teaching",
+    "Rule": "fields.rules",
+    "teach": "learning.teaching",
     "LeastSquaresClassifier": "estimators.textbook",
     "RandomReLUFeatures": "estimators.transformers",
     "SubspaceClassifier": "estimators.textbook",
     "InputError": "base.errors",
-    "Dataset": "data.split",
-    "load_dataset": "data.load",
-    "stream_dataset": "data.load",
+    "Dataset": "datasets.split",
+    "load_dataset": "datasets.load",
+    "stream_dataset": "datasets.load",
     "load": "estimators.storage",
     "save": "estimators.storage",
     "set_threads": "base.threads",

@@ -12,10 +12,10 @@ from typer.testing import CliRunner
 
 import eigendigit as ed
 from eigendigit.cli.app import app
-from eigendigit.reading.inputs import find_inputs
+from eigendigit.data.inputs import find_inputs
 from eigendigit.reading.processes import read_in_processes
 from eigendigit.reading.read import Settings, read_pages
-from eigendigit.reading.recognition.reader import load_reader
+from eigendigit.recognition.reader import load_reader
 from tests.reading.samples import MARKS, PAGE, ROSTER, save_pages, zip_code
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from eigendigit import Dataset, load_dataset
 from eigendigit.study import Study, tables
-from tests.data.samples import as_text, digits, rows_of, write
+from tests.datasets.samples import as_text, digits, rows_of, write
 
 
 def column(table, name):

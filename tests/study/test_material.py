@@ -3,7 +3,7 @@ import pytest
 
 from eigendigit import Dataset, InputError
 from eigendigit.study.material import gather
-from tests.data.samples import as_text, digits, rows_of, write
+from tests.datasets.samples import as_text, digits, rows_of, write
 
 IMAGES, LABELS = digits(100)
 

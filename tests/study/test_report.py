@@ -8,7 +8,7 @@ from PIL import Image
 from eigendigit import Dataset, InputError
 from eigendigit.study import Study, figures, tables, write_report
 from tests.conftest import unavailable
-from tests.data.samples import digits
+from tests.datasets.samples import digits
 
 HOSTILE = ["<img src=x onerror=alert(1)>", "=1+1", "$\\frac$", "七"]
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from eigendigit.reading.recognition.reader import Reader
+from eigendigit.recognition.reader import Reader
 from training.fields import Hands, _number
 from training.reader import Plan, calibrate, choose_replay, examples, fit_scorer
 

@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
+from eigendigit.review.workspace import Workspace
 from eigendigit.web.server import create_app
-from eigendigit.web.workspace import Workspace
 
 
 @pytest.fixture

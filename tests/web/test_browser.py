@@ -14,7 +14,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import eigendigit as ed
-from eigendigit.web.workspace import Workspace
+from eigendigit.review.workspace import Workspace
 from tests.conftest import unavailable
 from tests.reading.samples import MARKS, PAGE, ROSTER, ZIP_BOX
 

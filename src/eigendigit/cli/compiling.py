@@ -14,7 +14,7 @@ from eigendigit.cli.console import notice
 # cache with those that recognise it, by reading a drawn "11".
 _RECOGNISE = """
 import numpy as np
-from eigendigit.reading.recognition.reader import load_reader
+from eigendigit.recognition.reader import load_reader
 ink = np.zeros((40, 40), np.uint8)
 ink[4:36, 8:12] = ink[4:36, 28:32] = 255
 load_reader().read([ink])

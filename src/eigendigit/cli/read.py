@@ -19,8 +19,8 @@ from eigendigit.base.progress import report
 from eigendigit.cli.console import notice, showing_progress
 
 if TYPE_CHECKING:
-    from eigendigit.reading.field import Field
-    from eigendigit.reading.overlay import OverlayFolder
+    from eigendigit.export.overlay import OverlayFolder
+    from eigendigit.fields.field import Field
     from eigendigit.reading.read import Page
 
 Layout = StrEnum("Layout", "page number table")
@@ -84,12 +84,12 @@ def read(
     sys.modules.setdefault("scipy.linalg.cython_blas", None)  # type: ignore[arg-type]
 
     from eigendigit.cli.compiling import announce_compiling
-    from eigendigit.reading.inputs import find_inputs
-    from eigendigit.reading.overlay import OverlayFolder, draw_overlay
+    from eigendigit.data.inputs import find_inputs
+    from eigendigit.export.overlay import OverlayFolder, draw_overlay
+    from eigendigit.fields.rule_options import parse_rules
     from eigendigit.reading.processes import read_in_processes, workers_for
     from eigendigit.reading.read import Settings, read_pages
-    from eigendigit.reading.recognition.reader import load_reader
-    from eigendigit.reading.rule_options import parse_rules
+    from eigendigit.recognition.reader import load_reader
 
     announce_compiling()
     used = [model] if model else []
@@ -193,8 +193,8 @@ def _write(
     stack: bool,
     batch: _Batch,
 ) -> None:
-    from eigendigit.reading.export import write_pages
-    from eigendigit.reading.terminal import describe
+    from eigendigit.export.rows import write_pages
+    from eigendigit.export.terminal import describe
 
     with ExitStack() as opened:
         stream = sys.stdout.buffer
@@ -228,8 +228,8 @@ def _choose_format(asked: str | None, output: Path | None) -> str:
 
 def _values(argument: str, used: list[Path]) -> list[str]:
     """The values of --allowed: typed out, or in FILE, or in FILE:COLUMN."""
-    from eigendigit.reading.roster import read_roster
-    from eigendigit.reading.rule_options import split_values
+    from eigendigit.fields.roster import read_roster
+    from eigendigit.fields.rule_options import split_values
 
     is_file = os.path.isfile  # Path.is_file raises on a long list of values
     if not is_file(argument) and not argument.strip("0123456789.,-; \n"):

@@ -29,8 +29,8 @@ def serve(
     import webbrowser
 
     from eigendigit.cli.compiling import announce_compiling
+    from eigendigit.review.workspace import Workspace
     from eigendigit.web.server import create_server
-    from eigendigit.web.workspace import Workspace
 
     announce_compiling()
     with closing(Workspace(folder, model)) as workspace:

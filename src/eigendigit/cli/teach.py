@@ -28,10 +28,10 @@ def teach(
 ) -> None:
     """Adapt the reader to your own handwriting and paper."""
     from eigendigit.base.arrays import Array
-    from eigendigit.data.labels_file import Labelled, read_labels_file
     from eigendigit.data.pictures import load_picture
-    from eigendigit.reading import teaching
-    from eigendigit.reading.recognition.reader import BUNDLED, load_reader
+    from eigendigit.datasets.labels_file import Labelled, read_labels_file
+    from eigendigit.learning import teaching
+    from eigendigit.recognition.reader import BUNDLED, load_reader
 
     rows = read_labels_file(labels)
     check_output(output, [labels, model or BUNDLED, *(row.path for row in rows)])

@@ -92,8 +92,8 @@ def train(
         raise InputError(f"train writes a .safetensors file, not {output.suffix}.")
     check_output(output)
 
-    from eigendigit.data.batches import Batches
-    from eigendigit.data.load import stream_dataset
+    from eigendigit.datasets.batches import Batches
+    from eigendigit.datasets.load import stream_dataset
     from eigendigit.models import training
     from eigendigit.models.store import save_model
 
@@ -111,7 +111,7 @@ def train(
             from eigendigit.base.cluster import connect
 
             threads = sum(stack.enter_context(connect(scheduler)).nthreads().values())
-            from eigendigit.data.partitions import Shipped
+            from eigendigit.datasets.partitions import Shipped
 
             batches = Shipped(local, threads)
         model = training.train(method, settings, batches, stream, scale == Scale.minmax)

@@ -1,1 +1,1 @@
-"""Batch sources, picture decoding, a reader for each data format, and downloads."""
+"""Users' documents: pictures, PDFs and tables, decoded. The manual names `data.pictures`."""

@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from eigendigit.base.arrays import Array, flat
-from eigendigit.data.batches import Batches, in_memory
+from eigendigit.datasets.batches import Batches, in_memory
 from eigendigit.features.directions import as_images
 
 NO_SUMS = "A model file holds no sums to add to. Use fit, on all the data."
@@ -54,7 +54,7 @@ class Estimator(BaseEstimator):
 
     def _batches(self, X: Any, y: Any, weights: Any, reset: bool = True) -> Batches:
         if is_dask(X):
-            from eigendigit.data.partitions import of_dask_array
+            from eigendigit.datasets.partitions import of_dask_array
 
             return of_dask_array(self._samples(X, reset), y, weights)
         X, y = self._labelled(X, y, reset)
@@ -65,7 +65,7 @@ class Estimator(BaseEstimator):
         """`function` of the validated samples: lazily, for a Dask array."""
         X = self._samples(X)
         if is_dask(X):
-            from eigendigit.data.partitions import map_partitions
+            from eigendigit.datasets.partitions import map_partitions
 
             return map_partitions(function, X)
         return function(X)

@@ -7,7 +7,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.base.threads import map_ordered, serial_blas
-from eigendigit.data.batches import Batch, Batches
+from eigendigit.datasets.batches import Batch, Batches
 from eigendigit.features.directions import View, as_images, direction_features
 from eigendigit.features.distort import random_warps
 from eigendigit.models.calibration import fit_sharpness

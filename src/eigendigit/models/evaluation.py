@@ -9,9 +9,9 @@ import numpy as np
 from eigendigit.base.arrays import Array
 from eigendigit.base.errors import InputError
 from eigendigit.base.progress import report
-from eigendigit.data.load import Source
-from eigendigit.data.options import Options
-from eigendigit.data.split import DataStream
+from eigendigit.datasets.load import Source
+from eigendigit.datasets.options import Options
+from eigendigit.datasets.split import DataStream
 from eigendigit.models.base import Classifier
 from eigendigit.models.digit import DigitModel
 from eigendigit.models.metrics import Confusion, calibration_error, error_after_rejecting

@@ -8,7 +8,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, flat
 from eigendigit.base.memory import require_memory
-from eigendigit.data.batches import Batch, Batches, LocalBatches
+from eigendigit.datasets.batches import Batch, Batches, LocalBatches
 from eigendigit.linalg.sums import Moments
 from eigendigit.models.base import all_classes
 from eigendigit.models.calibration import fit_sharpness

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.data.batches import Batch, Batches, joined
+from eigendigit.datasets.batches import Batch, Batches, joined
 from eigendigit.features.kernel import kernel_features
 from eigendigit.linalg.solve import penalised
 from eigendigit.linalg.subspaces import principal_axes

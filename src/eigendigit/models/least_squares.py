@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigendigit.base.arrays import Array, check_amount, check_shape, flat
-from eigendigit.data.batches import Batch, Batches
+from eigendigit.datasets.batches import Batch, Batches
 from eigendigit.linalg import sums
 from eigendigit.models.base import Classifier, all_classes, by_chunks, check_classes
 

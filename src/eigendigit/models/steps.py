@@ -9,7 +9,7 @@ from eigendigit.base.arrays import LARGEST, Array, check_count, check_shape, fla
 from eigendigit.base.errors import InputError
 from eigendigit.base.memory import require_memory
 from eigendigit.base.threads import map_rows
-from eigendigit.data.batches import Batch, Batches
+from eigendigit.datasets.batches import Batch, Batches
 from eigendigit.features import random_relu
 from eigendigit.features.directions import View, as_images, direction_features
 from eigendigit.models.base import Classifier, by_chunks

@@ -10,7 +10,7 @@ import numpy as np
 from eigendigit.base.arrays import Array, check_amount, check_count, check_shape, flat
 from eigendigit.base.errors import InputError
 from eigendigit.base.threads import map_ordered
-from eigendigit.data.batches import Batch, Batches
+from eigendigit.datasets.batches import Batch, Batches
 from eigendigit.linalg import sums
 from eigendigit.linalg.subspaces import principal_vectors, squared_residuals
 from eigendigit.models.base import Classifier, by_chunks, check_classes

@@ -9,8 +9,8 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.base.errors import InputError
-from eigendigit.data.batches import BATCH_VALUES, Batch, Batches, LocalBatches, Mapped, labelled
-from eigendigit.data.split import DataStream
+from eigendigit.datasets.batches import BATCH_VALUES, Batch, Batches, LocalBatches, Mapped, labelled
+from eigendigit.datasets.split import DataStream
 from eigendigit.linalg.sums import require_room
 from eigendigit.models.base import Classifier
 from eigendigit.models.digit import DigitSettings

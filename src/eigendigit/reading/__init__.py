@@ -1,1 +1,1 @@
-"""From a page to ink, to lines or cells, to text, to fields; teaching; exports."""
+"""From pictures to fields: the job, the pipeline and its retries."""

@@ -9,8 +9,8 @@ from typing import Any
 
 from eigendigit.base.cluster import connect
 from eigendigit.base.errors import InputError
+from eigendigit.data.inputs import Input, pending_pages
 from eigendigit.data.pictures import explained, open_document
-from eigendigit.reading.inputs import Input, pending_pages
 from eigendigit.reading.read import Page, Settings, failed, read_pending
 
 _PAGES_A_TASK = 8

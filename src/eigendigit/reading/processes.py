@@ -23,7 +23,7 @@ import cv2
 
 from eigendigit.base.errors import InputError
 from eigendigit.base.threads import set_threads, thread_count
-from eigendigit.reading.inputs import Input
+from eigendigit.data.inputs import Input
 from eigendigit.reading.read import Page, Settings, read_pages
 
 _FILES_A_WORKER = 200  # fewer do not repay the second that it takes to start

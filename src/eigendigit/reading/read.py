@@ -8,13 +8,13 @@ from typing import Any
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
 from eigendigit.base.threads import map_ordered
+from eigendigit.data.inputs import Input, Pending, find_inputs, pending_pages
 from eigendigit.data.pixels import Scan
-from eigendigit.reading.field import Field, scale_box
-from eigendigit.reading.inputs import Input, Pending, find_inputs, pending_pages
-from eigendigit.reading.page.layouts import LAYOUTS, Found, read_page
-from eigendigit.reading.recognition.reader import Reader, load_reader
-from eigendigit.reading.roster import read_roster
-from eigendigit.reading.rules import Bounds, Rule
+from eigendigit.fields.field import Field, scale_box
+from eigendigit.fields.roster import read_roster
+from eigendigit.fields.rules import Bounds, Rule
+from eigendigit.reading.pipeline import LAYOUTS, Found, read_page
+from eigendigit.recognition.reader import Reader, load_reader
 
 # A JPEG decodes much faster at a half, a quarter or an eighth of its size. These are the pixels
 # that are enough for a first look, and the height of writing in them that needs no second.

@@ -12,9 +12,9 @@ from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
 from eigendigit.base.memory import require_memory
 from eigendigit.base.progress import report
-from eigendigit.data.batches import in_memory
-from eigendigit.data.options import one_of
-from eigendigit.data.split import Dataset
+from eigendigit.datasets.batches import in_memory
+from eigendigit.datasets.options import one_of
+from eigendigit.datasets.split import Dataset
 from eigendigit.estimators.kernel import DigitClassifier
 from eigendigit.estimators.textbook import LeastSquaresClassifier, SubspaceClassifier
 from eigendigit.models.metrics import Confusion

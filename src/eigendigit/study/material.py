@@ -10,9 +10,9 @@ import numpy as np
 from eigendigit.base.arrays import Array
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
-from eigendigit.data.load import Source
-from eigendigit.data.options import Options
-from eigendigit.data.split import Dataset
+from eigendigit.datasets.load import Source
+from eigendigit.datasets.options import Options
+from eigendigit.datasets.split import Dataset
 
 DEFAULT_TRAIN_SIZE = 0.7
 MOST_CLASSES = 200

@@ -8,7 +8,7 @@ from pathlib import Path
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike, atomic_write, check_output
 from eigendigit.base.progress import report
-from eigendigit.data.names import is_picture_name
+from eigendigit.datasets.names import is_picture_name
 from eigendigit.study import figures, tables
 from eigendigit.study.analyses import Study
 from eigendigit.study.page import templates

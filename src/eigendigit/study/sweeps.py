@@ -9,7 +9,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.base.progress import report
-from eigendigit.data.batches import Mapped, in_memory
+from eigendigit.datasets.batches import Mapped, in_memory
 from eigendigit.linalg.sums import Rows, Sums
 from eigendigit.models.base import by_chunks
 from eigendigit.models.least_squares import LeastSquaresMethod, LeastSquaresModel

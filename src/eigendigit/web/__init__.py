@@ -1,1 +1,1 @@
-"""The review store, the JSON API and the page."""
+"""The JSON API and the page."""

@@ -11,12 +11,12 @@ from typing import Any
 from flask import Blueprint, Response, current_app, request, send_file
 
 from eigendigit.base.errors import InputError
-from eigendigit.reading.export import FORMATS, write_pages
-from eigendigit.reading.inputs import printable
-from eigendigit.reading.roster import read_roster
-from eigendigit.reading.rule_options import parse_rules
+from eigendigit.data.inputs import printable
+from eigendigit.export.rows import FORMATS, write_pages
+from eigendigit.fields.roster import read_roster
+from eigendigit.fields.rule_options import parse_rules
+from eigendigit.review.workspace import Workspace
 from eigendigit.web.drawing import explain_drawing
-from eigendigit.web.workspace import Workspace
 
 api = Blueprint("api", __name__, url_prefix="/api")
 

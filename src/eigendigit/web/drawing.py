@@ -12,9 +12,9 @@ from eigendigit.base.arrays import Array
 from eigendigit.data.pictures import load_picture
 from eigendigit.linalg.subspaces import squared_residuals
 from eigendigit.models.file import read_model_file
-from eigendigit.reading.page.ink import field_ink
-from eigendigit.reading.page.layouts import read_page
-from eigendigit.reading.recognition.reader import Reader
+from eigendigit.page.ink import field_ink
+from eigendigit.reading.pipeline import read_page
+from eigendigit.recognition.reader import Reader
 
 BASES_FILE = Path(__file__).with_name("subspaces.safetensors")
 SIDE, _INNER = 28, 20  # as in MNIST

@@ -11,10 +11,10 @@ from flask import Flask, Response, jsonify
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from eigendigit.base.errors import InputError
+from eigendigit.review.store import MissingError
+from eigendigit.review.workspace import Workspace
 from eigendigit.web.api import api
 from eigendigit.web.guards import add_safety_headers, refuse_foreign_requests
-from eigendigit.web.store import MissingError
-from eigendigit.web.workspace import Workspace
 
 DEFAULT_PORT = 8765
 MAX_UPLOAD = 10**9

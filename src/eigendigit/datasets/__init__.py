@@ -1,0 +1,1 @@
+"""Labelled images to train on: formats, downloads and batches."""

@@ -1,0 +1,43 @@
+"""Why a person should check a field. Programs compare the codes, and people read the sentences."""
+
+from enum import StrEnum
+
+
+class Doubt(StrEnum):
+    """A code, such as "cut", with its `sentence`."""
+
+    sentence: str
+
+    def __new__(cls, code: str, sentence: str = "") -> "Doubt":
+        doubt = str.__new__(cls, code)
+        doubt._value_, doubt.sentence = code, sentence
+        return doubt
+
+    # From locating
+    CUT = "cut", "the ink is cut by the picture's edge"
+    STRUCK = "struck", "a line runs through it"
+    GAP = "gap", "a gap may or may not split the number"
+    WALL = "wall", "a stroke may be a wall or a 1"
+    SLASH = "slash", "a slanted stroke may be a 1, or strike the cell out"
+    SHARED = "shared", "the ink runs into another line or cell"
+    MORE = "more", "there is more than one number here"
+    ASIDE = "aside", "it seems to lie beside the sheet"
+    NO_TABLE = "no-table", "no ruled table was found"
+    TURNED = "turned", "the page may be turned"
+    FAINT = "faint", "a faint mark beside it may be a digit"
+    TINY = "tiny", "the writing is too small to read"
+    CROWDED = "crowded", "the picture is too noisy to find numbers in"
+    SLIGHT = "slight", "it is very faint, or much smaller than the other writing"
+
+    # From recognising
+    NO_NUMBER = "no-number", "not a number"
+    TOO_LONG = "too-long", "not a number, or too long"
+    STRANGE = "strange", "some of the ink is not a digit"
+    DIGIT = "digit", "a digit is unclear"
+    MARK = "mark", "a point, comma or sign is in doubt"
+    UNUSUAL = "unusual", "a mark is in an unusual place"
+    CLOSING_DASH = "closing-dash", "the dash after it may be a minus sign"
+
+    # From checking. A rule words its own objection, with its figures.
+    RULE = "rule", "it breaks the rule"
+    STEERED = "steered", "another reading is likelier, but breaks the rule"

@@ -1,0 +1,1 @@
+"""From pairs of a picture and its text to a reader."""

@@ -1,0 +1,136 @@
+"""A sheet's writing, with its rules, underlines and walls taken out."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from eigendigit.base.arrays import Array
+from eigendigit.page.combs import with_missing_walls
+from eigendigit.page.erasing import are_slivers, erase
+from eigendigit.page.marks import Marks, find_marks
+from eigendigit.page.network import Network
+from eigendigit.page.rings import without_rings
+from eigendigit.page.sheet import Sheet, project, rotation, transposed
+from eigendigit.page.tilt import levelling
+from eigendigit.page.tracing import Lines, trace
+
+
+@dataclass(frozen=True)
+class Writing:
+    """A sheet's ink without its ruling, and the ruling that was removed."""
+
+    source: Sheet  # with its ruling
+    marks: Marks
+    level: Lines
+    upright: Lines  # traced in the transposed sheet, so x and y change places
+    strikes: Lines  # the level lines that are not ruling or walls, so may strike a number out
+    possible_ones: Array  # the (x, y) of walls that might be 1s
+
+    @cached_property
+    def faint(self) -> Marks:
+        """The digit-like marks that may be left out for being much fainter than the writing."""
+        marks = self.marks
+        if marks.shade.min(initial=255) > 0.4 * marks.shade.max(initial=0):
+            return marks[:0]
+        share = marks.shade / max(marks.usual_shade(), 1)
+        return marks[marks.could_be_digit & (share > 0.15) & (share < 0.4)]
+
+    @cached_property
+    def digit(self) -> float:
+        return self.marks.usual_height()
+
+    @cached_property
+    def shade(self) -> float:
+        return self.marks.usual_shade()
+
+    @cached_property
+    def pen(self) -> float:
+        return self.marks.usual_pen()
+
+    @cached_property
+    def cut(self) -> Marks:
+        """The marks that the picture's edge runs through."""
+        return self.marks[self.marks.cut]
+
+    def used_part(self) -> tuple[float, ...]:
+        """The box that holds all the ink and ruling, with some room around it."""
+        ends = self.marks.boxes, self.level.ends(), self.upright.ends()[..., ::-1]
+        points = np.concatenate([some.reshape(-1, 2) for some in ends])
+        return (*points.min(axis=0) - 30, *points.max(axis=0) + 30)
+
+    def turned(self, turns: int) -> "Writing":
+        return remove_ruling(self.source.warped(rotation(turns * np.pi / 2)))
+
+    def levelled(self, least: float = 0) -> "Writing":
+        """With level lines of writing, if they are tilted by at least this many radians."""
+        matrix = levelling(self.marks, self.level)
+        if matrix is None or abs(matrix[0, 1]) < least:
+            return self
+        if abs(matrix[0, 1]) > 0.15:  # some ruling may have been too steep to trace
+            return remove_ruling(self.source.warped(matrix, self.used_part()))
+        old = self.marks.sheet
+        sheet = old.warped(matrix, self.used_part())
+        matrix = np.linalg.inv(sheet.to_picture) @ old.to_picture
+        height, width = sheet.dark.shape
+        level = self.level.mapped(matrix, width)
+        upright = self.upright.mapped(matrix[[1, 0, 2]][:, [1, 0, 2]], height)
+        return Writing(
+            self.source,
+            _marks_between(sheet, level, upright),
+            level,
+            upright,
+            self.strikes.mapped(matrix, width),
+            project(matrix, self.possible_ones),
+        )
+
+
+def remove_ruling(sheet: Sheet) -> Writing:
+    """Find the ink that is writing.
+
+    What counts as a rule depends on the size of the digits, and that cannot be measured while
+    rules join them up. So all suspects go first, and the real choice follows the measurement.
+    """
+    shortest = max(14.0, np.sqrt(sheet.dark.size) / 90)
+    level = trace(sheet.dark, sheet.grain, shortest)
+    upright = trace(transposed(sheet.dark), transposed(sheet.grain), shortest)
+    longest = max(level.length.max(initial=0), upright.length.max(initial=0))
+    if longest < 0.8 * min(sheet.dark.shape) and min(len(level), len(upright)) < 2:
+        marks = without_rings(find_marks(sheet))
+        if longest <= 1.02 * marks.usual_height() or not longest:  # only the digits' own strokes
+            none = np.zeros(0, np.intp)
+            return Writing(sheet, marks, level[none], upright[none], level[none], np.zeros((0, 2)))
+    network = Network(sheet, level, upright)
+    is_level = network.is_level
+
+    suspects = network.suspects()
+    marks = _without(sheet, level[suspects[is_level]], upright[suspects[~is_level]])
+    if digit := marks.usual_height():
+        pen = np.log(0.8 * marks.usual_shade() * marks.usual_pen())
+        chosen, ones = network.ruling(digit, pen, marks.large_height())
+    else:
+        chosen, ones = network.ruling_of_empty_sheet(suspects), np.zeros_like(suspects)
+    across, walls = level[chosen[is_level]], upright[chosen[~is_level]]
+    down = with_missing_walls(sheet.dark, across, walls, digit)
+    if len(down) > len(walls) or not np.array_equal(chosen, suspects):
+        marks = _without(sheet, across, down)
+    strikes = level[network.strikes(chosen)[is_level]] if len(across) else across
+    return Writing(sheet, marks, across, down, strikes, network.middle[ones])
+
+
+def _without(sheet: Sheet, level: Lines, upright: Lines) -> Marks:
+    dark = sheet.dark.copy()
+    erase(dark, level)
+    if len(upright):
+        turned = transposed(dark)
+        erase(turned, upright)
+        dark = transposed(turned)
+    return _marks_between(replace(sheet, dark=dark), level, upright)
+
+
+def _marks_between(sheet: Sheet, level: Lines, upright: Lines) -> Marks:
+    marks = find_marks(sheet)
+    for lines in (level, upright):
+        if len(lines):
+            marks = marks[~are_slivers(marks, lines, lines is upright)]
+    return without_rings(marks)

@@ -1,0 +1,276 @@
+"""Following thin, nearly level lines across an image.
+
+Upright lines are the level lines of the transposed image.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eigendigit.base.arrays import Array, Bytes
+from eigendigit.base.jit import kernel
+from eigendigit.page.sheet import project
+
+STEP = 4  # columns are averaged in strips of this width
+STEEPEST = 0.27
+MOST = 3000  # only the longest lines are kept, which bounds the work on noise and dense print
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Traced lines, one a row. `path[i, s]` is line i's y in strip s, continued past its ends."""
+
+    start: Array
+    stop: Array
+    width: Array
+    shade: Array
+    wobble: Array  # the root mean square distance from a straight line
+    solidity: Array  # the share of its length with no gap
+    exposure: Array  # the share with bare paper on both sides
+    path: Array
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, which: Array) -> "Lines":
+        return Lines(*(values[which] for values in vars(self).values()))
+
+    @property
+    def length(self) -> Array:
+        return np.asarray(self.stop - self.start)
+
+    @property
+    def slope(self) -> Array:
+        return np.asarray((self.at(self.stop) - self.at(self.start)) / self.length)
+
+    def at(self, x: Array) -> Array:
+        """Each line's y at its own x, or at its own row of them."""
+        strip = np.minimum(np.maximum(x / STEP, 0), self.path.shape[1] - 1).astype(np.intp)
+        return np.asarray(self.path[np.arange(len(self)).reshape(-1, *[1] * (x.ndim - 1)), strip])
+
+    def ends(self) -> Array:
+        """(lines, 2 ends, x and y)."""
+        ends = np.empty((len(self), 2, 2))
+        ends[:, 0, 0], ends[:, 1, 0] = self.start, self.stop
+        ends[..., 1] = self.at(ends[..., 0])
+        return ends
+
+    def mapped(self, matrix: Array, width: int) -> "Lines":
+        """The lines, taken as straight, on a sheet of this width after a projective map."""
+        (x0, y0), (x1, y1) = project(matrix, self.ends()).transpose(1, 2, 0)
+        x = (np.arange(max(1, width // STEP)) + 0.5) * STEP
+        path = y0[:, None] + (x - x0[:, None]) * ((y1 - y0) / (x1 - x0))[:, None]
+        return replace(self, start=x0, stop=x1, path=path.astype(np.float32))
+
+
+def trace(dark: Bytes, grain: Bytes, shortest: float) -> Lines:
+    """Every unbroken, nearly level and nearly straight line of at least this length."""
+    facts, path = _trace(*_ridges(dark, grain), float(shortest))
+    _inspect(dark, grain, facts, path)
+    order = np.argsort(facts[:, 0] - facts[:, 1], kind="stable")
+    order = order[facts[order, 5] > 0]
+    start, stop, width, shade, wobble, solidity, exposure = np.ascontiguousarray(facts[order].T)
+    return Lines(start, stop, width, shade, wobble, solidity, exposure, path[order])
+
+
+@kernel
+def _ridges(dark: Array, grain: Array) -> tuple[Array, Array, Array]:
+    """The strips' mean darkness; and the centre and width at half height of each peak in them."""
+    height, strips = dark.shape[0], max(1, dark.shape[1] // STEP)
+    mean = np.zeros((height + 2, strips), np.uint8)
+    if dark.shape[1] >= STEP:
+        for y in range(height):
+            row, out = dark[y], mean[y + 1]
+            for s in range(strips):
+                out[s] = (row[4 * s] + row[4 * s + 1] + row[4 * s + 2] + row[4 * s + 3]) >> 2
+    centres = np.zeros((height, strips), np.float32)
+    widths = np.zeros((height, strips), np.float32)
+    for y in range(1, height + 1):
+        for s in range(strips):
+            peak = mean[y, s]
+            if peak < 7 or peak <= mean[y - 1, s] or peak < mean[y + 1, s]:
+                continue
+            if peak < 5 + 0.6 * grain[y - 1, s * STEP]:
+                continue
+            half, up, down = peak / 2, y - 1, y + 1
+            while half < mean[up, s] < peak and y - up < 30:
+                up -= 1
+            while half < mean[down, s] <= peak and down - y < 30:
+                down += 1
+            if mean[up, s] > half or mean[down, s] > half:
+                continue
+            top = up + (half - mean[up, s]) / (float(mean[up + 1, s]) - mean[up, s])
+            bottom = down - (half - mean[down, s]) / (float(mean[down - 1, s]) - mean[down, s])
+            centre = (top + bottom) / 2 - 0.5
+            centres[int(centre), s], widths[int(centre), s] = centre, bottom - top
+    return mean[1:-1], centres, widths
+
+
+@kernel
+def _follow(
+    mean: Array, centres: Array, widths: Array, found: Array, s: int, way: int, state: Array
+) -> int:
+    """Walk from strip s, writing each ridge met into `found`. Returns the last strip with one.
+
+    `state` holds y, the rise a strip, the width, the shade and how many points those rest on.
+    The line is predicted by recursive least squares with a short memory, so it may bend gently.
+    """
+    y, rise, width, shade, count = state[0], state[1] * way, state[2], state[3], state[4]
+    last, bare = s, 0
+    while 0 <= s + way < mean.shape[1] and abs(s - last) < 24 + 2 * width:
+        s += way
+        y += rise
+        if not -1 <= y < len(mean) + 1:
+            break
+        slack = 0.6 + 0.15 * width + 1.0 / count + 0.04 * abs(s - last)
+        best, miss, darkest = -1, slack, 0.0
+        for row in range(max(0, int(y - slack)), min(len(mean), int(y + slack) + 1)):
+            darkest = max(darkest, mean[row, s])
+            fits = 0.5 * width - 0.5 < widths[row, s] < 1.6 * width + 0.7
+            if fits and centres[row, s] > 0 and abs(centres[row, s] - y) < abs(miss):
+                best, miss = row, centres[row, s] - y
+        found[s] = 0
+        if best >= 0 and mean[best, s] > 0.3 * shade:
+            count = min(count + 1, 14)
+            y += miss * 2 * (2 * count - 1) / (count * (count + 1))
+            rise += miss * 6 / (count * (count + 1))
+            if abs(rise) > STEEPEST * STEP * (1 + 1 / count):
+                break
+            width += (widths[best, s] - width) / count
+            shade += (min(mean[best, s], 1.5 * shade) - shade) / count
+            found[s], last, bare = centres[best, s], s, 0
+        elif darkest < 0.35 * shade:
+            bare += 1
+            if bare > (0 if count < 10 else 2 if shade < 60 else 1):
+                break
+        elif abs(s - last) > 2 * count + width + 5:
+            break
+    return last
+
+
+@kernel
+def _fit(found: Array, first: int, last: int, at: int) -> tuple[float, float]:
+    """The y at strip `at`, and the rise, of the straight line through the ridges in a range."""
+    n = sx = sy = sxx = sxy = 0.0
+    for s in range(first, last + 1):
+        if found[s] > 0:
+            n, sx, sy = n + 1, sx + (s - at), sy + found[s]
+            sxx, sxy = sxx + (s - at) ** 2, sxy + (s - at) * float(found[s])
+    if n < 2:
+        return -1.0, 0.0
+    rise = (n * sxy - sx * sy) / (n * sxx - sx * sx)
+    return (sy - rise * sx) / n, rise
+
+
+@kernel
+def _trace(mean: Array, centres: Array, widths: Array, shortest: float) -> tuple[Array, Array]:
+    height, strips = mean.shape
+    facts = np.empty((MOST, 7), np.float64)
+    paths = np.empty((MOST, strips), np.float32)
+    found, state = np.zeros(strips, np.float32), np.zeros(5)
+    tried = np.zeros((height, strips), np.bool_)
+    count, forth, back = 0, int(strips > 0), -int(strips > 0)  # literals would compile twice
+    for least in (max(shortest, strips * STEP / 8), shortest):  # long lines choose first
+        tried[:] = False
+        for row in range(height):
+            for seed in range(0, strips, max(1, int(least / STEP / 4))):
+                if centres[row, seed] <= 0 or tried[row, seed] or count == MOST:
+                    continue
+                state[0] = found[seed] = centres[row, seed]
+                state[1], state[2], state[3], state[4] = 0, widths[row, seed], mean[row, seed], 1
+                last = _follow(mean, centres, widths, found, seed, forth, state)
+                if last - seed < 2:
+                    continue
+                # Start again from the middle, in case the seed was a stroke that joins the line.
+                middle = (seed + last) // 2
+                while found[middle] <= 0:
+                    middle += 1
+                row_there = int(found[middle])
+                state[0] = found[middle]
+                state[1] = _fit(found, max(seed, middle - 10), min(last, middle + 10), middle)[1]
+                state[2], state[3] = widths[row_there, middle], mean[row_there, middle]
+                state[4] = min(last - seed, 12)
+                last = _follow(mean, centres, widths, found, middle, forth, state)
+                first = _follow(mean, centres, widths, found, middle, back, state)
+                y, rise = _fit(found, first, last, first)
+                met = width = shade = stray = 0.0
+                for s in range(first, last + 1):
+                    if found[s] > 0:
+                        tried[int(found[s]), s] = True
+                        met, stray = met + 1, stray + (found[s] - y - rise * (s - first)) ** 2
+                        width += widths[int(found[s]), s]
+                        shade += mean[int(found[s]), s]
+                length = (last - first + 1) * STEP
+                wobble = np.sqrt(stray / met)
+                if length < max(least, 4 * width / met) or met * STEP < 0.35 * length:
+                    continue
+                if abs(rise) > STEEPEST * STEP or wobble > 0.25 + 0.015 * length:
+                    continue
+                facts[count, 0], facts[count, 1] = first * STEP, (last + 1) * STEP
+                facts[count, 2], facts[count, 3], facts[count, 4] = width / met, shade / met, wobble
+                _smooth(found, first, last, paths[count])
+                for s in range(first, last + 1):
+                    if found[s] > 0:
+                        centres[int(found[s]), s] = 0
+                count += 1
+    return facts[:count], paths[:count]
+
+
+@kernel
+def _smooth(found: Array, first: int, last: int, path: Array) -> None:
+    """Fill `path` with local straight fits to the ridges, and continue it past both ends."""
+    before = after = first
+    for s in range(first, last + 1):
+        before = s if found[s] > 0 else before
+        while after < s or found[after] <= 0:
+            after += 1
+        path[s] = _fit(found, max(first, before - 8), min(last, after + 8), s)[0]
+        path[s] = path[s] if path[s] >= 0 else found[s]
+    span = min(last - first, 60)
+    for s in range(first):
+        path[s] = path[first] + (s - first) * (path[first + span] - path[first]) / span
+    for s in range(last + 1, len(path)):
+        path[s] = path[last] + (s - last) * (path[last] - path[last - span]) / span
+
+
+@kernel
+def y_at(path: Array, x: int) -> float:
+    """A line's y in the middle of column x."""
+    s = min(max(x // STEP - (x % STEP < STEP // 2), 0), len(path) - 2)
+    return float(path[s] + (path[s + 1] - path[s]) * ((x + 0.5) / STEP - 0.5 - s))
+
+
+@kernel
+def peak_at(dark: Array, x: int, y: float) -> int:
+    peak = 0
+    for row in range(max(0, int(y - 1)), min(len(dark), int(y + 1) + 1)):
+        peak = max(peak, dark[row, x])
+    return peak
+
+
+@kernel
+def _inspect(dark: Array, grain: Array, facts: Array, paths: Array) -> None:
+    """Find each line's ends to the pixel, and its solidity: 0 if it is a streak in the grain."""
+    for fact, path in zip(facts, paths):  # noqa: B905
+        first, stop, least = int(fact[0]), int(fact[1]), 0.45 * fact[3]
+        solid = rough = exposed = 0.0
+        clear = 0.8 * fact[2] + 1.5
+        for x in range(first, stop):
+            y = y_at(path, x)
+            solid += peak_at(dark, x, y) > least
+            up, down = int(y - clear), int(y + clear)
+            beside = max(
+                dark[up, x] if 0 <= up < len(dark) else 0,
+                dark[down, x] if 0 <= down < len(dark) else 0,
+            )
+            exposed += beside < least + 4
+            rough += grain[min(max(int(y), 0), len(grain) - 1), x]
+        fact[5] = solid / (stop - first) * (fact[3] > 6 + rough / (stop - first))
+        fact[6] = exposed / (stop - first)
+        for end, way in ((0, -1), (1, 1)):
+            x = int(fact[end]) - end - way * (STEP // 2)
+            while 0 <= x + way < dark.shape[1] and abs(x - fact[end]) < 2 * STEP + 2 * fact[2]:
+                if peak_at(dark, x + way, y_at(path, x + way)) <= least:
+                    break
+                x += way
+            fact[end] = x + end

@@ -1,0 +1,1 @@
+"""The work folder: stored pages, corrections and taught readers."""

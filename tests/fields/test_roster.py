@@ -1,0 +1,78 @@
+import openpyxl
+import pytest
+
+from eigendigit import InputError
+from eigendigit.fields.roster import read_roster
+
+IDS = ["0141", "1042", "1057"]
+
+
+@pytest.fixture
+def roster(tmp_path):
+    def read(content, column=None):
+        path = tmp_path / "roster.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_roster(path, column)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "0141\n1042\n1057",
+        "0141, 1042, 1057\n",
+        "0141 1042 1057\n",
+        "\ufeffID\r\n0141\r\n\r\n 1042 \r\n1057\r\n\r\n",
+        "ID\r0141\r1042\r1057",
+        'Name,ID\n"Lovelace, Ada",0141\nBo,1042\nCy,1057\n',
+        "Class 4b, spring\n\nName;ID\nLovelace, Ada;0141\nBo;1042\n;\nCy;1057\n",
+        "Year,2027\nName,ID\nAda,0141\nBo,1042\nCy,1057\n",
+        "2027-01-04\nID\tBorn\n0141\t2011-03-02\n1042\t2011-04-05\n1057\t2012-01-01\n",
+        "sep=;\nID;Name\n0141;Zoë\n1042;Bo\n1057;Cy\n".encode("cp1252"),
+        "0141 Lovelace, Ada\n1042 Bo\n1057 Cy\n",
+        'ID\n="0141"\n\'1042\n1057\n3 students\n',
+        "Name,ID\nAda,0141\nBo,1042\nCy,1057\nTotal,3\n",
+        "Group A\n0141\nGroup B\n1042\n1057\n",
+        "ID\n0141\nabsent\n1042\n1057\n",
+    ],
+)
+def test_rosters_as_people_save_them(roster, content):
+    assert roster(content) == IDS
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["Class 4"], [], ["Name", "ID"], ["Ada", "0141"], ["Bo", 1042], ["Cy", 1057.0]]:
+        book.active.append(row)
+    book.create_sheet("Empty")
+    book.save(tmp_path / "roster.xlsx")
+    assert read_roster(tmp_path / "roster.xlsx") == IDS
+
+
+def test_several_columns_need_a_choice(roster):
+    content = "No,Student ID\n1,0141\n2,1042\n3,1057\n"
+    with pytest.raises(InputError, match="several columns: 1 No, 2 Student ID"):
+        roster(content)
+    assert roster(content, "student id") == roster(content, "2") == IDS
+
+
+def test_decimal_commas_are_never_guessed(roster):
+    with pytest.raises(InputError, match="decimal commas"):
+        roster("1,5\n2\n2,5\n")
+    assert roster("1,5;\n2;\n2,5;\n") == ["1,5", "2", "2,5"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "no numbers"),
+        ("ID\n1041\n1.04E+11\n1057", "row 3"),
+        ("1041\n1042".encode("utf-16"), "UTF-8"),
+        (b"PK\x03\x04 broken", "not a spreadsheet"),
+        ('ID,Name\n1041,"Ada\n1042,Bo\n', "quote"),
+    ],
+)
+def test_faults_are_named(roster, content, cause):
+    with pytest.raises(InputError, match=cause):
+        roster(content)
