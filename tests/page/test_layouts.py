@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from benchmarks.synthetic_pages import mnist_hand, page_of_numbers, photograph, table_of_numbers
 from eigendigit.base.errors import InputError
 from eigendigit.data.pictures import load_picture
+from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.rules import Rule
-from eigendigit.page import place
 from eigendigit.page.cells import table_places
 from eigendigit.page.paper import survey
 from eigendigit.page.writing import PAGE, find_writing
@@ -92,7 +92,7 @@ def test_digits_that_join_two_lines_are_parted_and_flagged():
         line(write(write(paper(220, 300), "275", 60, 50), "340", 52, 102), 103, 90, 103, 102)
     )
     assert texts(found) == [["275"], ["340"]]
-    assert all(place.SHARED in field.reading.reason for field in found)
+    assert all(Doubt.SHARED.sentence in field.reading.reason for field in found)
 
 
 def test_a_minus_sign_may_stand_apart():
@@ -107,7 +107,7 @@ def test_faint_pencil_is_found_beside_black_ink():
 
 def test_writing_too_small_to_read_is_not_blank():
     (field,) = read(cv2.resize(page(), None, fx=0.11, fy=0.11, interpolation=cv2.INTER_AREA))
-    assert (field.reading.status, field.reading.reason) == ("review", place.TINY)
+    assert (field.reading.status, field.reading.reason) == ("review", Doubt.TINY.sentence)
 
 
 def test_a_photo_on_a_white_page_is_read_and_boxed_in_the_page():
@@ -143,13 +143,21 @@ def row_with_hole():
 @pytest.mark.parametrize(
     ("picture", "layout", "reason"),
     [
-        (write(paper(600, 400), "2735", 276, 240), "page", place.CUT),
-        (line(write(paper(150, 400), "2735", 80, 40), 55, 61, 240, 58), "page", place.STRUCK),
-        (write(write(paper(150, 400), "27", 80, 40), "35", 177, 40), "page", place.GAP),
-        (row_with_hole(), "number", place.GAP),
-        (write(write(paper(220, 300), "27", 80, 50), "35", 80, 130), "number", place.MORE),
-        (write(write(paper(150, 400), "27", 80, 40), "3", 150, 40, shade=195), "page", place.FAINT),
-        (page(), "table", place.NO_TABLE),
+        (write(paper(600, 400), "2735", 276, 240), "page", Doubt.CUT.sentence),
+        (
+            line(write(paper(150, 400), "2735", 80, 40), 55, 61, 240, 58),
+            "page",
+            Doubt.STRUCK.sentence,
+        ),
+        (write(write(paper(150, 400), "27", 80, 40), "35", 177, 40), "page", Doubt.GAP.sentence),
+        (row_with_hole(), "number", Doubt.GAP.sentence),
+        (write(write(paper(220, 300), "27", 80, 50), "35", 80, 130), "number", Doubt.MORE.sentence),
+        (
+            write(write(paper(150, 400), "27", 80, 40), "3", 150, 40, shade=195),
+            "page",
+            Doubt.FAINT.sentence,
+        ),
+        (page(), "table", Doubt.NO_TABLE.sentence),
     ],
 )
 def test_doubtful_geometry_is_never_ok(picture, layout, reason):
