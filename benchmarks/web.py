@@ -24,8 +24,9 @@ from werkzeug.test import encode_multipart
 import eigendigit as ed
 from benchmarks.harness import seconds, system, table
 from eigendigit.data.inputs import Input
-from eigendigit.reading.read import Page, Settings, read_pages
-from eigendigit.recognition.reader import load_reader
+from eigendigit.reading.job import Job
+from eigendigit.reading.pipeline import Page
+from eigendigit.reading.read import read_pages
 from eigendigit.review.store import Store
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
@@ -95,7 +96,7 @@ def reviewing(sheet: Page, copies: int) -> list[str]:
             for copy in range(copies):
                 store.save_page(str(copy), sheet)
         with serving(folder) as call:
-            call("POST", "/draw", sheet.rendered)  # so that the server has finished warming up
+            call("POST", "/draw", sheet.rendered["page"])  # so that the server has warmed up
             places = iter(range(1, copies * len(sheet.fields), len(sheet.fields)))
             return [
                 f"{copies * len(sheet.fields):,}",
@@ -111,8 +112,8 @@ def main() -> None:
     print(system())
     table(["Work", "Web API", "Library"], reading())
     photo = (EXAMPLES / "marks.jpg").read_bytes()
-    settings = Settings("table", load_reader(), render=lambda *_: photo)
-    (sheet,) = read_pages([Input("marks.jpg", photo)], settings)
+    job = Job.of("table", render=lambda *_: {"page": photo})
+    (sheet,) = read_pages([Input("marks.jpg", photo)], job)
     header = ["Fields", "List all", "Save a correction", "A page's first crop", "CSV", ".xlsx"]
     table(header, (reviewing(sheet, copies) for copies in (100, 1000)))
 

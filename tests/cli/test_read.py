@@ -13,9 +13,9 @@ from typer.testing import CliRunner
 import eigendigit as ed
 from eigendigit.cli.app import app
 from eigendigit.data.inputs import find_inputs
+from eigendigit.reading.job import Job
 from eigendigit.reading.processes import read_in_processes
-from eigendigit.reading.read import Settings, read_pages
-from eigendigit.recognition.reader import load_reader
+from eigendigit.reading.read import read_pages
 from tests.reading.samples import MARKS, PAGE, ROSTER, save_pages, zip_code
 
 
@@ -124,8 +124,8 @@ def test_worker_processes_read_as_threads_do(tmp_path):
     for number in range(40):
         zip_code().resize((200 + number, 80)).save(tmp_path / f"{number}.png")
     inputs = list(find_inputs([tmp_path, "missing.png"]))
-    settings = Settings("number", load_reader(), {None: ed.Rule(range=(0, 9))})
-    assert list(read_in_processes(inputs, settings, 2)) == list(read_pages(inputs, settings))
+    job = Job.of("number", {None: ed.Rule(range=(0, 9))})
+    assert list(read_in_processes(inputs, job, 2)) == list(read_pages(inputs, job))
 
 
 def test_a_cluster_reads_as_one_machine_does(cluster, tmp_path, monkeypatch):

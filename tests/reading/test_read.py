@@ -5,9 +5,12 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image, ImageSequence
+from PIL.JpegImagePlugin import JpegImageFile
 
 import eigendigit as ed
-from eigendigit.reading import read as reading
+from eigendigit.data.inputs import find_inputs, pending_pages
+from eigendigit.reading import pipeline as reading
+from eigendigit.reading.read import in_batches
 from tests.reading.samples import MARKS, PAGE, PAGE_TEXTS, ROSTER, save_pages, zip_code
 
 BLANK = Image.new("RGB", (200, 90), "white")
@@ -81,6 +84,30 @@ def test_only_a_few_pages_are_read_ahead(monkeypatch):
     next(fields)
     fields.close()
     assert len(list(sources)) > 90
+
+
+def batch_sizes(sources, layout):
+    pages = (page for item in find_inputs(sources) for page in pending_pages(item))
+    return [len(batch) for batch in in_batches(pages, layout)]
+
+
+def test_batches_grow_and_are_bounded_by_pixels(tmp_path):
+    sizes = batch_sizes([BLANK] * 300, "number")
+    assert (sizes[:3], max(sizes), sum(sizes)) == ([1, 1, 1], 32, 300)
+    assert max(batch_sizes([BLANK] * 100, "page")) > 1
+    large = Image.new("1", (2000, 2000))
+    large.save(tmp_path / "few-bytes.png")
+    long = save_pages(tmp_path / "long.tif", [large] * 12)
+    for sources in ([tmp_path / "few-bytes.png"] * 12, np.zeros((12, 2000, 2000), bool), long):
+        assert batch_sizes(sources, "number") == [1] * 12
+
+
+def test_a_small_file_is_parsed_once(tmp_path, monkeypatch):
+    zip_code().save(tmp_path / "a.jpg")
+    calls, real = [], JpegImageFile._open
+    monkeypatch.setattr(JpegImageFile, "_open", lambda self: calls.append(1) or real(self))
+    assert [field.text for field in ed.read(tmp_path / "a.jpg", "number")] == ["02138"]
+    assert len(calls) == 1
 
 
 @pytest.mark.parametrize("zoom", [0.27, 3])

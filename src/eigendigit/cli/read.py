@@ -21,7 +21,7 @@ from eigendigit.cli.console import notice, showing_progress
 if TYPE_CHECKING:
     from eigendigit.export.overlay import OverlayFolder
     from eigendigit.fields.field import Field
-    from eigendigit.reading.read import Page
+    from eigendigit.reading.pipeline import Page
 
 Layout = StrEnum("Layout", "page number table")
 Format = StrEnum("Format", "text jsonl csv xlsx")
@@ -87,9 +87,9 @@ def read(
     from eigendigit.data.inputs import find_inputs
     from eigendigit.export.overlay import OverlayFolder, draw_overlay
     from eigendigit.fields.rule_options import parse_rules
+    from eigendigit.reading.job import Job
     from eigendigit.reading.processes import read_in_processes, workers_for
-    from eigendigit.reading.read import Settings, read_pages
-    from eigendigit.recognition.reader import load_reader
+    from eigendigit.reading.read import read_pages
 
     announce_compiling()
     used = [model] if model else []
@@ -98,16 +98,16 @@ def read(
     used += [Path(source) for _, source in inputs if isinstance(source, str | Path)]
     if output:
         check_output(output, used)
-    settings = Settings(layout.value, load_reader(model), rules, draw_overlay if overlay else None)
+    job = Job.of(layout.value, rules, model, draw_overlay if overlay else None)
     batch = _Batch(len(inputs), OverlayFolder(overlay, used) if overlay else None)
     if scheduler:
         from eigendigit.reading.cluster import read_on_cluster
 
-        pages = read_on_cluster(scheduler, inputs, settings)
+        pages = read_on_cluster(scheduler, inputs, job)
     elif (workers := workers_for(inputs)) > 1:
-        pages = read_in_processes(inputs, settings, workers)
+        pages = read_in_processes(inputs, job, workers)
     else:
-        pages = read_pages(inputs, settings)
+        pages = read_pages(inputs, job)
     with closing(batch.follow(pages)) as fields, batch.catching_stops():
         _write(fields, output, chosen, layout.value, stack, batch)
     batch.conclude(output)

@@ -1,6 +1,7 @@
 """From what a user names (files, folders, pixels, bytes) to a flat run of pages to decode."""
 
 import io
+import math
 import os
 import re
 import warnings
@@ -17,6 +18,7 @@ from eigendigit.data.pictures import IMAGE_SUFFIXES, Document, Source, explained
 from eigendigit.data.pixels import Scan, check_size
 
 OVERLAY_ENDING = ".overlay.jpg"
+_SMALL_FILE = 2**18  # bytes; opening a larger one again costs nothing beside decoding it
 
 
 class Input(NamedTuple):
@@ -28,13 +30,15 @@ class Pending(NamedTuple):
     """A page, not yet read.
 
     `decode` takes the number of pixels that would be enough, or None for all. It may be called on
-    any thread, and may raise InputError.
+    any thread, and may raise InputError. `pixels` is the page's width times its height, or None if
+    only decoding will tell.
     """
 
     file: str
     number: int
     count_in_file: int
     decode: Callable[[int | None], Scan]
+    pixels: int | None = 0
 
 
 def find_inputs(sources: Any) -> Iterable[Input]:
@@ -95,11 +99,14 @@ def pending_pages(item: Input, start: int = 0, stop: int | None = None) -> Itera
     try:
         if isinstance(source, InputError):
             raise source
+        source = _held_if_small(source)
         with open_document(source) as document:
             if not document.count:
                 raise InputError("it has no pages")
             if document.count == 1:
-                yield Pending(name, 1, 1, partial(_decode_only_page, source))
+                opened = [document] if document.outlives_block else []
+                decode = partial(_decode_only_page, source, opened)
+                yield Pending(name, 1, 1, decode, document.pixels)
                 return
             for index in range(document.count)[start:stop]:
                 outcome: Scan | InputError
@@ -107,7 +114,8 @@ def pending_pages(item: Input, start: int = 0, stop: int | None = None) -> Itera
                     outcome = _decode(document, index)
                 except InputError as error:
                     outcome = error
-                yield Pending(name, index + 1, document.count, partial(_unpack, outcome))
+                pixels = math.prod(outcome.size) if isinstance(outcome, Scan) else 0
+                yield Pending(name, index + 1, document.count, partial(_unpack, outcome), pixels)
     except InputError as error:
         yield Pending(name, 1, 1, partial(_unpack, error))
 
@@ -117,7 +125,20 @@ def _decode(document: Document, index: int, enough: int | None = None) -> Scan:
         return document.scan(index, enough)
 
 
-def _decode_only_page(source: Source, enough: int | None) -> Scan:
+def _held_if_small(source: Source) -> Source:
+    """A small file's bytes, so that it can wait its turn open without holding a file handle."""
+    if isinstance(source, str | os.PathLike):
+        with explained(), open(source, "rb") as stream:  # noqa: PTH123
+            if stream.seek(0, os.SEEK_END) <= _SMALL_FILE:
+                stream.seek(0)
+                return stream.read()
+    return source
+
+
+def _decode_only_page(source: Source, opened: list[Document], enough: int | None) -> Scan:
+    """The first call uses up the open document, if any: a decoder gives a page at one size only."""
+    if opened:
+        return _decode(opened.pop(), 0, enough)
     with open_document(source) as document:
         return _decode(document, 0, enough)
 

@@ -19,6 +19,9 @@ _lock = threading.RLock()
 class PdfFile:
     """An open PDF. Close it yourself: the garbage collector would do so without the lock."""
 
+    pixels: int | None = None
+    outlives_block = False
+
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
         with _lock:

@@ -38,6 +38,8 @@ class Document(Protocol):
     """An open source of `count` pages."""
 
     count: int
+    pixels: int | None  # of its first page, or None if only decoding will tell
+    outlives_block: bool  # whether it is all in memory, and still works after `open_document` ends
 
     def scan(self, index: int, enough: int | None = None) -> Scan:
         """Decode a page, smaller if that is quicker and leaves it `enough` pixels."""
@@ -104,13 +106,17 @@ def _open(source: Source, stack: ExitStack) -> Document:
 
 class _InMemory:
     _pages: Array | list[Array | Image.Image]
+    pixels: int | None
+    outlives_block = True
 
     def __init__(self, pixels: Array | Image.Image) -> None:
-        if isinstance(pixels, np.ndarray) and (pixels.ndim == 4 or pixels.shape[2:] > (4,)):
-            self._pages = pixels  # a stack of pictures
+        if isinstance(pixels, Image.Image):
+            self._pages, sides = [pixels], tuple(pixels.size)
+        elif pixels.ndim == 4 or pixels.shape[2:] > (4,):  # a stack of pictures
+            self._pages, sides = pixels, pixels.shape[1:3]
         else:
-            self._pages = [pixels]
-        self.count = len(self._pages)
+            self._pages, sides = [pixels], pixels.shape[:2]
+        self.count, self.pixels = len(self._pages), math.prod(sides)
 
     def scan(self, index: int, enough: int | None = None) -> Scan:
         pixels = self._pages[index]
@@ -130,6 +136,8 @@ class _ImageFile:
             # Further frames of other formats are previews, depth maps or animation, not pages.
             self._frames = _tiff_pages(self._image) if self._image.format == "TIFF" else []
         self.count = len(self._frames) or 1
+        self.pixels: int | None = math.prod(self._image.size)
+        self.outlives_block = isinstance(stream, io.BytesIO)
 
     def scan(self, index: int, enough: int | None = None) -> Scan:
         if self._frames:

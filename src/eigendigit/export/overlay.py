@@ -10,7 +10,7 @@ from eigendigit.base.files import atomic_write
 from eigendigit.data.inputs import OVERLAY_ENDING
 from eigendigit.data.pixels import Scan
 from eigendigit.fields.field import Field, scale_box
-from eigendigit.reading.read import Page
+from eigendigit.reading.pipeline import Page
 
 _COLOURS = {"ok": (21, 128, 61), "review": (217, 104, 6), "blank": (130, 140, 155)}
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
@@ -33,7 +33,7 @@ def to_jpeg(picture: Array) -> bytes:
     return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
 
 
-def draw_overlay(scan: Scan, fields: list[Field]) -> bytes:
+def draw_overlay(scan: Scan, fields: list[Field]) -> dict[str, bytes]:
     """A JPEG of the page: green is ok, orange with a question mark is to review, grey is blank."""
     picture = fit(scan.picture, _SHORTEST, _LONGEST)
     canvas = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB) if picture.ndim == 2 else np.array(picture)
@@ -55,7 +55,7 @@ def draw_overlay(scan: Scan, fields: list[Field]) -> bytes:
         y = top if field.table or top < high + 8 else top - high - 8
         cv2.rectangle(canvas, (x, y), (x + wide + 6, y + high + 8), _COLOURS[field.status], -1)
         cv2.putText(canvas, label, (x + 3, y + high + 3), _FONT, scale, (255,) * 3, weight, 16)
-    return to_jpeg(canvas)
+    return {"overlay": to_jpeg(canvas)}
 
 
 class OverlayFolder:
@@ -77,4 +77,4 @@ class OverlayFolder:
             name = f"{stem}-{copy}{OVERLAY_ENDING}"
         self._taken.add(name.casefold())
         with atomic_write(self._folder / name) as scratch:
-            scratch.write_bytes(page.rendered)
+            scratch.write_bytes(page.rendered["overlay"])

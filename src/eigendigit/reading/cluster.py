@@ -11,14 +11,13 @@ from eigendigit.base.cluster import connect
 from eigendigit.base.errors import InputError
 from eigendigit.data.inputs import Input, pending_pages
 from eigendigit.data.pictures import explained, open_document
-from eigendigit.reading.read import Page, Settings, failed, read_pending
+from eigendigit.reading.job import Job
+from eigendigit.reading.pipeline import Page, failed, read_batch
 
 _PAGES_A_TASK = 8
 
 
-def read_on_cluster(
-    address: str, inputs: Iterable[Input], settings: Settings
-) -> Generator[Page, None, None]:
+def read_on_cluster(address: str, inputs: Iterable[Input], job: Job) -> Generator[Page, None, None]:
     """Like `read_pages`. Only a few tasks for each worker thread are out at a time."""
     with connect(address) as client:
         import dask
@@ -26,7 +25,7 @@ def read_on_cluster(
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
             running: deque[tuple[Any, list[Page]]] = deque()
             ahead = 3 * sum(client.nthreads().values())
-            for task in _tasks(client, inputs, settings):
+            for task in _tasks(client, inputs, job):
                 running.append(task)
                 if len(running) > ahead:
                     yield from _outcome(*running.popleft())
@@ -34,15 +33,13 @@ def read_on_cluster(
                 yield from _outcome(*running.popleft())
 
 
-def _tasks(
-    client: Any, inputs: Iterable[Input], settings: Settings
-) -> Iterator[tuple[Any, list[Page]]]:
+def _tasks(client: Any, inputs: Iterable[Input], job: Job) -> Iterator[tuple[Any, list[Page]]]:
     """Each task's future, and the errors that stand for its pages if it gives none.
 
     Shared data is the result of a task, not scattered: the scheduler can then make it again
     when the worker that held it dies.
     """
-    shared = client.submit(pickle.loads, pickle.dumps(settings), pure=False)
+    shared = client.submit(pickle.loads, pickle.dumps(job), pure=False)
     for name, source in inputs:
         try:
             content, count = _load(source)
@@ -66,8 +63,8 @@ def _load(source: Any) -> tuple[Any, int]:
         return content, max(document.count, 1)
 
 
-def _read_part(name: str, content: Any, start: int, stop: int, how: Settings) -> list[Page]:
-    return [read_pending(page, how) for page in pending_pages(Input(name, content), start, stop)]
+def _read_part(name: str, content: Any, start: int, stop: int, how: Job) -> list[Page]:
+    return [read_batch([page], how)[0] for page in pending_pages(Input(name, content), start, stop)]
 
 
 def _outcome(future: Any, failures: list[Page]) -> list[Page]:

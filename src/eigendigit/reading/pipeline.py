@@ -1,6 +1,6 @@
 """Reading a picture as one number, as lines of numbers, or as tables."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -8,8 +8,9 @@ import numpy as np
 
 from eigendigit.base.arrays import Bytes
 from eigendigit.base.errors import InputError
+from eigendigit.data.inputs import Pending
 from eigendigit.fields.doubts import Doubt
-from eigendigit.fields.rules import Rule
+from eigendigit.fields.field import Field, scale_box
 from eigendigit.page.cells import table_places
 from eigendigit.page.ink import number_places
 from eigendigit.page.marks import SMALLEST, Marks
@@ -19,11 +20,36 @@ from eigendigit.page.place import Place
 from eigendigit.page.ruling import Writing
 from eigendigit.page.sheet import Box
 from eigendigit.page.writing import CROP, PAGE, find_writing
+from eigendigit.reading.job import LAYOUTS, Job, Rules
 from eigendigit.reading.orientation import digits_read, legibility, likely_turns
 from eigendigit.recognition.reader import Reader, Reading
 
-LAYOUTS = ("page", "number", "table")
-Rules = Mapping[int | None, Rule]
+# A JPEG decodes much faster at a half, a quarter or an eighth of its size. These are the pixels
+# that are enough for a first look, and the height of writing in them that needs no second.
+_PAGE_LOOK, _NUMBER_LOOK = (2_500_000, 24), (90_000, 40)
+
+
+@dataclass(frozen=True)
+class Page:
+    """A page that has been read. It has at least one field; if it failed, just that error."""
+
+    fields: list[Field]
+    count_in_file: int
+    size: tuple[int, int] = (0, 0)
+    turns: int = 0  # quarter turns, anticlockwise, that made its writing upright
+    rendered: Mapping[str, bytes] | None = None  # what the job's `render` made
+
+    @property
+    def file(self) -> str:
+        return self.fields[0].file
+
+    @property
+    def number(self) -> int:
+        return self.fields[0].page
+
+    @property
+    def error(self) -> str:
+        return self.fields[0].reason if self.fields[0].status == "error" else ""
 
 
 @dataclass(frozen=True)
@@ -36,6 +62,63 @@ class Found:
     box: Box
     reading: Reading
     turns: int = 0
+
+
+def read_batch(pages: Sequence[Pending], job: Job) -> list[Page]:
+    """Read some pages. One that cannot be read gives an error, and spares the others."""
+    return [_read_pending(page, job) for page in pages]
+
+
+def _read_pending(page: Pending, job: Job) -> Page:
+    try:
+        return _read_file_page(page, job)
+    except InputError as error:
+        return failed(page.file, page.number, page.count_in_file, str(error))
+    except Exception as error:  # one page must not cost a batch its other results
+        cause = f"reading it failed ({type(error).__name__}: {error})"
+        return failed(page.file, page.number, page.count_in_file, cause)
+
+
+def failed(file: str, number: int, count_in_file: int, reason: str) -> Page:
+    return Page([Field(file, number, None, 1, 1, "", 0.0, "error", reason, None)], count_in_file)
+
+
+def _read_file_page(page: Pending, job: Job) -> Page:
+    pixels, height = _NUMBER_LOOK if job.layout == "number" else _PAGE_LOOK
+    for enough in (pixels, None):
+        scan = page.decode(enough)
+        found = read_page(scan.picture, job.layout, job.reader, job.rules)
+        if scan.picture.shape[1::-1] == scan.size or _usual_height(found) >= height:
+            break
+    fields = [
+        Field(
+            page.file,
+            page.number,
+            item.table,
+            item.row,
+            item.column,
+            item.reading.text,
+            round(float(item.reading.confidence), 4),
+            item.reading.status,
+            item.reading.reason,
+            scale_box(item.box, scan.picture.shape[1::-1], scan.size),
+        )
+        for item in found
+    ]
+    if job.render and enough == _NUMBER_LOOK[0]:  # too few pixels to show or to keep
+        scan = page.decode(_PAGE_LOOK[0])
+    rendered = job.render(scan, fields) if job.render else None
+    return Page(fields, page.count_in_file, scan.size, found[0].turns, rendered)
+
+
+def _usual_height(found: list[Found]) -> float:
+    """The median height of the numbers, which fill about half of a cell. 0 if there are none."""
+    heights = [
+        (item.box[3 - item.turns % 2] - item.box[1 - item.turns % 2]) / (2 if item.table else 1)
+        for item in found
+        if item.reading.text
+    ]
+    return sorted(heights)[len(heights) // 2] if heights else 0
 
 
 def read_page(

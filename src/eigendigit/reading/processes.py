@@ -24,13 +24,15 @@ import cv2
 from eigendigit.base.errors import InputError
 from eigendigit.base.threads import set_threads, thread_count
 from eigendigit.data.inputs import Input
-from eigendigit.reading.read import Page, Settings, read_pages
+from eigendigit.reading.job import Job
+from eigendigit.reading.pipeline import Page
+from eigendigit.reading.read import read_pages
 
 _FILES_A_WORKER = 200  # fewer do not repay the second that it takes to start
 _FILES_A_TASK = 16
 _MOST_WORKERS = 16
 
-_settings: Settings
+_job: Job
 
 
 def workers_for(inputs: Sequence[Input]) -> int:
@@ -41,12 +43,12 @@ def workers_for(inputs: Sequence[Input]) -> int:
 
 
 def read_in_processes(
-    inputs: Sequence[Input], settings: Settings, workers: int
+    inputs: Sequence[Input], job: Job, workers: int
 ) -> Generator[Page, None, None]:
     """Like `read_pages`, with the same results."""
     running: deque[Future[list[Page]]] = deque()
     try:
-        with _pool(settings, workers) as pool:
+        with _pool(job, workers) as pool:
             for first in range(0, len(inputs), _FILES_A_TASK):
                 running.append(pool.submit(_read, inputs[first : first + _FILES_A_TASK]))
                 if len(running) > 2 * workers:
@@ -60,10 +62,10 @@ def read_in_processes(
 
 
 @contextmanager
-def _pool(settings: Settings, workers: int) -> Iterator[ProcessPoolExecutor]:
+def _pool(job: Job, workers: int) -> Iterator[ProcessPoolExecutor]:
     with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "settings")  # through a pipe, each worker would hold up the next
-        path.write_bytes(pickle.dumps(settings))
+        path = Path(scratch, "job")  # through a pipe, each worker would hold up the next
+        path.write_bytes(pickle.dumps(job))
         pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start, (path,))
         try:
             handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # workers inherit this
@@ -78,8 +80,8 @@ def _pool(settings: Settings, workers: int) -> Iterator[ProcessPoolExecutor]:
 
 
 def _start(path: Path) -> None:
-    global _settings
-    _settings = pickle.loads(path.read_bytes())
+    global _job
+    _job = pickle.loads(path.read_bytes())
     set_threads(1)
     cv2.setNumThreads(1)
     atexit.register(gc.freeze)
@@ -93,4 +95,4 @@ def _end_with_parent() -> None:
 
 
 def _read(inputs: Sequence[Input]) -> list[Page]:
-    return list(read_pages(inputs, _settings))
+    return list(read_pages(inputs, _job))

@@ -12,7 +12,7 @@ from typing import Any
 from eigendigit.base.errors import InputError
 from eigendigit.data.inputs import natural_order
 from eigendigit.fields.field import Field
-from eigendigit.reading.read import Page
+from eigendigit.reading.pipeline import Page
 from eigendigit.review.records import Record, merge, place
 
 # Step n takes a store from schema version n to n + 1, which SQLite keeps as its user_version.
@@ -91,7 +91,8 @@ class Store:
             query = "UPDATE pages SET width = ?, height = ?, turns = ? WHERE id = ?"
             self._all(query, *page.size, page.turns, page_id)
             if page.rendered:
-                self._all("INSERT OR IGNORE INTO images VALUES (?, ?)", page_id, page.rendered)
+                query = "INSERT OR IGNORE INTO images VALUES (?, ?)"
+                self._all(query, page_id, page.rendered["page"])
             stored = self.page(page_id)
             earlier = self.records(stored)
             self._replace(page_id, earlier, merge(earlier, page.fields, page.turns))

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
@@ -17,10 +17,10 @@ from eigendigit.data.pictures import load_picture, open_document
 from eigendigit.data.pixels import Scan
 from eigendigit.export.overlay import fit, to_jpeg
 from eigendigit.fields.field import Box, Field, scale_box
-from eigendigit.fields.rules import Rule
 from eigendigit.learning.teaching import clean_text, teach
-from eigendigit.reading.read import Settings, read, read_pages
-from eigendigit.recognition.reader import load_reader
+from eigendigit.reading.job import Job, Rules
+from eigendigit.reading.read import read, read_pages
+from eigendigit.recognition.reader import Reader, load_reader
 from eigendigit.review.store import MissingError, Store, StoredPage
 
 _KEPT_SIDE, _THUMBNAIL_SIDE, _CROP_SIDE = 3600, 420, 480  # pixels, on the longer side
@@ -31,12 +31,16 @@ class Workspace:
         self.folder = folder.resolve()
         self._base = load_reader(model)
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.model = model or (self._model_path(self._taught()) if self._taught() else None)
-        self.reader = self._base if model else load_reader(self.model)
+        model = model or (self._model_path(self._taught()) if self._taught() else None)
+        self._job = Job.of(model=model, render=_keepsake)
         self.store = Store(self.folder / "review.sqlite")
         self._teaching = threading.Lock()
         self._decoding = threading.Lock()  # so that a page's crops decode it only once
         self._decoded = lru_cache(6)(lambda page_id: load_picture(self.store.image(page_id)))
+
+    @property
+    def reader(self) -> Reader:
+        return self._job.reader
 
     def close(self) -> None:
         self.store.close()
@@ -48,13 +52,14 @@ class Workspace:
 
     def describe(self) -> dict[str, Any]:
         pages = [self._describe(page) for page in self.store.pages()]
-        return {"folder": str(self.folder), "model": self.model and str(self.model), "pages": pages}
+        return {"folder": str(self.folder), "model": self._job.model, "pages": pages}
 
     def read(
-        self, name: str, content: bytes, layout: str, rules: Mapping[int | None, Rule]
+        self, name: str, content: bytes, layout: str, rules: Rules
     ) -> Iterator[dict[str, Any]]:
         """Read a file. Each page is described once it is stored."""
-        pages = read_pages([Input(name, content)], Settings(layout, self.reader, rules, _keepsake))
+        job = replace(self._job, layout=layout, rules=rules)
+        pages = read_pages([Input(name, content)], job)
         sha256 = hashlib.sha256(content).hexdigest()
         return (
             {
@@ -100,7 +105,7 @@ class Workspace:
             result = teach(self._examples(), self._base)
             path = self._model_path(self._taught() + 1)
             result.reader.save(path)
-            self.reader, self.model = result.reader, path
+            self._job = replace(self._job, reader=result.reader, model=str(path))
         return {
             "examples": result.count,
             "left_out": len(result.unread) + len(result.doubted),
@@ -140,5 +145,5 @@ class Workspace:
         return self.folder / f"taught-{number}.safetensors"
 
 
-def _keepsake(scan: Scan, fields: list[Field]) -> bytes:
-    return to_jpeg(fit(scan.picture, 1, _KEPT_SIDE))
+def _keepsake(scan: Scan, fields: list[Field]) -> dict[str, bytes]:
+    return {"page": to_jpeg(fit(scan.picture, 1, _KEPT_SIDE))}

@@ -1,0 +1,97 @@
+"""What to read for: the one description that the library, the command and the web page build."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from eigendigit.base.errors import InputError
+from eigendigit.base.files import PathLike
+from eigendigit.data.pixels import Scan
+from eigendigit.fields.field import Field
+from eigendigit.fields.roster import read_roster
+from eigendigit.fields.rules import Bounds, Rule
+from eigendigit.recognition.reader import Reader, load_reader
+
+LAYOUTS = ("page", "number", "table")
+
+Rules = Mapping[int | None, Rule]
+Render = Callable[[Scan, list[Field]], Mapping[str, bytes]]
+
+
+@dataclass(frozen=True)
+class Job:
+    """How to read some pages. Build one with `Job.of`.
+
+    Attributes:
+        layout: One of `LAYOUTS`.
+        rules: The rule of each column that has its own, and under None that of the rest.
+        reader: The model, loaded.
+        model: The file that it came from. None for the bundled one, or one given in memory.
+        render: Makes named image files of a page, such as an overlay, while its pixels are at
+            hand. It does not change the reading, so the JSON form leaves it out.
+    """
+
+    layout: str
+    rules: Rules
+    reader: Reader
+    model: str | None = None
+    render: Render | None = None
+
+    def __post_init__(self) -> None:
+        if self.layout not in LAYOUTS:
+            raise InputError(f"The layout is page, number or table, not {self.layout!r}.")
+
+    @classmethod
+    def of(
+        cls,
+        layout: str = "page",
+        rules: Rules | None = None,
+        model: PathLike | Reader | None = None,
+        render: Render | None = None,
+    ) -> "Job":
+        """Check a description and load its model."""
+        file = os.fsdecode(model) if isinstance(model, str | os.PathLike) else None
+        return cls(layout, dict(rules or {}), load_reader(model), file, render)
+
+    def as_dict(self) -> dict[str, Any]:
+        """The JSON form."""
+        rules = [
+            {
+                "column": column,
+                "pattern": rule.pattern,
+                "range": rule.range and list(rule.range),
+                "allowed": rule.allowed and sorted(rule.allowed),
+            }
+            for column, rule in self.rules.items()
+        ]
+        return {"layout": self.layout, "rules": rules, "model": self.model}
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Job":
+        """The job that `as_dict` described."""
+        rules = {
+            rule["column"]: Rule(rule["pattern"], rule["range"], rule["allowed"])
+            for rule in stored["rules"]
+        }
+        return cls.of(stored["layout"], rules, stored["model"])
+
+
+def rules_of(
+    pattern: str | None,
+    range: Bounds | None,
+    allowed: Iterable[str | int] | PathLike | None,
+    columns: Mapping[int, Rule] | None,
+) -> Rules:
+    """Rules as a program gives them. `fields.rule_options` takes them as people type them."""
+    rules: dict[int | None, Rule] = {}
+    if not (pattern is None and range is None and allowed is None):
+        values = allowed if isinstance(allowed, Iterable) and not isinstance(allowed, str) else None
+        if allowed is not None and values is None:
+            values = read_roster(str(allowed))
+        rules[None] = Rule(pattern, range, values)
+    for column, rule in (columns or {}).items():
+        if not (isinstance(column, int) and column >= 1 and isinstance(rule, Rule)):
+            raise InputError("`columns` maps column numbers, counted from 1, to `Rule` objects.")
+        rules[column] = rule
+    return rules
