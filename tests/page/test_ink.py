@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from eigendigit.page.ink import field_ink
+from eigendigit.page.layouts.crop import field_ink
 from tests.page.drawing import STROKES, box, grid, likeness, line, paper, pieces, write
 
 

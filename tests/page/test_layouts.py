@@ -12,8 +12,8 @@ from eigendigit.base.errors import InputError
 from eigendigit.data.pictures import load_picture
 from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.rules import Rule
-from eigendigit.page.cells import table_places
-from eigendigit.page.paper import survey
+from eigendigit.page.layouts.table import table_places
+from eigendigit.page.paper.survey import survey
 from eigendigit.page.writing import PAGE, find_writing
 from eigendigit.reading.pipeline import LAYOUTS, read_page
 from eigendigit.recognition.reader import load_reader

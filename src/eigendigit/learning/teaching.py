@@ -18,7 +18,7 @@ from eigendigit.base.progress import report
 from eigendigit.base.threads import map_ordered
 from eigendigit.learning.correcting import Corrector
 from eigendigit.learning.lessons import align, vary
-from eigendigit.page.ink import field_ink
+from eigendigit.page.layouts.crop import field_ink
 from eigendigit.recognition.candidates import Lattice, lattice_of
 from eigendigit.recognition.confidence import Calibration, fit_logistic, is_number
 from eigendigit.recognition.reader import Reader, load_reader

@@ -5,12 +5,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from eigendigit.page.marks import SMALLEST, Marks
-from eigendigit.page.paper import ROUGHEST, Survey, lift
-from eigendigit.page.ruling import Writing, remove_ruling
-from eigendigit.page.sheet import Sheet, corners, rotation, transposed
-from eigendigit.page.tilt import angle_of_ruling
-from eigendigit.page.tracing import trace
+from eigendigit.page.marks.marks import SMALLEST, Marks
+from eigendigit.page.paper.sheet import Sheet, corners, rotation, transposed
+from eigendigit.page.paper.survey import ROUGHEST, Survey, lift
+from eigendigit.page.ruling.removal import Writing, remove_ruling
+from eigendigit.page.ruling.tilt import angle_of_ruling
+from eigendigit.page.ruling.tracing import trace
 
 CROP = 240  # the side of a square with as many pixels as the first look at one number takes
 PAGE = 1100

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigendigit.page.marks import Marks
+from eigendigit.page.marks.marks import Marks
 from eigendigit.recognition.reader import Reader, Reading
 
 SAMPLE = 24

@@ -11,14 +11,14 @@ from eigendigit.base.errors import InputError
 from eigendigit.data.inputs import Pending
 from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Field, scale_box
-from eigendigit.page.cells import table_places
-from eigendigit.page.ink import number_places
-from eigendigit.page.marks import SMALLEST, Marks
-from eigendigit.page.numbers import page_places
-from eigendigit.page.paper import Survey, inset, survey
-from eigendigit.page.place import Place
-from eigendigit.page.ruling import Writing
-from eigendigit.page.sheet import Box
+from eigendigit.page.layouts.crop import number_places
+from eigendigit.page.layouts.lines import page_places
+from eigendigit.page.layouts.place import Place
+from eigendigit.page.layouts.table import table_places
+from eigendigit.page.marks.marks import SMALLEST, Marks
+from eigendigit.page.paper.sheet import Box
+from eigendigit.page.paper.survey import Survey, inset, survey
+from eigendigit.page.ruling.removal import Writing
 from eigendigit.page.writing import CROP, PAGE, find_writing
 from eigendigit.reading.job import LAYOUTS, Job, Rules
 from eigendigit.reading.orientation import digits_read, legibility, likely_turns

@@ -12,7 +12,7 @@ from eigendigit.base.arrays import Array
 from eigendigit.data.pictures import load_picture
 from eigendigit.linalg.subspaces import squared_residuals
 from eigendigit.models.file import read_model_file
-from eigendigit.page.ink import field_ink
+from eigendigit.page.layouts.crop import field_ink
 from eigendigit.reading.pipeline import read_page
 from eigendigit.recognition.reader import Reader
 

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
-from eigendigit.page.desk import NO_DESK, find_desk
-from eigendigit.page.pen import pen_width
-from eigendigit.page.polarity import is_light_on_dark
-from eigendigit.page.sheet import (
+from eigendigit.page.paper.desk import NO_DESK, find_desk
+from eigendigit.page.paper.pen import pen_width
+from eigendigit.page.paper.polarity import is_light_on_dark
+from eigendigit.page.paper.sheet import (
     Box,
     Sheet,
     closed,
@@ -108,7 +108,7 @@ def lift(seen: Survey, factor: float, part: Box | None = None) -> Sheet:
     if seen.bold:
         coarse[:] = min(quantile(dark, 0.15), ROUGHEST / 2)
     scale = shift(left, top) @ np.diag([(right - left) / width, (bottom - top) / height, 1])
-    sheet = Sheet(dark, dark, seen.desk, scale, size)
+    sheet = Sheet(dark, dark, seen.desk, scale, seen.grey)
     if seen.desk.any():
         lighting = ground[::step, ::step] / np.float32(max(seen.white, 1))
         coarse = _with_texture(coarse, lighting, sheet.desk_under(coarse))

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from eigendigit.page.marks import Marks
-from eigendigit.page.sheet import depth_in
+from eigendigit.page.marks.marks import Marks
+from eigendigit.page.paper.sheet import depth_in
 
 MOST = 200  # only the largest marks are examined
 BOXES = 20

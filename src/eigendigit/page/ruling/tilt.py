@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.page.marks import Marks
-from eigendigit.page.sheet import Sheet, rotation, shift, shrink
-from eigendigit.page.tracing import Lines
+from eigendigit.page.marks.marks import Marks
+from eigendigit.page.paper.sheet import Sheet, rotation, shift, shrink
+from eigendigit.page.ruling.tracing import Lines
 
 ANGLES = np.radians(np.arange(-45, 135))
 STEEPEST = np.radians(40)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
-from eigendigit.page.sheet import (
+from eigendigit.page.paper.sheet import (
     FAINTEST,
     closed,
     depth_in,

@@ -1,14 +1,17 @@
 """The numbers of a page that is read line by line."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.fields.doubts import Doubt
-from eigendigit.page.doubts import place_of
-from eigendigit.page.lines import Line, find_lines, split_numbers
-from eigendigit.page.marks import Marks
-from eigendigit.page.place import Place
-from eigendigit.page.ruling import Writing
+from eigendigit.page.layouts.doubts import place_of
+from eigendigit.page.layouts.place import Place
+from eigendigit.page.marks.lines import Line, find_lines, split_numbers
+from eigendigit.page.marks.marks import Marks
+from eigendigit.page.paper.sheet import Bounds
+from eigendigit.page.ruling.removal import Writing
 
 
 def page_places(writing: Writing) -> list[Place]:
@@ -18,10 +21,19 @@ def page_places(writing: Writing) -> list[Place]:
     lines = find_lines(_split_between_lines(marks[~(marks.aside & marks.cut)], writing.digit))
     rows = split_numbers(lines, [_verdicts_of_walls(line, writing) for line in lines])
     return [
-        place_of(number, writing, row, column, Doubt.GAP if unsure else None)
+        place_of(number, writing, row, column, Doubt.GAP if unsure else None, limits)
         for row, numbers in enumerate(rows, 1)
-        for column, (number, unsure) in enumerate(numbers, 1)
+        for column, ((number, unsure), limits) in enumerate(
+            zip(numbers, _shares_of_line([number for number, _ in numbers]), strict=True), 1
+        )
     ]
+
+
+def _shares_of_line(numbers: list[Line]) -> list[Bounds]:
+    """Each number's stretch of its line, which ends half-way to its neighbours."""
+    middles = [(a.marks.right.max() + b.marks.left.min()) / 2 for a, b in pairwise(numbers)]
+    ends = [-np.inf, *middles, np.inf] if numbers else []
+    return [(left, -np.inf, right, np.inf) for left, right in pairwise(ends)]
 
 
 def _split_between_lines(marks: Marks, digit: float) -> Marks:

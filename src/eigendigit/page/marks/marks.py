@@ -7,7 +7,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.jit import kernel
-from eigendigit.page.sheet import FAINTEST, Sheet, square
+from eigendigit.page.paper.sheet import FAINTEST, Sheet, square
 
 SMALLEST = 8  # nothing lower than this many pixels can be a digit
 NO_INK = np.zeros((1, 1), np.uint8)

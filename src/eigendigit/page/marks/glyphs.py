@@ -7,7 +7,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.base.jit import kernel
-from eigendigit.page.marks import (
+from eigendigit.page.marks.marks import (
     AREA,
     BOTTOM,
     DRAWN,

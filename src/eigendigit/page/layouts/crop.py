@@ -6,12 +6,12 @@ import numpy as np
 
 from eigendigit.base.arrays import Bytes
 from eigendigit.fields.doubts import Doubt
-from eigendigit.page.doubts import place_of
-from eigendigit.page.lines import Line, find_lines
-from eigendigit.page.marks import NO_INK, Marks
-from eigendigit.page.paper import inset, survey
-from eigendigit.page.place import Place
-from eigendigit.page.ruling import Writing
+from eigendigit.page.layouts.doubts import place_of
+from eigendigit.page.layouts.place import Place
+from eigendigit.page.marks.lines import Line, find_lines
+from eigendigit.page.marks.marks import NO_INK, Marks
+from eigendigit.page.paper.survey import inset, survey
+from eigendigit.page.ruling.removal import Writing
 from eigendigit.page.writing import CROP, find_writing
 
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
-from eigendigit.page.sheet import centrality, closed, otsu, square
+from eigendigit.page.paper.sheet import centrality, closed, otsu, square
 
 SIDE = 100
 NO_DESK = np.zeros((1, 1), bool)

@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.page.combs import with_missing_walls
-from eigendigit.page.erasing import are_slivers, erase
-from eigendigit.page.marks import Marks, find_marks
-from eigendigit.page.network import Network
-from eigendigit.page.rings import without_rings
-from eigendigit.page.sheet import Sheet, project, rotation, transposed
-from eigendigit.page.tilt import levelling
-from eigendigit.page.tracing import Lines, trace
+from eigendigit.page.marks.marks import Marks, find_marks
+from eigendigit.page.marks.rings import without_rings
+from eigendigit.page.paper.sheet import Sheet, project, rotation, transposed
+from eigendigit.page.ruling.combs import with_missing_walls
+from eigendigit.page.ruling.erasing import are_slivers, erase
+from eigendigit.page.ruling.network import Network
+from eigendigit.page.ruling.tilt import levelling
+from eigendigit.page.ruling.tracing import Lines, trace
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.page.glyphs import are_tall, attach, chain, in_dotted_lines, join_pieces
-from eigendigit.page.marks import Marks
+from eigendigit.page.marks.glyphs import are_tall, attach, chain, in_dotted_lines, join_pieces
+from eigendigit.page.marks.marks import Marks
 
 WIDEST_GAP = 2.4  # in digit heights: beyond it even evenly spaced digits are separate numbers
 

@@ -6,12 +6,13 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.fields.doubts import Doubt
-from eigendigit.page.lines import Line
-from eigendigit.page.marks import Marks
-from eigendigit.page.place import Place
-from eigendigit.page.ruling import Writing
-from eigendigit.page.sheet import corners
-from eigendigit.page.tracing import Lines
+from eigendigit.page.layouts.place import GREY_HEIGHT, UNLIMITED, Place, frame_around
+from eigendigit.page.marks.lines import Line
+from eigendigit.page.marks.marks import Marks
+from eigendigit.page.paper.cutting import cut_out
+from eigendigit.page.paper.sheet import Bounds, corners
+from eigendigit.page.ruling.removal import Writing
+from eigendigit.page.ruling.tracing import Lines
 
 
 class _Around(NamedTuple):
@@ -31,7 +32,14 @@ class _Around(NamedTuple):
         return np.asarray(beside & (y > self.top) & (y < self.bottom))
 
 
-def place_of(number: Line, writing: Writing, row: int, column: int, doubt: Doubt | None) -> Place:
+def place_of(
+    number: Line,
+    writing: Writing,
+    row: int,
+    column: int,
+    doubt: Doubt | None,
+    limits: Bounds = UNLIMITED,
+) -> Place:
     """A number outside any table, with `doubt` unless there is a graver one."""
     digits = number.marks[number.tall]
     if _is_aside(digits, writing):
@@ -40,8 +48,10 @@ def place_of(number: Line, writing: Writing, row: int, column: int, doubt: Doubt
         doubt = Doubt.SLIGHT
     else:
         doubt = doubt_about(number, writing) or doubt
-    box = digits.sheet.box(corners(number.marks.bounds()))
-    return Place(None, row, column, box, number.marks.ink(), doubt)
+    sheet, bounds = digits.sheet, number.marks.bounds()
+    frame = frame_around(bounds, number.size, limits)
+    grey = cut_out(sheet.picture, sheet.to_picture, frame, GREY_HEIGHT)
+    return Place(None, row, column, sheet.box(corners(bounds)), grey, number.marks.ink(), doubt)
 
 
 def _is_aside(digits: Marks, writing: Writing) -> bool:

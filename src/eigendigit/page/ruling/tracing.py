@@ -9,7 +9,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.jit import kernel
-from eigendigit.page.sheet import project
+from eigendigit.page.paper.sheet import project
 
 STEP = 4  # columns are averaged in strips of this width
 STEEPEST = 0.27

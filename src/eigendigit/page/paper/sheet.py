@@ -8,7 +8,8 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 
-Box = tuple[int, int, int, int]
+Box = tuple[int, int, int, int]  # left, top, right, bottom
+Bounds = tuple[float, float, float, float]
 
 FAINTEST = 12  # of 255: anything closer to the paper's own shade is not ink
 
@@ -21,7 +22,12 @@ class Sheet:
     grain: Bytes  # how much the bare paper varies, around each pixel
     desk: Array  # a small mask over the whole picture: what seems to lie around the paper
     to_picture: Array  # 3×3; pixel (x, y) covers [x, x + 1) × [y, y + 1) in both frames
-    picture_size: tuple[int, int]  # width, height
+    picture: Bytes  # in grey and at full size, with dark ink on light paper
+
+    @property
+    def picture_size(self) -> tuple[int, int]:
+        """The picture's width and height."""
+        return self.picture.shape[1], self.picture.shape[0]
 
     @cached_property
     def scale(self) -> float:

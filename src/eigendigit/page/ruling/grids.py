@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.page.junctions import junctions
-from eigendigit.page.ruling import Writing
-from eigendigit.page.tracing import STEP, Lines
+from eigendigit.page.ruling.junctions import junctions
+from eigendigit.page.ruling.removal import Writing
+from eigendigit.page.ruling.tracing import STEP, Lines
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,14 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.fields.doubts import Doubt
-from eigendigit.page.doubts import doubt_about
-from eigendigit.page.grids import Grid, find_grids
-from eigendigit.page.ink import candidates
-from eigendigit.page.marks import NO_INK, Marks
-from eigendigit.page.place import Place
-from eigendigit.page.ruling import Writing
+from eigendigit.page.layouts.crop import candidates
+from eigendigit.page.layouts.doubts import doubt_about
+from eigendigit.page.layouts.place import GREY_HEIGHT, PAST_WALL, Place, frame_around
+from eigendigit.page.marks.marks import Marks
+from eigendigit.page.paper.cutting import cut_out
+from eigendigit.page.paper.sheet import Bounds
+from eigendigit.page.ruling.grids import Grid, find_grids
+from eigendigit.page.ruling.removal import Writing
 
 
 def table_places(writing: Writing) -> list[Place]:
@@ -36,26 +38,29 @@ def _cells(writing: Writing, grid: Grid, table: int) -> Iterator[Place]:
     for cell, (start, stop) in enumerate(pairwise(bounds)):
         row, column = divmod(cell, width)
         outline, members = grid.outline(row, column), order[start:stop]
-        ink, doubt = _contents(writing, marks[members], outline, digit)
+        own, size, doubt = _contents(writing, marks[members], outline, digit)
+        axes = _axes(outline)
+        ink = _straightened(own.ink(), axes) if size else own.ink()
+        grey = _grey(own, size or digit, outline, axes)
         if len(members) and marks.shade[members].max() < 0.22 * shade:
             doubt = Doubt.SLIGHT
-        yield Place(table, row + 1, column + 1, marks.sheet.box(outline), ink, doubt)
+        yield Place(table, row + 1, column + 1, marks.sheet.box(outline), grey, ink, doubt)
 
 
 def _contents(
     writing: Writing, marks: Marks, outline: Array, digit: float
-) -> tuple[Bytes, Doubt | None]:
-    """A cell's clean ink, and any doubt about it."""
+) -> tuple[Marks, float, Doubt | None]:
+    """A cell's writing, the height of its digits (0 if it has none), and any doubt about it."""
     if not len(marks):
-        return NO_INK, None
+        return marks, 0, None
     off_centre = (np.abs(marks.centre - outline.mean(axis=0)) / np.ptp(outline, axis=0)).max(axis=1)
     if ((off_centre > 0.38) & (marks.height < 0.3 * np.ptp(outline[:, 1]))).all():
-        return NO_INK, None  # crumbs of the walls
+        return marks[:0], 0, None  # crumbs of the walls
     frame = (*outline.min(axis=0).tolist(), *outline.max(axis=0).tolist())
     found = [pair for pair in candidates(marks, frame) if pair[1].size > 0.3 * digit]
     if not found:  # a dash or a tick is not blank paper, though a speck is
         drawn = np.maximum(marks.width, marks.height) > max(0.4 * digit, 6)
-        return marks[drawn & (off_centre < 0.36)].ink(), None
+        return marks[drawn & (off_centre < 0.36)], 0, None
     (prominence, line), *others = found
     rivals = [
         other
@@ -65,7 +70,7 @@ def _contents(
     doubt = Doubt.MORE if rivals or line.has_hole() else doubt_about(line, writing)
     if not doubt and len(line.marks) == 1 and _is_slash(line.marks):
         doubt = Doubt.SLASH
-    return _straightened(line.marks.ink(), outline), doubt
+    return line.marks, line.size, doubt
 
 
 def _is_slash(mark: Marks) -> bool:
@@ -76,10 +81,32 @@ def _is_slash(mark: Marks) -> bool:
     return breadth < 0.27 * length
 
 
-def _straightened(ink: Bytes, outline: Array) -> Bytes:
-    """The ink with the tilt and shear of its cell taken out."""
+def _axes(outline: Array) -> Array:
+    """The directions of a cell's rows and columns, as the two unit columns of a matrix."""
     along, down = (outline[1::2] - outline[::2]).sum(0), (outline[2:] - outline[:2]).sum(0)
-    axes = np.column_stack([along / np.hypot(*along), down / np.hypot(*down)])
+    return np.column_stack([along / np.hypot(*along), down / np.hypot(*down)])
+
+
+def _grey(own: Marks, digit: float, outline: Array, axes: Array) -> Bytes:
+    """The picture around a cell's writing, or all of an empty cell, square to the cell's walls."""
+    to_sheet = np.eye(3)
+    if np.abs(axes - to_sheet[:2, :2]).max() < 0.6:
+        to_sheet[:2, :2] = axes
+    to_cell = np.linalg.inv(to_sheet[:2, :2]).T
+    frame = _bounds(outline @ to_cell, PAST_WALL)
+    if len(own):
+        points = own.boxes[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 2)
+        frame = frame_around(_bounds(points @ to_cell), digit, frame)
+    return cut_out(own.sheet.picture, own.sheet.to_picture @ to_sheet, frame, GREY_HEIGHT)
+
+
+def _bounds(points: Array, room: float = 0) -> Bounds:
+    xs, ys = points.T.tolist()
+    return min(xs) - room, min(ys) - room, max(xs) + room, max(ys) + room
+
+
+def _straightened(ink: Bytes, axes: Array) -> Bytes:
+    """The ink with the tilt and shear of its cell taken out."""
     if not 0.05 < np.abs(axes - np.eye(2)).max() < 0.6:
         return ink
     matrix, size = np.linalg.inv(axes), np.array(ink.shape[::-1])

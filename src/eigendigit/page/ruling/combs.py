@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
-from eigendigit.page.junctions import junctions
-from eigendigit.page.tracing import Lines
+from eigendigit.page.ruling.junctions import junctions
+from eigendigit.page.ruling.tracing import Lines
 
 
 def with_missing_walls(dark: Bytes, level: Lines, upright: Lines, digit: float) -> Lines:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.page.junctions import breaks, junctions
-from eigendigit.page.sheet import Sheet, transposed
-from eigendigit.page.tracing import Lines
+from eigendigit.page.paper.sheet import Sheet, transposed
+from eigendigit.page.ruling.junctions import breaks, junctions
+from eigendigit.page.ruling.tracing import Lines
 
 
 class Network:

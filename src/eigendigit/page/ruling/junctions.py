@@ -4,7 +4,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.base.jit import kernel
-from eigendigit.page.tracing import STEP, Lines, peak_at, y_at
+from eigendigit.page.ruling.tracing import STEP, Lines, peak_at, y_at
 
 
 def junctions(level: Lines, upright: Lines, slack: float = 0) -> Array:

@@ -4,8 +4,8 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.jit import kernel
-from eigendigit.page.marks import Marks
-from eigendigit.page.tracing import Lines, peak_at, y_at
+from eigendigit.page.marks.marks import Marks
+from eigendigit.page.ruling.tracing import Lines, peak_at, y_at
 
 BLOCK = 16  # a line's shade and thickness are measured anew for each block of columns
 AROUND = 64  # from this many columns on each side

@@ -1,0 +1,1 @@
+"""Printed and drawn lines: traced, told from strokes, erased, and assembled into grids."""
