@@ -3,22 +3,26 @@
 from collections.abc import Iterator
 
 import eigendigit as ed
+from benchmarks.gate import sets
+from benchmarks.gate.measure import outcomes
+from benchmarks.gate.scoring import COLUMNS, cells, score
 from benchmarks.harness import system, table, timed
-from benchmarks.reading_accuracy import COLUMNS, examples, score
 from eigendigit.data.pictures import load_picture
 
 
+def figures(name: str, model: object = None) -> list[object]:
+    european = cells(score(outcomes("european-digits", "test", model=model)))
+    return [*cells(score(outcomes(name, "test", model=model))), european[COLUMNS.index("Right")]]
+
+
 def rows() -> Iterator[list[object]]:
-    european = examples("european-digits")
-    untaught = score(european)[1]
     for name in ("cheque-amounts", "register-cells"):
-        lessons, held_out = examples(name, development=True), examples(name)
-        yield [name, 0, "", *score(held_out), untaught]
-        for pairs in (lessons[:: len(lessons) // 20][:20], lessons):
+        lessons = sets.crops(name, "development")
+        yield [name, 0, "", *figures(name)]
+        for pairs in (sets.sample(lessons, 20), lessons):
             pictures = ((load_picture(path), text) for path, text in pairs)
             result, taken = timed(lambda pictures=pictures: ed.teach(pictures))
-            figures = *score(held_out, result.reader), score(european, result.reader)[1]
-            yield [name, len(pairs), f"{taken:.0f} s", *figures]
+            yield [name, len(pairs), f"{taken:.0f} s", *figures(name, result.reader)]
 
 
 if __name__ == "__main__":
