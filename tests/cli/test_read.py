@@ -12,10 +12,6 @@ from typer.testing import CliRunner
 
 import eigendigit as ed
 from eigendigit.cli.app import app
-from eigendigit.data.inputs import find_inputs
-from eigendigit.reading.job import Job
-from eigendigit.reading.processes import read_in_processes
-from eigendigit.reading.read import read_pages
 from tests.reading.samples import MARKS, PAGE, ROSTER, save_pages, zip_code
 
 
@@ -120,14 +116,6 @@ def test_ctrl_c_keeps_what_was_read(tmp_path, threads):
     assert len(texts) < 5000
 
 
-def test_worker_processes_read_as_threads_do(tmp_path):
-    for number in range(40):
-        zip_code().resize((200 + number, 80)).save(tmp_path / f"{number}.png")
-    inputs = list(find_inputs([tmp_path, "missing.png"]))
-    job = Job.of("number", {None: ed.Rule(range=(0, 9))})
-    assert list(read_in_processes(inputs, job, 2)) == list(read_pages(inputs, job))
-
-
 def test_a_cluster_reads_as_one_machine_does(cluster, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # the workers cannot find these relative names
     save_pages("long.pdf", [zip_code().resize((320 + page, 130)) for page in range(11)])
@@ -137,3 +125,19 @@ def test_a_cluster_reads_as_one_machine_does(cluster, tmp_path, monkeypatch):
     assert len(local.stdout.splitlines()) == 13
     assert (remote.stdout, remote.exit_code) == (local.stdout, 1)
     assert len(list((tmp_path / "drawn").iterdir())) == 12
+
+
+def test_the_command_leaves_its_process_as_it_was():
+    script = f"""
+import gc, sys
+from eigendigit.cli.app import main
+gc.disable = gc.freeze = None
+sys.argv[1:] = ["read", {str(PAGE)!r}]
+try:
+    main()
+except SystemExit as end:
+    assert not end.code
+import psutil, scipy.linalg.cython_blas
+assert not psutil.Process().children()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 from PIL.JpegImagePlugin import JpegImageFile
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import eigendigit as ed
 from eigendigit.data.inputs import find_inputs, pending_pages
 from eigendigit.reading import pipeline as reading
-from eigendigit.reading.read import in_batches
+from eigendigit.reading.batches import in_batches
 from tests.reading.samples import MARKS, PAGE, PAGE_TEXTS, ROSTER, save_pages, zip_code
 
 BLANK = Image.new("RGB", (200, 90), "white")
@@ -135,7 +136,13 @@ def test_rules_reach_their_columns():
 
 @pytest.mark.parametrize(
     "options",
-    [{"layout": "grid"}, {"pattern": "#{"}, {"model": "none.safetensors"}, {"columns": {0: None}}],
+    [
+        {"layout": "grid"},
+        {"pattern": "#{"},
+        {"model": "none.safetensors"},
+        {"columns": {0: None}},
+        {"workers": "fibres"},
+    ],
 )
 def test_bad_settings_are_refused_at_once(options):
     with pytest.raises(ed.InputError):
@@ -152,3 +159,46 @@ def test_reading_imports_nothing_slow():
     code = f"import eigendigit, sys; list(eigendigit.read({str(PAGE)!r})); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"sklearn", "matplotlib", "pyarrow", "flask", "pypdfium2"} & set(modules)
+
+
+def test_processes_and_a_cluster_read_as_threads_do(tmp_path, monkeypatch, cluster):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    for number in range(40):
+        zip_code().resize((200 + number, 80)).save(tmp_path / f"{number}.png")
+    save_pages(tmp_path / "long.tif", [zip_code(), BLANK] * 5)
+    stack = np.stack([np.asarray(zip_code())] * 9)
+    sources = [tmp_path, "missing.png", zip_code(), stack]
+    local = list(ed.read(sources, "number", range=(0, 9)))
+    assert list(ed.read(sources, "number", range=(0, 9), workers="processes")) == local
+    assert list(ed.read(sources, "number", range=(0, 9), scheduler=cluster)) == local
+
+
+@pytest.mark.parametrize("threads", ["1", "2"])
+def test_a_callers_loop_keeps_its_blas_threads(monkeypatch, threads):
+    def counts():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    monkeypatch.setenv("OMP_NUM_THREADS", threads)
+    list(ed.read(zip_code()))  # loads the libraries
+    with threadpool_limits(3, "blas"):
+        own = counts()
+        assert 3 in own
+        assert all(counts() == own for _ in ed.read([zip_code()] * 8, "number"))
+
+
+def test_reading_leaves_pillow_and_the_warning_filters_alone():
+    script = f"""
+import types, warnings
+import eigendigit as ed
+from PIL import Image
+
+class Watched(types.ModuleType):
+    def __setattr__(self, name, value):
+        assert name != "MAX_IMAGE_PIXELS"
+        super().__setattr__(name, value)
+
+Image.__class__ = Watched
+assert all(field.status != "error" for field in ed.read([{str(PAGE)!r}] * 2))
+assert not [rule for rule in warnings.filters if "pixels" in str(rule) or "omb" in str(rule)]
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -3,19 +3,16 @@
 import os
 import sys
 import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache
-from typing import Any, TypeVar
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from functools import cache, partial
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 from eigendigit.base.errors import InputError
-
-T = TypeVar("T")
-R = TypeVar("R")
+from eigendigit.base.parallel import Pool, R, T, map_on
 
 _chosen: int | None = None
 _local = threading.local()
@@ -62,24 +59,36 @@ def serial_blas() -> Iterator[None]:
                 limit.restore_original_limits()
 
 
+def with_serial_blas(results: Generator[R, None, None]) -> Generator[R, None, None]:
+    """Hold `serial_blas` while each result is made, and lift it while the caller has that."""
+    with closing(results):
+        while True:
+            with serial_blas():
+                try:
+                    result = next(results)
+                except StopIteration:
+                    return
+            yield result
+
+
+@contextmanager
+def on_threads(function: Callable[[T], R]) -> Iterator[Pool[T, R]]:
+    """A pool of `thread_count` threads. If that is one, it is the caller's."""
+    count = thread_count()
+    if count == 1:
+        yield Pool(lambda item: partial(function, item), 0)
+        return
+    pool = ThreadPoolExecutor(count, initializer=setattr, initargs=(_local, "inside", True))
+    try:
+        yield Pool(lambda item: pool.submit(function, item).result, 2 * count)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 def map_ordered(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """Like `map`, on all threads. It takes only a few items ahead, so memory stays flat."""
-    workers = thread_count()
+    """`map` on all threads, with BLAS serial from first to last: not for a user's own loop."""
     with serial_blas():
-        if workers == 1:
-            yield from map(function, items)
-            return
-        pool = ThreadPoolExecutor(workers, initializer=setattr, initargs=(_local, "inside", True))
-        try:
-            running: deque[Future[R]] = deque()
-            for item in items:
-                running.append(pool.submit(function, item))
-                if len(running) > 2 * workers:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        yield from map_on(on_threads(function), items)
 
 
 def map_rows(function: Callable[[slice], R], rows: int, step: int) -> Iterator[R]:

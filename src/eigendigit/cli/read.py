@@ -1,6 +1,5 @@
 """eigendigit read"""
 
-import gc
 import os
 import signal
 import sys
@@ -78,18 +77,12 @@ def read(
     if stack and (chosen, layout) != ("xlsx", "table"):
         raise InputError("--stack needs --layout table, and an .xlsx output.")
 
-    # Two savings of a tenth each, for one photo. Starting up makes many objects and no garbage.
-    # And Numba imports SciPy only to learn if kernels may call BLAS, which ours never do.
-    gc.disable()
-    sys.modules.setdefault("scipy.linalg.cython_blas", None)  # type: ignore[arg-type]
-
     from eigendigit.cli.compiling import announce_compiling
     from eigendigit.data.inputs import find_inputs
     from eigendigit.export.overlay import OverlayFolder, draw_overlay
     from eigendigit.fields.rule_options import parse_rules
     from eigendigit.reading.job import Job
-    from eigendigit.reading.processes import read_in_processes, workers_for
-    from eigendigit.reading.read import read_pages
+    from eigendigit.reading.read import processes_for, read_pages
 
     announce_compiling()
     used = [model] if model else []
@@ -100,14 +93,7 @@ def read(
         check_output(output, used)
     job = Job.of(layout.value, rules, model, draw_overlay if overlay else None)
     batch = _Batch(len(inputs), OverlayFolder(overlay, used) if overlay else None)
-    if scheduler:
-        from eigendigit.reading.cluster import read_on_cluster
-
-        pages = read_on_cluster(scheduler, inputs, job)
-    elif (workers := workers_for(inputs)) > 1:
-        pages = read_in_processes(inputs, job, workers)
-    else:
-        pages = read_pages(inputs, job)
+    pages = read_pages(inputs, job, processes_for(inputs), scheduler)
     with closing(batch.follow(pages)) as fields, batch.catching_stops():
         _write(fields, output, chosen, layout.value, stack, batch)
     batch.conclude(output)
@@ -161,9 +147,6 @@ class _Batch:
                 self.failure = error
 
     def _count(self, page: "Page", files_done: float) -> None:
-        if not self.pages:
-            gc.freeze()
-            gc.enable()
         self.pages += 1
         self.statuses.update(field.status for field in page.fields)
         report(f"Read {_counted(self.pages, 'page')}", files_done, self.files)

@@ -30,8 +30,8 @@ class Pending(NamedTuple):
     """A page, not yet read.
 
     `decode` takes the number of pixels that would be enough, or None for all. It may be called on
-    any thread, and may raise InputError. `pixels` is the page's width times its height, or None if
-    only decoding will tell.
+    any thread or in another process, and may raise InputError. `pixels` is the page's width times
+    its height, or None if only decoding will tell.
     """
 
     file: str
@@ -104,8 +104,7 @@ def pending_pages(item: Input, start: int = 0, stop: int | None = None) -> Itera
             if not document.count:
                 raise InputError("it has no pages")
             if document.count == 1:
-                opened = [document] if document.outlives_block else []
-                decode = partial(_decode_only_page, source, opened)
+                decode = _OnlyPage(source, document if document.outlives_block else None)
                 yield Pending(name, 1, 1, decode, document.pixels)
                 return
             for index in range(document.count)[start:stop]:
@@ -135,12 +134,21 @@ def _held_if_small(source: Source) -> Source:
     return source
 
 
-def _decode_only_page(source: Source, opened: list[Document], enough: int | None) -> Scan:
-    """The first call uses up the open document, if any: a decoder gives a page at one size only."""
-    if opened:
-        return _decode(opened.pop(), 0, enough)
-    with open_document(source) as document:
-        return _decode(document, 0, enough)
+class _OnlyPage:
+    """Decodes a file of one page. The first call uses up the document that is open, if any."""
+
+    def __init__(self, source: Source, opened: Document | None = None) -> None:
+        self._source, self._opened = source, opened
+
+    def __call__(self, enough: int | None) -> Scan:
+        document, self._opened = self._opened, None  # a decoder gives a page at one size only
+        if document:
+            return _decode(document, 0, enough)
+        with open_document(self._source) as document:
+            return _decode(document, 0, enough)
+
+    def __reduce__(self) -> tuple[type, tuple[Source]]:
+        return _OnlyPage, (self._source,)
 
 
 def _unpack(outcome: Scan | InputError, enough: int | None) -> Scan:

@@ -1,58 +1,45 @@
 """Reading on a Dask cluster. Files and model travel as bytes, so no disk need be shared."""
 
 import os
-import pickle
-from collections import deque
 from collections.abc import Generator, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from eigendigit.base.cluster import connect
+from eigendigit.base.cluster import connect, on_cluster, share
 from eigendigit.base.errors import InputError
+from eigendigit.base.parallel import map_on
 from eigendigit.data.inputs import Input, pending_pages
 from eigendigit.data.pictures import explained, open_document
+from eigendigit.reading.batches import in_batches
 from eigendigit.reading.job import Job
 from eigendigit.reading.pipeline import Page, failed, read_batch
 
 _PAGES_A_TASK = 8
 
-
-def read_on_cluster(address: str, inputs: Iterable[Input], job: Job) -> Generator[Page, None, None]:
-    """Like `read_pages`. Only a few tasks for each worker thread are out at a time."""
-    with connect(address) as client:
-        import dask
-
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-            running: deque[tuple[Any, list[Page]]] = deque()
-            ahead = 3 * sum(client.nthreads().values())
-            for task in _tasks(client, inputs, job):
-                running.append(task)
-                if len(running) > ahead:
-                    yield from _outcome(*running.popleft())
-            while running:
-                yield from _outcome(*running.popleft())
+# A file's name, content and count of pages, and where a run of those starts and stops
+_Part = tuple[str, Any, int, int, int]
 
 
-def _tasks(client: Any, inputs: Iterable[Input], job: Job) -> Iterator[tuple[Any, list[Page]]]:
-    """Each task's future, and the errors that stand for its pages if it gives none.
+def read_on_cluster(
+    address: str, inputs: Iterable[Input], job: Job
+) -> Generator[list[Page], None, None]:
+    """The pages of the inputs, in order, a few at a time."""
+    with connect(address, as_default=False) as client:
+        workers = on_cluster(client, partial(_read_part, job=job), _lost)
+        yield from map_on(workers, _parts(client, inputs))
 
-    Shared data is the result of a task, not scattered: the scheduler can then make it again
-    when the worker that held it dies.
-    """
-    shared = client.submit(pickle.loads, pickle.dumps(job), pure=False)
+
+def _parts(client: Any, inputs: Iterable[Input]) -> Iterator[_Part]:
     for name, source in inputs:
         try:
             content, count = _load(source)
         except InputError as error:
-            yield None, [failed(name, 1, 1, str(error))]
-            continue
+            content, count = error, 1
         if count > _PAGES_A_TASK:
-            content = client.submit(bytes, content, pure=False)
+            content = share(client, content)
         for start in range(0, count, _PAGES_A_TASK):
-            stop = min(start + _PAGES_A_TASK, count)
-            future = client.submit(_read_part, name, content, start, stop, shared, pure=False)
-            reason = "the workers that tried it died"
-            yield future, [failed(name, i + 1, count, reason) for i in range(start, stop)]
+            yield name, content, count, start, min(start + _PAGES_A_TASK, count)
 
 
 def _load(source: Any) -> tuple[Any, int]:
@@ -63,20 +50,13 @@ def _load(source: Any) -> tuple[Any, int]:
         return content, max(document.count, 1)
 
 
-def _read_part(name: str, content: Any, start: int, stop: int, how: Job) -> list[Page]:
-    return [read_batch([page], how)[0] for page in pending_pages(Input(name, content), start, stop)]
+def _read_part(part: _Part, job: Job) -> list[Page]:
+    name, content, _, start, stop = part
+    batches = in_batches(pending_pages(Input(name, content), start, stop), job.layout)
+    return [page for batch in batches for page in read_batch(batch, job)]
 
 
-def _outcome(future: Any, failures: list[Page]) -> list[Page]:
-    from concurrent.futures import CancelledError
-
-    from distributed import KilledWorker
-
-    try:
-        return failures if future is None else list(future.result())
-    except KilledWorker:
-        return failures
-    except ImportError as error:
-        raise InputError(f"The workers need the same eigendigit installed ({error}).") from error
-    except CancelledError as error:
-        raise InputError("The connection to the Dask scheduler was lost.") from error
+def _lost(part: _Part) -> list[Page]:
+    name, _, count, start, stop = part
+    reason = "the workers that tried it died"
+    return [failed(name, index + 1, count, reason) for index in range(start, stop)]

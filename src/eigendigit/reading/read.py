@@ -1,23 +1,27 @@
 """The one reading path, which the library, the command and the web page share."""
 
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from itertools import chain, islice
-from typing import Any
+from typing import Any, Literal
 
+import cv2
+
+from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
-from eigendigit.base.threads import map_ordered
-from eigendigit.data.inputs import Input, Pending, find_inputs, pending_pages
+from eigendigit.base.parallel import map_on
+from eigendigit.base.threads import on_threads, thread_count, with_serial_blas
+from eigendigit.data.inputs import Input, find_inputs, pending_pages
 from eigendigit.fields.field import Field
 from eigendigit.fields.rules import Bounds, Rule
+from eigendigit.reading.batches import in_batches
 from eigendigit.reading.job import Job, rules_of
 from eigendigit.reading.pipeline import Page, read_batch
 from eigendigit.recognition.reader import Reader
 
-# A batch ends at this many pages or pixels. Crops share the model's call, and the pixels bound
-# the memory. Other layouts batch their own fields, so a page of usual size goes alone.
-_CROP_BATCH, _PAGE_BATCH = (32, 4_000_000), (8, 500_000)
-_GROWTH = 0.25  # a batch's pages, as a share of those before it, so that first results come early
+_MOST_PROCESSES = 16  # about as many as one process can feed
+_FILES_A_PROCESS = 200  # fewer do not repay the second that it takes to start
 
 
 def read(
@@ -29,14 +33,16 @@ def read(
     range: Bounds | None = None,
     allowed: Iterable[str | int] | PathLike | None = None,
     columns: Mapping[int, Rule] | None = None,
+    workers: Literal["threads", "processes"] = "threads",
+    scheduler: str | None = None,
 ) -> Iterator[Field]:
     """Read the handwritten numbers in photos, scans and PDFs.
 
     >>> for field in ed.read("page.jpg"):
     ...     print(field.text, field.status)
 
-    Pages are read as the fields are asked for, a few ahead and on every core, so memory stays
-    flat. A file or page that cannot be read gives a field with the status "error".
+    Pages are read as the fields are asked for, a few batches ahead and on every core, so memory
+    stays flat. A file or page that cannot be read gives a field with the status "error".
 
     Args:
         source: A file, a folder, a file's bytes, an array or a Pillow image, or a list of them.
@@ -47,37 +53,57 @@ def read(
         range: The lowest and highest value to expect.
         allowed: The values to expect, or a text file or spreadsheet that lists them.
         columns: A `Rule` for some columns, counted from 1, in place of the three above.
+        workers: "processes" is quicker for thousands of small crops. Each worker imports your
+            script, so that must do its reading under `if __name__ == "__main__":`.
+        scheduler: The address of a Dask cluster to read on, in place of this computer.
     """
     job = Job.of(layout, rules_of(pattern, range, allowed, columns), model)
-    pages = read_pages(find_inputs(source), job)
+    if workers not in ("threads", "processes"):
+        raise InputError(f'`workers` is "threads" or "processes", not {workers!r}.')
+    processes = min(thread_count(), _MOST_PROCESSES) if workers == "processes" else 1
+    pages = read_pages(find_inputs(source), job, processes, scheduler)
     return (found for page in pages for found in page.fields)
 
 
-def read_pages(inputs: Iterable[Input], job: Job) -> Generator[Page, None, None]:
-    """Read every page of the inputs, in order."""
-    waiting = (page for item in inputs for page in pending_pages(item))
-    try:
+def read_pages(
+    inputs: Iterable[Input], job: Job, processes: int = 1, scheduler: str | None = None
+) -> Generator[Page, None, None]:
+    """Read every page of the inputs, in order: on threads, several processes or a cluster."""
+    if scheduler:
+        from eigendigit.reading.cluster import read_on_cluster
+
+        batches = read_on_cluster(scheduler, inputs, job)
+    else:
+        batches = _read_here(inputs, job, processes)
+    with closing(batches):
+        for pages in batches:
+            yield from pages
+
+
+def processes_for(inputs: Sequence[Input]) -> int:
+    """How many processes these inputs are worth. A small crop spends much of its time in Python."""
+    if any(item.name.lower().endswith((".pdf", ".tif", ".tiff")) for item in inputs):
+        return 1  # the pages of a long file would travel as pixels
+    return max(1, min(thread_count(), len(inputs) // _FILES_A_PROCESS, _MOST_PROCESSES))
+
+
+def _read_here(
+    inputs: Iterable[Input], job: Job, processes: int
+) -> Generator[list[Page], None, None]:
+    with closing(page for item in inputs for page in pending_pages(item)) as waiting:
         batches = in_batches(waiting, job.layout)
         first = list(islice(batches, 2))
         if len(first) == 1:  # keep the cores for the work inside this page
-            yield from read_batch(first.pop(), job)
+            yield read_batch(first.pop(), job)
+        elif processes > 1:
+            from eigendigit.base.processes import on_processes
+
+            workers = on_processes(partial(read_batch, job=job), processes, _one_opencv_thread)
+            yield from map_on(workers, chain(first, batches))
         else:
-            for pages in map_ordered(partial(read_batch, job=job), chain(first, batches)):
-                yield from pages
-    finally:
-        waiting.close()
+            workers = on_threads(partial(read_batch, job=job))
+            yield from with_serial_blas(map_on(workers, chain(first, batches)))
 
 
-def in_batches(pages: Iterable[Pending], layout: str) -> Iterator[list[Pending]]:
-    """Runs of pages to read together: single pages at first, then longer runs of small ones."""
-    most_pages, most_pixels = _CROP_BATCH if layout == "number" else _PAGE_BATCH
-    batch: list[Pending] = []
-    given = pixels = 0
-    for page in pages:
-        batch.append(page)
-        pixels += most_pixels if page.pixels is None else page.pixels
-        if pixels >= most_pixels or len(batch) >= min(most_pages, _GROWTH * given):
-            yield batch
-            batch, given, pixels = [], given + len(batch), 0
-    if batch:
-        yield batch
+def _one_opencv_thread() -> None:
+    cv2.setNumThreads(1)

@@ -42,6 +42,11 @@ class Workspace:
     def reader(self) -> Reader:
         return self._job.reader
 
+    @property
+    def model(self) -> Path | None:
+        """The reader's file, or None for the bundled one."""
+        return Path(self._job.model) if self._job.model else None
+
     def close(self) -> None:
         self.store.close()
 
