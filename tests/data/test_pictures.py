@@ -201,6 +201,7 @@ def test_pdfs_from_many_threads():
         assert all((ink_of(p) == INK).all() for p in pool.map(load_picture, [content] * 100))
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 def test_the_limit_is_ours_and_pillows_is_left_as_it_was():
     before = Image.MAX_IMAGE_PIXELS
     with open_document(png_header(16320, 12240)) as document:  # a 200-megapixel phone
@@ -209,6 +210,19 @@ def test_the_limit_is_ours_and_pillows_is_left_as_it_was():
         with pytest.raises(InputError, match="300 million"):
             load_picture(png_header(side, side))
     assert before == Image.MAX_IMAGE_PIXELS
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("limit", [None, 100, 3000])
+@pytest.mark.parametrize("format_", ["TIFF", "PNG", "JPEG", "WEBP"])
+def test_our_limit_holds_whatever_pillows_is(monkeypatch, format_, limit):
+    images = [Image.new("L", (9, 9))] * (format_ == "TIFF") + [Image.fromarray(GREY)]
+    content = pages(format_, images) if images[1:] else encoded(images[0], format_)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", limit)
+    assert (ink_of(load_picture(content, len(images))) == INK).all()
+    with pytest.raises(InputError, match="300 million"):
+        load_picture(png_header(18_000, 18_000))
+    assert limit == Image.MAX_IMAGE_PIXELS
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import resource
+import tracemalloc
 
 import openpyxl
 import pytest
@@ -90,10 +91,23 @@ def test_more_tables_than_open_files():
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (128, limits[1]))
     try:
-        book = written([grid([[str(page)]], page=page) for page in range(1, 151)], "xlsx")
+        book = written([grid([[str(page)]], page=page) for page in range(1, 401)], "xlsx")
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
-    assert book["a p150"]["A1"].value == "150"
+    assert book["a p400"]["A1"].value == "400"
+
+
+def test_a_long_list_takes_no_more_memory(tmp_path):
+    def peak(pages):
+        tracemalloc.start()
+        try:
+            with (tmp_path / "a.xlsx").open("wb") as stream:
+                write_pages(stream, ([cell(str(n), table=None)] for n in range(pages)), "xlsx")
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(3000) < peak(600) + 300_000
 
 
 def test_a_full_sheet_goes_on_in_the_next(monkeypatch):

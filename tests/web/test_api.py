@@ -108,6 +108,14 @@ def test_foreign_requests_are_refused(client, headers):
     assert client.post("/api/teach", headers=headers).status_code == 403
 
 
+def test_a_roster_of_several_columns_has_a_code(client):
+    def send(**more):
+        return client.post("/api/roster", data={"file": (io.BytesIO(b"1;7\n2;8"), "a"), **more})
+
+    assert send().json["code"] == "several-columns"
+    assert send(column="2").json["values"] == ["7", "8"]
+
+
 def test_size_limits(client):
     huge = {"CONTENT_LENGTH": str(2 * 10**9)}
     form = {"file": (io.BytesIO(b"x"), "a.png")}

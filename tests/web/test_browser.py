@@ -129,6 +129,9 @@ def test_a_phone_reads_a_table_with_a_roster_and_draws(page, tmp_path):
         page.click("text=Ruled tables")
         page.click("summary")
         page.fill(".columns", "1")
+        page.once("dialog", lambda dialog: dialog.accept("2"))  # which column?
+        page.set_input_files(".roster", {"name": "a", "mimeType": "", "buffer": b"1;7\n2;8"})
+        expect(page.locator(".allowed")).to_have_value("7; 8;")
         page.set_input_files(".roster", ROSTER)
         expect(page.locator(".allowed")).to_have_value("1041; 1042; 1057; 1063; 1078; 1085;")
         page.set_input_files("#files", MARKS)

@@ -1,6 +1,5 @@
 """The list of commands, and the one place where errors become messages."""
 
-import gc
 import os
 import sys
 import warnings
@@ -57,6 +56,7 @@ def _options(
 
 def main() -> None:
     warnings.showwarning = lambda message, *_, **__: notice(f"Note: {message}")
+    warnings.filterwarnings("ignore", ".*decompression bomb")  # Pillow's limit is below ours
     try:
         app(prog_name="eigendigit")
     except InputError as error:
@@ -66,5 +66,3 @@ def main() -> None:
         sys.exit(f"Error: {where}{error.strerror or error}")
     except MemoryError:
         sys.exit("Error: there is not enough memory for this job.")
-    finally:
-        gc.freeze()  # collecting Numba's objects on the way out takes longer than reading a page

@@ -8,10 +8,8 @@ import itertools
 import math
 import os
 import threading
-import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from functools import cache
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from typing import BinaryIO, Protocol
 
 import numpy as np
@@ -30,8 +28,9 @@ IMAGE_SUFFIXES = frozenset(
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP")
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 
+# The warning is raised too, if the caller has made warnings errors.
+_OVER_PILLOWS_LIMIT = Image.DecompressionBombError, Image.DecompressionBombWarning
 _limit_lock = threading.RLock()
-warnings.filterwarnings("ignore", f".* exceeds limit of {MAX_PIXELS} pixels")  # we refuse these
 
 
 class Document(Protocol):
@@ -73,7 +72,7 @@ def explained() -> Iterator[None]:
         raise
     except UnidentifiedImageError as error:
         raise InputError("it is not a PNG, JPEG, TIFF, WebP, BMP, HEIC or PDF file") from error
-    except Image.DecompressionBombError as error:
+    except _OVER_PILLOWS_LIMIT as error:
         raise InputError(f"it is over the limit of {MAX_PIXELS // 10**6} million pixels") from error
     except MemoryError as error:
         raise InputError("there is not enough memory to decode it") from error
@@ -128,26 +127,32 @@ class _InMemory:
 
 class _ImageFile:
     def __init__(self, stream: BinaryIO, head: bytes) -> None:
-        is_heic = head[4:8] == b"ftyp" and head[8:12] in _HEIC_BRANDS
-        if is_heic:
-            _register_heic()
-        with _own_pixel_limit():
-            self._image = Image.open(stream, formats=("HEIF",) if is_heic else _FORMATS)
-            # Further frames of other formats are previews, depth maps or animation, not pages.
-            self._frames = _tiff_pages(self._image) if self._image.format == "TIFF" else []
+        self._limit: Callable[[], AbstractContextManager[None]] = nullcontext
+        try:
+            self._read_headers(stream, head, strict=True)
+        except _OVER_PILLOWS_LIMIT:
+            self._limit = _own_pixel_limit
+            with self._limit():
+                self._read_headers(stream, head, strict=False)
         self.count = len(self._frames) or 1
         self.pixels: int | None = math.prod(self._image.size)
         self.outlives_block = isinstance(stream, io.BytesIO)
+
+    def _read_headers(self, stream: BinaryIO, head: bytes, strict: bool) -> None:
+        self._image: Image.Image
+        if head[4:8] == b"ftyp" and head[8:12] in _HEIC_BRANDS:
+            self._image = import_extra("pillow_heif", "heic", "HEIC").HeifImageFile(stream)
+        else:
+            self._image = Image.open(stream, formats=_FORMATS)
+        # Further frames of other formats are previews, depth maps or animation, not pages.
+        self._frames = _tiff_pages(self._image, strict) if self._image.format == "TIFF" else []
 
     def scan(self, index: int, enough: int | None = None) -> Scan:
         if self._frames:
             if isinstance(frame := self._frames[index], Exception):
                 raise frame
-            with _own_pixel_limit():  # the TIFF plugin checks the size again in these two
+            with self._limit():  # the TIFF plugin checks each frame's size here
                 self._image.seek(frame)
-                check_size(*self._image.size)
-                if math.prod(self._image.size) > MAX_PIXELS / 4:  # smaller ones need no lock
-                    self._image.load()
         width, height = self._image.size
         check_size(width, height)
         shrink = math.isqrt(width * height // enough) if enough else 1
@@ -157,8 +162,11 @@ class _ImageFile:
         return Scan(from_image(self._image), (height, width) if sideways else (width, height))
 
 
-def _tiff_pages(image: Image.Image) -> list[int | Exception]:
-    """For each page its frame, or what is wrong with it. Thumbnails are left out."""
+def _tiff_pages(image: Image.Image, strict: bool) -> list[int | Exception]:
+    """For each page its frame, or what is wrong with it. Thumbnails are left out.
+
+    If `strict`, a frame over Pillow's limit raises.
+    """
     pages: list[int | Exception] = [0]
     failures = 0
     for frame in itertools.count(1):
@@ -170,6 +178,8 @@ def _tiff_pages(image: Image.Image) -> list[int | Exception]:
         except EOFError:
             break
         except Exception as error:
+            if strict and isinstance(error, _OVER_PILLOWS_LIMIT):
+                raise
             pages.append(error)
             failures += 1
             if failures == 20:  # the chain of frames itself is broken, and that is one error
@@ -179,15 +189,13 @@ def _tiff_pages(image: Image.Image) -> list[int | Exception]:
 
 @contextmanager
 def _own_pixel_limit() -> Iterator[None]:
-    """Pillow's limit is global and below some cameras, so raise it only while headers are read."""
+    """Raise Pillow's limit, which is below some cameras, while it reads a header that it refused.
+
+    The limit is global, and no call takes one of its own.
+    """
     with _limit_lock:
         before, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
         try:
             yield
         finally:
             Image.MAX_IMAGE_PIXELS = before
-
-
-@cache
-def _register_heic() -> None:
-    import_extra("pillow_heif", "heic", "HEIC").register_heif_opener()

@@ -19,7 +19,7 @@ _WIDTHS = {"file": 32, "text": 14, "confidence": 13, "reason": 44, "box": 22}
 
 
 def write_workbook(stream: BinaryIO, pages: Iterable[Sequence[Field]], stack: bool = False) -> None:
-    """Write the pages' fields in flat memory. With `stack`, tables of one width share a sheet."""
+    """Write the pages' fields as they come. With `stack`, tables of one width share a sheet."""
     with _workbook(stream) as workbook:
         book = _Book(workbook)
         listing = _Listing(book, "Fields", FIELD_NAMES)
@@ -53,7 +53,7 @@ def write_workbook(stream: BinaryIO, pages: Iterable[Sequence[Field]], stack: bo
 @contextmanager
 def _workbook(stream: BinaryIO) -> Iterator[Any]:
     with tempfile.TemporaryDirectory() as scratch:
-        workbook = xlsxwriter.Workbook(stream, {"constant_memory": True, "tmpdir": scratch})
+        workbook = xlsxwriter.Workbook(stream, {"tmpdir": scratch})
         yield workbook
         try:
             workbook.close()
@@ -72,8 +72,12 @@ class _Book:
             for status, fill in _FILLS.items()
         }
 
-    def add_sheet(self, wanted: str, ending: str = "") -> Any:
-        """A sheet under the nearest free name that Excel takes: 31 UTF-16 units, few signs."""
+    def add_sheet(self, wanted: str, ending: str = "", on_disk: bool = False) -> Any:
+        """A sheet under the nearest free name that Excel takes: 31 UTF-16 units, few signs.
+
+        A sheet `on_disk` takes no memory for its rows, but holds a file open to the end. So the
+        few long lists are, and the many small tables are not.
+        """
         wanted = re.sub(r"[][:*?/\\'\U00010000-\U0010ffff]", "_", wanted) or "Table"
         name, copy = wanted[: 31 - len(ending)] + ending, 1
         while name.lower() in self._names:
@@ -81,7 +85,9 @@ class _Book:
             tail = f"{ending} ({copy})"
             name = wanted[: 31 - len(tail)] + tail
         self._names.add(name.lower())
+        self._workbook.constant_memory = on_disk  # a sheet takes the mode that it is added in
         sheet = self._workbook.add_worksheet(name)
+        self._workbook.constant_memory = False
         sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
         return sheet
 
@@ -121,7 +127,7 @@ class _Listing:
         self._sheet.autofilter(0, 0, self._rows - 1, len(self._header) - 1)
 
     def _start(self) -> None:
-        self._sheet, self._rows = self._book.add_sheet(self._name), 1
+        self._sheet, self._rows = self._book.add_sheet(self._name, on_disk=True), 1
         self._sheet.freeze_panes(1, 0)
         for column, title in enumerate(self._header):
             self._sheet.set_column(column, column, _WIDTHS.get(title, 10))
@@ -139,6 +145,3 @@ def _lay_out(book: _Book, rows: list[list[Field]], one_of_several: bool) -> None
     for row in rows:
         for cell in row:
             book.write(sheet, cell.row - 1, cell.column - 1, cell)
-    # Each sheet holds a scratch file open, and a few hundred are more than a process may have.
-    # XlsxWriter reopens it when saving, but has no public way to close it.
-    sheet._opt_close()

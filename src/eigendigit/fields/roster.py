@@ -115,7 +115,8 @@ def _choose_column(rows: Rows, wanted: str | None, name: str) -> list[str]:
         raise InputError(f"{name} has no column of numbers called {wanted!r}. It has: {choices}.")
     raise InputError(
         f"{name} has numbers in several columns: {choices}. Name one by its number or heading, "
-        "as in FILE:1. If the commas are decimal commas, end each line with a semicolon."
+        "as in FILE:1. If the commas are decimal commas, end each line with a semicolon.",
+        code="several-columns",
     )
 
 

@@ -59,6 +59,8 @@ def _as_json(error: Exception) -> tuple[Response, int]:
         return jsonify(error="The request is too large. A file may have up to 1 GB."), 413
     if isinstance(error, HTTPException):
         return jsonify(error=error.description), error.code or 500
-    if isinstance(error, InputError | MissingError):
-        return jsonify(error=str(error)), 400 if isinstance(error, InputError) else 404
+    if isinstance(error, InputError):
+        return jsonify(error=str(error), code=error.code), 400
+    if isinstance(error, MissingError):
+        return jsonify(error=str(error)), 404
     return jsonify(error=f"The work folder cannot be used: {error}."), 507

@@ -1,4 +1,4 @@
-// Calls to the server. A failure becomes an Error with a message fit to show.
+// Calls to the server. A failure becomes an Error with a message fit to show, and perhaps a code.
 
 export async function send(method, path, body, signal) {
   const isJson = body?.constructor === Object;
@@ -15,7 +15,7 @@ export async function send(method, path, body, signal) {
   }
   if (response.ok) return response;
   const answer = await response.json().catch(() => ({ error: response.statusText }));
-  throw new Error(answer.error);
+  throw Object.assign(new Error(answer.error), { code: answer.code });
 }
 
 export const call = async (method, path, body) => (await send(method, path, body)).json();

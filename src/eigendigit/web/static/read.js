@@ -34,7 +34,7 @@ function addRule() {
     target.value = "";
     const list = (column) => call("POST", "/roster", form([["file", file], ["column", column]]));
     const answer = await list("").catch((error) => {
-      if (!error.message.includes("several columns")) throw error;
+      if (error.code !== "several-columns") throw error;
       const column = prompt(`${error.message}\n\nWhich column?`);
       return column && list(column);
     });
