@@ -9,17 +9,16 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from training.pen import draw_digit, smooth
-from training.shapes import (
-    HAND_FONTS,
+from training.second.shapes import (
     PAD,
-    PRINT_FONTS,
     SIZE,
     Hand,
     Shape,
     font_hand,
     shape_of_strokes,
 )
+from training.sources import HAND_FONTS, PRINT_FONTS
+from training.synthetic.pen import draw_digit, smooth
 
 T = TypeVar("T")
 

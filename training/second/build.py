@@ -19,10 +19,11 @@ from eigendigit.recognition.reader import BUNDLED, Reader
 from eigendigit.recognition.scorer import Scorer
 from eigendigit.recognition.spelling import EVIDENCE, MARK_EVIDENCE, digits_of, spell
 from eigendigit.recognition.storage import Replay
-from training.fields import NOISE, OTHER, Field, Hands, random_field
-from training.labels import UNSURE, label_candidates
-from training.metric import learn_projection
-from training.shapes import CALIBRATION_WRITERS, Hand, european_inks, hand_of, symbol_hands
+from training.second.fields import NOISE, OTHER, Field, Hands, random_field
+from training.second.labels import UNSURE, label_candidates
+from training.second.metric import learn_projection
+from training.second.shapes import Hand, hand_of, symbol_hands
+from training.sources import CALIBRATION_WRITERS, european_inks
 
 _MNIST_HELD_BACK = 5000
 _CHUNK = 5000  # fields from one seed

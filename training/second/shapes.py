@@ -3,7 +3,6 @@
 Each is kept as a signed distance from its outline, so that it can be redrawn with any pen.
 """
 
-import csv
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -13,31 +12,10 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from eigendigit.base.arrays import Array
+from training.sources import font_path
 
 SIZE = 40  # the height of a digit
 PAD = 6
-# European writers that the model never trains on. The first set its calibration.
-CALIBRATION_WRITERS = ("w03", "w10", "w18")
-TEST_WRITERS = ("w06", "w13", "w19")
-
-FONT_FOLDER = Path("/usr/share/fonts")
-HAND_FONTS = [
-    *(f"BecauseWe{name}-Regular.otf" for name in ("Build", "Connect", "Create", "Learn")),
-    *("BecauseWeMentor-Regular.otf", "BecauseWeOrganize-Regular.otf", "Breip.ttf", "dkg.ttf"),
-    *("ComicNeue-Light.otf", "DancingScript-Regular.otf", "Ecolier-court.ttf", "Kristi.ttf"),
-    *("Humor-Sans.ttf", "kiloji.ttf", "KleeOne-Regular.ttf", "KaushanScript-Regular.otf"),
-    *("Rufscript010.ttf", "setofont.ttf", "Delphine.ttf", "SteveHand.ttf", "TomsonTalks.ttf"),
-    "YuseiMagic-Regular.ttf",
-]
-PRINT_FONTS = [
-    *(
-        f"Liberation{family}-{style}.ttf"
-        for family in ("Sans", "Serif", "Mono")
-        for style in ("Regular", "Bold", "Italic")
-    ),
-    *("DejaVuSans.ttf", "DejaVuSans-Bold.ttf", "DejaVuSerif.ttf", "DejaVuSansMono.ttf"),
-    *("Lato-Regular.ttf", "Lato-Light.ttf", "OpenSans-Regular.ttf", "OpenSans-Semibold.ttf"),
-]
 
 
 @dataclass(frozen=True)
@@ -84,29 +62,6 @@ def hand_of(inks: list[Array] | Array, texts: list[str]) -> Hand:
     return hand
 
 
-def european_inks(data: Path) -> dict[str, tuple[list[Array], list[str]]]:
-    """Each writer's cleaned inks and their texts, without the test writers."""
-    writers: dict[str, tuple[list[Array], list[str]]] = {}
-    with (data / "european-digits/labels.csv").open() as file:
-        for row in csv.DictReader(file):
-            if row["writer"] not in TEST_WRITERS:
-                inks, texts = writers.setdefault(row["writer"], ([], []))
-                inks.append(_scanned_ink(data / "european-digits" / row["file"]))
-                texts.append(row["text"])
-    return writers
-
-
-def _scanned_ink(path: Path) -> Array:
-    """The ink of a clean scan, without specks far from the digit."""
-    grey = np.asarray(Image.open(path).convert("L"), np.float32)
-    dark = np.maximum(np.median(grey) - grey, 0)
-    ink = (255 * np.clip(dark / max(0.75 * dark.max(), 1), 0, 1)).astype(np.uint8)
-    _, labels = cv2.connectedComponents(cv2.dilate((ink > 70).view(np.uint8), np.ones((7, 7))))
-    masses = np.bincount(labels.ravel(), ink.ravel())
-    masses[0] = 0
-    return np.asarray(ink * (masses > 0.12 * masses.max())[labels], np.uint8)
-
-
 def symbol_hands(data: Path) -> tuple[Hand, Hand]:
     """Digits, and the signs and letters that look like no digit."""
     digits, others = np.load(data / "symbols/digits.npz"), np.load(data / "symbols/nondigits.npz")
@@ -122,10 +77,7 @@ def symbol_hands(data: Path) -> tuple[Hand, Hand]:
 @cache
 def font_hand(name: str, characters: str) -> Hand:
     """A font's characters, at their own size and place beside a digit that is SIZE tall."""
-    path = next(FONT_FOLDER.rglob(name), None)
-    if path is None:
-        raise SystemExit(f"The font {name} is not installed: see docs/bundled-model.md.")
-    font = ImageFont.truetype(path, 96)
+    font = ImageFont.truetype(font_path(name), 96)
     _, top, _, bottom = font.getbbox("8", anchor="ls")
     scale = SIZE / (bottom - top)
     hand: Hand = {}

@@ -6,7 +6,7 @@ import numpy as np
 from eigendigit.base.arrays import Array
 from eigendigit.recognition import classes
 from eigendigit.recognition.candidates import Lattice
-from training.fields import LOOKALIKE, NOISE, OTHER, Field
+from training.second.fields import LOOKALIKE, NOISE, OTHER, Field
 
 UNSURE = -1
 

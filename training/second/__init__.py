@@ -1,0 +1,1 @@
+"""Rebuilding the kernel reader, which gives the second opinion."""

@@ -1,0 +1,1 @@
+"""Synthetic photos of fields, from which the line reader learns."""
