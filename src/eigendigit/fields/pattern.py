@@ -1,21 +1,19 @@
 r"""The notation of `--pattern`: a small subset of regular expressions, with `#` for a digit.
 
     #  \d            any digit                  ?  *  +  {n}  {m,n}  {m,}   repeats
-    0-9  .  ,  -     themselves                 (…)  |                      groups and choices
-    [1-5]  [.,]      one of these
+    [1-5]  [.,]      one of these               (…)  |                      groups and choices
 
-Matching follows sets of positions, so no pattern can make it backtrack for long.
+Every character of the alphabet stands for itself. So does a plus that has nothing to repeat.
 """
 
 import re
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NoReturn
 
 from eigendigit.base.errors import InputError
+from eigendigit.fields.alphabet import ALPHABET, DIGITS, MARKS, PLUS
 
-DIGITS = "0123456789"
-MARKS = "-.,"
 MAX_LENGTH = 200
 MAX_DEPTH = 10
 
@@ -31,37 +29,6 @@ class Part:
     choices: "str | list[list[Part]]"
     least: int = 1
     most: int | None = 1
-
-
-def matches(pattern: str, text: str) -> bool:
-    """Whether the whole of `text` fits `pattern`."""
-
-    @cache
-    def once(part: Part, start: int) -> set[int]:
-        if isinstance(part.choices, str):
-            return {start + 1} if start < len(text) and text[start] in part.choices else set()
-        ends: set[int] = set()
-        for sequence in part.choices:
-            reached = {start}
-            for inner in sequence:
-                reached = repeated(inner, reached)
-            ends |= reached
-        return ends
-
-    def repeated(part: Part, reached: set[int]) -> set[int]:
-        ends = set(reached) if part.least == 0 else set()
-        spare = len(text) + 1  # further repeats could only match nothing
-        least = min(part.least, spare)
-        for count in range(1, spare + 1 if part.most is None else min(part.most, spare) + 1):
-            reached = {end for start in reached for end in once(part, start)}
-            if count >= least:
-                reached -= ends
-                ends |= reached
-            if not reached:
-                break
-        return ends
-
-    return len(text) in once(parse(pattern), 0)
 
 
 @lru_cache(256)
@@ -80,6 +47,8 @@ def parse(pattern: str) -> Part:
     may_repeat = False
     for token in _TOKEN.findall(pattern.strip().removeprefix("^").removesuffix("$")):
         sequence = groups[-1][-1]
+        if token == PLUS and not may_repeat:
+            token = f"[{PLUS}]"
         if token == "(":
             if len(groups) > MAX_DEPTH:
                 refuse(f"its groups are more than {MAX_DEPTH} deep")
@@ -121,6 +90,6 @@ def _characters(token: str) -> str:
     spans = re.findall(r"([0-9])-([0-9])", inside)
     if any(low > high for low, high in spans):
         return ""
-    inside = re.sub(r"\\(?=[-.,])|[0-9]-[0-9]", "", inside)
+    inside = re.sub(rf"\\(?=[{re.escape(MARKS)}])|[0-9]-[0-9]", "", inside)
     inside += "".join(DIGITS[int(low) : int(high) + 1] for low, high in spans)
-    return inside if set(inside) <= set(DIGITS + MARKS) else ""
+    return inside if set(inside) <= set(ALPHABET) else ""

@@ -1,18 +1,20 @@
 """Rules as people type them: `#####`, `0..100`, `roster.csv`, each after an optional `2-4=`."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from eigendigit.base.errors import InputError
+from eigendigit.fields.alphabet import ALPHABET, HALF
 from eigendigit.fields.rules import Bounds, Rule
 
 MAX_COLUMN = 1000
 
 _COLUMNS = re.compile(r"\s*([0-9][-0-9, ]*)=(.*)", re.DOTALL)
 _SPAN = re.compile(r" *([0-9]{1,9}) *(?:- *([0-9]{1,9}) *)?")
-_NUMBER = r"(-?[0-9]{1,30}(?:[.,][0-9]{1,30})?)"
+_NUMBER = rf"([-+]?(?:[0-9]{{1,30}}|[0-9]{{0,30}}(?:[.,][0-9]{{1,30}}|{HALF})))"
 _RANGE = re.compile(rf"{_NUMBER}?(?:\.\.|:){_NUMBER}?|{_NUMBER}(?:-|–|to){_NUMBER}")
 
 
@@ -52,16 +54,27 @@ def split_values(text: str) -> list[str]:
     return re.split(r",?[\s;]+" if re.search(r"[\s;]", text) else ",", text.rstrip(","))
 
 
+def roster_named(text: str) -> tuple[str, str | None] | None:
+    """The file and column of FILE or FILE:COLUMN, or None for typed values such as 8:00,8:30."""
+    is_file = os.path.isfile  # Path.is_file raises on a long list of values
+    path, _, column = text.rpartition(":")
+    if is_file(text):
+        return text, None
+    if is_file(path):
+        return path, column or None
+    return None if set("".join(split_values(text))) <= set(ALPHABET) else (text, None)
+
+
 def _parse_range(text: str) -> Bounds:
     match = _RANGE.fullmatch("".join(text.split()))
-    if not match or not any(match.groups()):
+    if not match or not any(match.groups()) or "..." in text:  # 0...5 may end at 5 or at .5
         raise InputError(f"A range is written as 0..100, -5..5 or 1.. with no end, not {text!r}.")
     ends = match[1] or match[3], match[2] or match[4]
     for end in ends:
-        if end and re.fullmatch(r"-?[1-9][0-9]{0,2},[0-9]{3}", end):
+        if end and re.fullmatch(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}", end):
             plain, decimal = end.replace(",", ""), end.replace(",", ".")
             raise InputError(f"In the range, {end} is ambiguous. Write {plain} or {decimal}.")
-    low, high = (float(end.replace(",", ".")) if end else None for end in ends)
+    low, high = (float(end.replace(",", ".").replace(HALF, ".5")) if end else None for end in ends)
     return low, high
 
 

@@ -1,18 +1,23 @@
 """What a field is expected to hold: a pattern, a numeric range, a list of allowed values."""
 
 import math
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from eigendigit.base.errors import InputError
-from eigendigit.fields.pattern import matches, parse
+from eigendigit.fields.alphabet import is_readable
+from eigendigit.fields.automaton import Automaton
+from eigendigit.fields.derivatives import pattern_automaton
+from eigendigit.fields.listed import Listed
+from eigendigit.fields.pattern import parse
+from eigendigit.fields.ranges import Bounds as Bounds
+from eigendigit.fields.ranges import range_automaton
 
-_DECIMAL = re.compile(r"-?([0-9]+|[0-9]*[.,][0-9]+)")
-_GROUPED = re.compile(r"-?[1-9][0-9]{0,2}([.,])[0-9]{3}(\1[0-9]{3})*((?!\1)[.,][0-9]+)?")
-_READABLE = re.compile(r"[-.,0-9]*[0-9]")
 
-Bounds = tuple[float | None, float | None]
+class _Compiled(NamedTuple):
+    whole: Automaton
+    objections: list[tuple[Automaton, str]]  # each part, and what is said of a text that breaks it
 
 
 @dataclass(frozen=True, init=False)
@@ -44,31 +49,43 @@ class Rule:
         object.__setattr__(self, "range", None if range is None else _checked_range(range))
         object.__setattr__(self, "allowed", None if allowed is None else _checked_list(allowed))
 
+    @property
+    def automaton(self) -> Automaton:
+        """Accepts just the texts that keep the rule. It is built on first use."""
+        return self._compiled().whole
+
     def objection(self, text: str) -> str:
         """Why `text` breaks the rule, or "" if it keeps it."""
-        if self.allowed is not None and text not in self.allowed:
-            return "not on the list of allowed values"
-        if self.pattern is not None and not matches(self.pattern, text):
-            return f"does not fit the pattern {self.pattern}"
-        if self.range is not None:
-            low, high = self.range
-            if not any(_within(value, low, high) for value in _values(text)):
-                if low is None or high is None:
-                    return f"not at most {high:.15g}" if low is None else f"not at least {low:.15g}"
-                return f"outside the range {low:.15g} to {high:.15g}"
-        return ""
+        return next(
+            (why for part, why in self._compiled().objections if not part.matches(text)), ""
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_cache"}
+
+    def _compiled(self) -> _Compiled:
+        if "_cache" not in vars(self):
+            vars(self).setdefault("_cache", _compile(self))  # racing threads must get the same one
+        compiled: _Compiled = vars(self)["_cache"]
+        return compiled
 
 
-def _within(value: float, low: float | None, high: float | None) -> bool:
-    return (low is None or low <= value) and (high is None or value <= high)
+def _compile(rule: Rule) -> _Compiled:
+    parts = []
+    if rule.allowed is not None:
+        parts.append((Automaton(Listed(rule.allowed)), "not on the list of allowed values"))
+    if rule.pattern is not None:
+        parts.append((pattern_automaton(rule.pattern), f"does not fit the pattern {rule.pattern}"))
+    if rule.range is not None:
+        parts.append((range_automaton(rule.range), _outside(*rule.range)))
+    automata = [automaton for automaton, _ in parts]
+    return _Compiled(automata[0] if len(automata) == 1 else Automaton(*automata), parts)
 
 
-def _values(text: str) -> list[float]:
-    """The numbers that a text may mean: 1,250 is one and a quarter, or over a thousand."""
-    spellings = [text] if _DECIMAL.fullmatch(text) else []
-    if grouped := _GROUPED.fullmatch(text):
-        spellings.append(text.replace(grouped[1], ""))
-    return [float(spelling.replace(",", ".")) for spelling in spellings]
+def _outside(low: float | None, high: float | None) -> str:
+    if low is None or high is None:
+        return f"not at most {high:.15g}" if low is None else f"not at least {low:.15g}"
+    return f"outside the range {low:.15g} to {high:.15g}"
 
 
 def _checked_range(bounds: Bounds) -> Bounds | None:
@@ -89,6 +106,6 @@ def _checked_list(values: Iterable[str | int]) -> frozenset[str]:
     texts = frozenset(str(value).strip() for value in values) - {""}
     if not texts:
         raise InputError("The list of allowed values is empty.")
-    if odd := [text for text in texts if not _READABLE.fullmatch(text)]:
+    if odd := [text for text in texts if not is_readable(text)]:
         raise InputError(f"The allowed value {min(odd)!r} is not a number, so it cannot be read.")
     return texts
