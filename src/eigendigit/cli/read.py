@@ -212,16 +212,12 @@ def _choose_format(asked: str | None, output: Path | None) -> str:
 def _values(argument: str, used: list[Path]) -> list[str]:
     """The values of --allowed: typed out, or in FILE, or in FILE:COLUMN."""
     from eigendigit.fields.roster import read_roster
-    from eigendigit.fields.rule_options import split_values
+    from eigendigit.fields.rule_options import roster_named, split_values
 
-    is_file = os.path.isfile  # Path.is_file raises on a long list of values
-    if not is_file(argument) and not argument.strip("0123456789.,-; \n"):
+    if not (roster := roster_named(argument)):
         return split_values(argument)
-    path, _, column = argument.rpartition(":")
-    if is_file(argument) or not is_file(path):
-        path, column = argument, ""
-    used.append(Path(path))
-    return read_roster(path, column or None)
+    used.append(Path(roster[0]))
+    return read_roster(*roster)
 
 
 def _counted(count: int, noun: str) -> str:
