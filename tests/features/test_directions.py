@@ -111,10 +111,10 @@ def test_a_plain_processor_with_no_cache_gives_the_same_features(digits, tmp_pat
     np.save(tmp_path / "images.npy", digits[0][:20])
     script = (
         "import numpy as np; from eigendigit.features import directions as d; assert d.LANES == 8;"
-        "assert d._describe.stats.cache_path is None;"
-        "np.save('found.npy', d.direction_features(np.load('images.npy')))"
+        "np.save('found.npy', d.direction_features(np.load('images.npy')));"
+        "assert not d._describe.stats.cache_hits"
     )
-    nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": ""}
+    nowhere = {"NUMBA_CACHE_DIR": str(tmp_path / "images.npy" / "no folder")}
     plain = os.environ | nowhere | {"NUMBA_CPU_NAME": "generic"}
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=plain, check=True)
     expected = direction_features(digits[0][:20])

@@ -29,6 +29,7 @@ def serve(
     import webbrowser
 
     from eigendigit.cli.compiling import announce_compiling
+    from eigendigit.reading.warm_up import warm_up
     from eigendigit.review.workspace import Workspace
     from eigendigit.web.server import create_server
 
@@ -38,7 +39,7 @@ def serve(
         address = f"http://127.0.0.1:{server.effective_port}/"
         print(address, flush=True)
         notice(f"Your work is kept in {workspace.folder}. Stop with Ctrl-C.")
-        threading.Thread(target=workspace.warm_up, daemon=True).start()
+        threading.Thread(target=warm_up, args=[workspace.reader], daemon=True).start()
         if browser and sys.stdout.isatty():
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         server.run()

@@ -50,11 +50,6 @@ class Workspace:
     def close(self) -> None:
         self.store.close()
 
-    def warm_up(self) -> None:
-        """Load the kernels, so that the first page or stroke does not wait for them."""
-        stroke = np.pad(np.zeros((40, 5), np.uint8), 30, constant_values=255)
-        list(read(stroke, model=self.reader))
-
     def describe(self) -> dict[str, Any]:
         pages = [self._describe(page) for page in self.store.pages()]
         return {"folder": str(self.folder), "model": self._job.model, "pages": pages}
