@@ -94,7 +94,7 @@ def reviewing(sheet: Page, copies: int) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         with closing(Store(Path(folder, "review.sqlite"))) as store:
             for copy in range(copies):
-                store.save_page(str(copy), sheet)
+                store.save_page(str(copy), sheet, Job.of("table"))
         with serving(folder) as call:
             call("POST", "/draw", sheet.rendered["page"])  # so that the server has warmed up
             places = iter(range(1, copies * len(sheet.fields), len(sheet.fields)))

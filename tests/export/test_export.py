@@ -3,6 +3,7 @@ import io
 import json
 import resource
 import tracemalloc
+from dataclasses import replace
 
 import openpyxl
 import pytest
@@ -14,6 +15,8 @@ from eigendigit.data.inputs import printable
 from eigendigit.export import workbook
 from eigendigit.export.rows import write_pages
 from eigendigit.export.terminal import describe
+from eigendigit.fields.doubts import Doubt
+from eigendigit.fields.field import Rival
 
 
 def cell(text, row=1, column=1, *, file="a.png", page=1, table=1):
@@ -38,7 +41,16 @@ def test_json_lines():
     assert json.loads(written([LINE], "jsonl").splitlines()[0]) == {
         **{"file": "=1+1.png", "page": 1, "table": None, "row": 1, "column": 1, "text": "02138"},
         **{"confidence": 0.5, "status": "ok", "reason": "", "box": [1, 2, 3, 4]},
+        **{"doubts": [], "rivals": []},
     }
+
+
+def test_only_json_lines_has_doubts_and_rivals():
+    page = [replace(LINE[1], doubts=(Doubt.MARK,), rivals=(Rival("-04", 0.25),))]
+    line = json.loads(written([page], "jsonl"))
+    assert (line["doubts"], line["rivals"]) == (["mark"], [{"text": "-04", "confidence": 0.25}])
+    assert written([page], "csv") == written([LINE[1:]], "csv")
+    assert written([page], "xlsx")["Fields"].max_column == 10
 
 
 def test_csv_keeps_numbers_and_disarms_names():

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import eigendigit as ed
+from eigendigit.reading.job import Job
 from tests.reading.samples import MARKS, PAGE, ROSTER, ZIP_BOX, save_pages, zip_code
 
 
@@ -26,6 +27,8 @@ def test_the_page_reads_as_the_library_does(client):
     rules = dict.fromkeys([2, 3, 4], ed.Rule(range=(0, 9)))
     expected = [(f.text, f.reason, list(f.box)) for f in ed.read(MARKS, "table", columns=rules)]
     assert [(f["text"], f["reason"], f["box"]) for f in page["fields"]] == expected
+    job = client.get(f"/api/files/{page['file_id']}").json["job"]
+    assert Job.from_dict(job) == Job.of("table", rules)
 
 
 def test_reading_again_keeps_corrections_and_the_original(client):
@@ -57,6 +60,7 @@ def test_an_added_box_is_read_and_takes_its_place(client):
     check(client, page["fields"][0], None, removed=True)
     answer = client.post(f"/api/pages/{page['id']}/fields", json={"box": ZIP_BOX}).json
     assert answer["id"] not in {field["id"] for field in page["fields"]}
+    assert [f["doubts"] for f in answer["page"]["fields"] if f["added"]] == [["added"]]
     first, second = exported(client)[:2]
     assert (first["text"], first["status"], second["text"]) == ("02138", "review", "94305")
     crop = Image.open(io.BytesIO(client.get(f"/api/fields/{answer['id']}/crop").data))

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -14,6 +15,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import eigendigit as ed
+from eigendigit.fields.field import Rival
+from eigendigit.reading.job import Job
+from eigendigit.reading.pipeline import Page
 from eigendigit.review.workspace import Workspace
 from tests.conftest import unavailable
 from tests.reading.samples import MARKS, PAGE, ROSTER, ZIP_BOX
@@ -149,6 +153,18 @@ def test_a_phone_reads_a_table_with_a_roster_and_draws(page, tmp_path):
         page.click("#clear")
         expect(page.locator("#drawn")).to_be_empty()
         page.close()  # before the server goes, since a stroke may still be on its way
+
+
+def test_a_click_takes_a_rival(page, tmp_path):
+    rivals = Rival("02188", 0.3), Rival("02133", 0.1)
+    field = ed.Field("a", 1, None, 1, 1, "02138", 0.5, "review", "a digit is unclear", ZIP_BOX)
+    stored = Page([replace(field, rivals=rivals)], 1, (1600, 1200), 0, {"page": PAGE.read_bytes()})
+    with closing(Workspace(tmp_path)) as workspace:
+        workspace.store.save_page("ab", stored, Job.of())
+    with serving(tmp_path) as (_, address):
+        page.goto(f"{address}#review")
+        page.click(".rival >> text=02188")
+        expect(page.locator(".row.checked input")).to_have_value("02188")
 
 
 def test_a_port_in_use(command, tmp_path):

@@ -24,7 +24,7 @@ def write_pages(
 
         write_workbook(stream, pages, stack)
     elif format_ == "csv":
-        rows = ((f.as_dict() | {"box": f.box_text}).values() for page in pages for f in page)
+        rows = (field.as_columns().values() for page in pages for field in page)
         write_rows(cast(TextIO, codecs.getwriter("utf-8")(stream)), FIELD_NAMES, rows)
     else:
         for page in pages:

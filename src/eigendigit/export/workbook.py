@@ -135,7 +135,7 @@ class _Listing:
 
 
 def _listed(field: Field) -> list[Any]:
-    return list((field.as_dict() | {"text": field, "box": field.box_text}).values())
+    return list((field.as_columns() | {"text": field}).values())
 
 
 def _lay_out(book: _Book, rows: list[list[Field]], one_of_several: bool) -> None:

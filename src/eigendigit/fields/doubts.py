@@ -41,3 +41,7 @@ class Doubt(StrEnum):
     # From checking. A rule words its own objection, with its figures.
     RULE = "rule", "it breaks the rule"
     STEERED = "steered", "another reading is likelier, but breaks the rule"
+
+    # From reviewing
+    ADDED = "added", "added by hand"
+    OVERLAP = "overlap", "overlaps a checked field"

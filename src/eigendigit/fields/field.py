@@ -50,13 +50,15 @@ class Field:
     doubts: tuple[Doubt, ...] = ()
     rivals: tuple[Rival, ...] = ()
 
-    @property
-    def box_text(self) -> str:
-        """The box as one cell of a spreadsheet."""
-        return " ".join(map(str, self.box or ()))
+    def as_columns(self) -> dict[str, Any]:
+        """The cells of its row in a spreadsheet."""
+        cells = {name: getattr(self, name) for name in FIELD_NAMES}
+        return cells | {"box": " ".join(map(str, self.box or ()))}
 
     def as_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in FIELD_NAMES}
+        """The JSON form."""
+        rivals = [rival._asdict() for rival in self.rivals]
+        return {name: getattr(self, name) for name in self.__slots__} | {"rivals": rivals}
 
 
 FIELD_NAMES: tuple[str, ...] = Field.__slots__[:-2]  # the columns of a list of fields

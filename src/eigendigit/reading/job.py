@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from eigendigit.base.errors import InputError
@@ -51,7 +52,7 @@ class Job:
         render: Render | None = None,
     ) -> "Job":
         """Check a description and load its model."""
-        file = os.fsdecode(model) if isinstance(model, str | os.PathLike) else None
+        file = str(Path(model).absolute()) if isinstance(model, str | os.PathLike) else None
         return cls(layout, dict(rules or {}), load_reader(model), file, render)
 
     def as_dict(self) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Box, Field
 
 
@@ -35,10 +36,16 @@ class Record:
             return field
         reason = "checked" if text == field.text else f"corrected from {field.text or 'nothing'}"
         status: Any = "ok" if text else "blank"
-        return replace(field, text=text, confidence=1.0, status=status, reason=reason)
+        return replace(
+            field, text=text, confidence=1.0, status=status, reason=reason, doubts=(), rivals=()
+        )
 
     def moved(self, table: int | None, row: int, column: int) -> "Record":
         return replace(self, field=replace(self.field, table=table, row=row, column=column))
+
+
+def to_review(field: Field, doubt: Doubt) -> Field:
+    return replace(field, status="review", reason=doubt.sentence, doubts=(doubt,))
 
 
 def merge(earlier: list[Record], fields: list[Field], turns: int) -> list[Record]:
@@ -112,4 +119,4 @@ def _same_place(old: Field, new: Field) -> bool:
 def _warned(record: Record, checked: Field) -> Record:
     if record.touched or max(_shares(record.field, checked)) < 0.5:
         return record
-    return Record(replace(record.field, status="review", reason="overlaps a checked field"))
+    return Record(to_review(record.field, Doubt.OVERLAP))

@@ -11,16 +11,22 @@ from typing import Any
 
 from eigendigit.base.errors import InputError
 from eigendigit.data.inputs import natural_order
-from eigendigit.fields.field import Field
+from eigendigit.fields.doubts import Doubt
+from eigendigit.fields.field import Field, Rival
+from eigendigit.reading.job import Job
 from eigendigit.reading.pipeline import Page
 from eigendigit.review.records import Record, merge, place
 
 # Step n takes a store from schema version n to n + 1, which SQLite keeps as its user_version.
-_STEPS = [Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")]
+_STEPS = [
+    Path(__file__).with_name(name).read_text("utf-8") for name in ("schema.sql", "schema2.sql")
+]
 SCHEMA_VERSION = len(_STEPS)
 _APPLICATION_ID = 0x45444754  # "EDGT"
 _PAGES = """SELECT pages.id, file_id, name, number, width, height, turns
     FROM pages JOIN files ON files.id = file_id"""
+_NEW_FIELD = "INSERT INTO fields VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, 0, ?, ?)"
+_DOUBTS = {doubt.value: doubt for doubt in Doubt}  # a stored code may have gone out of use
 
 
 class MissingError(LookupError):
@@ -76,7 +82,12 @@ class Store:
         page = self.page(row[1])
         return page, _record(page, row)
 
-    def save_page(self, sha256: str, page: Page) -> StoredPage:
+    def job(self, file_id: int) -> dict[str, Any] | None:
+        """The JSON form of the job that last read a file. None if version 1 stored it."""
+        (job,) = self._one("file", "SELECT job FROM files WHERE id = ?", file_id)
+        return dict(json.loads(job)) if job else None
+
+    def save_page(self, sha256: str, page: Page, job: Job) -> StoredPage:
         """Store a reading. If the page is known, whatever the user touched on it stays."""
         with self._transaction():
             file = page.file, sha256
@@ -88,6 +99,7 @@ class Store:
             page_id, was_read = self._one("page", query, *where)
             if page.error and was_read:
                 return self.page(page_id)
+            self._all("UPDATE files SET job = ? WHERE id = ?", json.dumps(job.as_dict()), file_id)
             query = "UPDATE pages SET width = ?, height = ?, turns = ? WHERE id = ?"
             self._all(query, *page.size, page.turns, page_id)
             if page.rendered:
@@ -123,8 +135,8 @@ class Store:
             f = record.field
             if record.id is None:
                 reading = f.text, f.confidence, f.status, f.reason, json.dumps(f.box)
-                query = "INSERT INTO fields VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, 0)"
-                self._all(query, page_id, f.table, f.row, f.column, *reading, record.added)
+                more = record.added, json.dumps(f.doubts), json.dumps(f.rivals)
+                self._all(_NEW_FIELD, page_id, f.table, f.row, f.column, *reading, *more)
             else:
                 query = 'UPDATE fields SET "table" = ?, "row" = ?, "column" = ? WHERE id = ?'
                 self._all(query, f.table, f.row, f.column, record.id)
@@ -161,8 +173,12 @@ class Store:
 
 
 def _record(page: StoredPage, columns: tuple[Any, ...]) -> Record:
-    id_, _, table, row, column, text, confidence, status, reason, box, *marks = columns
-    box = tuple(json.loads(box) or ()) or None
-    field = Field(page.file, page.page, table, row, column, text, confidence, status, reason, box)
-    added, correction, removed = marks
+    id_, _, table, row, column, text, confidence, status, reason, box, *more = columns
+    added, correction, removed, doubts, rivals = more
+    field = Field(
+        *(page.file, page.page, table, row, column, text, confidence, status, reason),
+        box=tuple(json.loads(box) or ()) or None,
+        doubts=tuple(_DOUBTS[code] for code in json.loads(doubts) if code in _DOUBTS),
+        rivals=tuple(Rival(*pair) for pair in json.loads(rivals)),
+    )
     return Record(field, id_, bool(added), correction, bool(removed))

@@ -16,11 +16,13 @@ from eigendigit.data.inputs import Input
 from eigendigit.data.pictures import load_picture, open_document
 from eigendigit.data.pixels import Scan
 from eigendigit.export.overlay import fit, to_jpeg
+from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Box, Field, scale_box
 from eigendigit.learning.teaching import clean_text, teach
 from eigendigit.reading.job import Job, Rules
 from eigendigit.reading.read import read, read_pages
 from eigendigit.recognition.reader import Reader, load_reader
+from eigendigit.review.records import to_review
 from eigendigit.review.store import MissingError, Store, StoredPage
 
 _KEPT_SIDE, _THUMBNAIL_SIDE, _CROP_SIDE = 3600, 420, 480  # pixels, on the longer side
@@ -64,7 +66,7 @@ class Workspace:
         return (
             {
                 "pages": page.count_in_file,
-                "page": self._describe(self.store.save_page(sha256, page)),
+                "page": self._describe(self.store.save_page(sha256, page, job)),
             }
             for page in pages
         )
@@ -78,7 +80,7 @@ class Workspace:
             raise InputError("The box must cover some of the page.")
         box = left, top, right, bottom
         guess = next(read(self._cut(page, box), "number", self.reader))
-        field = replace(guess, status="review", reason="added by hand", box=box)
+        field = to_review(replace(guess, box=box), Doubt.ADDED)
         return {"id": self.store.add_field(page, field), "page": self._describe(page)}
 
     def crop(self, field_id: int) -> bytes:

@@ -63,6 +63,11 @@ def list_roster() -> dict[str, Any]:
         return {"values": read_roster(path, request.form.get("column") or None, name="The list")}
 
 
+@api.get(f"/files/{_ID}")
+def describe_file(id_: int) -> dict[str, Any]:
+    return {"job": _work().store.job(id_)}
+
+
 @api.delete(f"/files/{_ID}")
 def delete_file(id_: int) -> dict[str, Any]:
     _work().store.delete_file(id_)

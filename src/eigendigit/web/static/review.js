@@ -1,11 +1,12 @@
 // Review: every field in one list, doubtful ones first. Only the rows in view exist.
 
-import { $, counted, fromTemplate, percent } from "./dom.js";
+import { $, counted, fromTemplate, html, percent } from "./dom.js";
 import { handlers, paint, showField } from "./sheet.js";
 import { addField, allFields, canUndo, change, countOpen, isDoubtful, isOpen, on, stateOf, textOf, undo, work } from "./work.js";
 
 const ROW = 84; // pixels, as in the style sheet
 const SPARE = 5;
+const RIVALS = 2; // as many as fit before the reason
 const queue = $("#queue");
 const rows = new Map();
 let order = [];
@@ -36,7 +37,16 @@ function paintRow(field) {
   if (!row) return;
   row.className = `row ${stateOf(field)}${field === active ? " active" : ""}`;
   $("input", row).classList.toggle("long", textOf(field).length > 9);
-  $(".why", row).textContent = $(".why", row).title = caption(field);
+  $(".why span", row).textContent = $(".why", row).title = caption(field);
+}
+
+function rivalButton(input, { text, confidence }) {
+  const button = html("button", { class: "rival", tabindex: -1, title: `Take this: ${percent(confidence)} likely` }, text);
+  button.onclick = () => {
+    input.value = text;
+    accept();
+  };
+  return button;
 }
 
 function makeRow(field) {
@@ -53,6 +63,7 @@ function makeRow(field) {
     event.preventDefault();
     if (field !== active || !event.target.closest("button")) select(field);
   };
+  $(".why", row).prepend(...field.rivals.slice(0, RIVALS).map((rival) => rivalButton(input, rival)));
   $(".accept", row).onclick = accept;
   $(".remove", row).onclick = remove;
   return row;
