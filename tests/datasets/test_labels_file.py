@@ -1,3 +1,6 @@
+import datetime
+
+import openpyxl
 import pytest
 
 from eigendigit import InputError
@@ -28,6 +31,22 @@ def test_as_people_save_it(read, tmp_path, content, rows):
     assert read(content) == expected
 
 
+def test_a_first_row_without_text_is_no_title(read):
+    assert [row.text for row in read("a.png,\n=d.png,2250.0\n")] == ["", "2250.0"]
+
+
+def test_a_spreadsheet(read, tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["Mine"], ["file", "text"], ["a.png", "007", "a note"], ["sub/b, c.png", 7.5]]:
+        book.active.append(row)
+    book.save(path := tmp_path / "labels.xlsx")
+    assert [(row.text, row.row) for row in read_labels_file(path)] == [("007", 3), ("7.5", 4)]
+    book.active["B4"] = datetime.date(1950, 9, 1)  # what becomes of 9/50
+    book.save(path)
+    with pytest.raises(InputError, match="row 4: the spreadsheet has turned the label into a date"):
+        read_labels_file(path)
+
+
 def test_absolute_and_protected_names(read, tmp_path):
     found = read(f"file,text\n{tmp_path / 'a.png'},1\n'=d.png,2\n")
     assert [row.path for row in found] == [tmp_path / "a.png", tmp_path / "=d.png"]
@@ -38,6 +57,7 @@ def test_absolute_and_protected_names(read, tmp_path):
     [
         ("file,text\n", "lists no files"),
         ("one,two\nx,1\n", "needs a header"),
+        ("file,\na.png,\n", "needs a header"),
         ("file,text\nz.png,1\n", "row 2: there is no file"),
         ("file,text\na.png,1,5\n", "row 2 has more cells"),
         ("file,text\na.png\n", "row 2 has fewer cells"),

@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 
 from eigendigit import InputError
-from eigendigit.fields.roster import read_roster
+from eigendigit.fields.roster import SeveralColumnsError, read_roster
 
 IDS = ["0141", "1042", "1057"]
 
@@ -35,6 +35,14 @@ def roster(tmp_path):
         "Name,ID\nAda,0141\nBo,1042\nCy,1057\nTotal,3\n",
         "Group A\n0141\nGroup B\n1042\n1057\n",
         "ID\n0141\nabsent\n1042\n1057\n",
+        "Surname,First name,ID\nSum,Dara,0141\nTotal,Bo,1042\nMean,Sok,1057\n",
+        "Name,ID\nMean,0141\nCount,1042\nSum,1057\n",
+        "Ada,0141\nBo,1042\nSubtotal,2\nCy,1057\nSubtotal,1\nSum,2240\n",
+        "Ada,0141\nDi,absent\nBo,1042\nCy,1057\n",
+        "Ada,0141\nDi,no ID\nBo,1042\nCy,1057\n",
+        "0141,08:30,4/5,+4179,1/2/2011\n1042,9:00,4/5,+4178,3/4/11\n1057,9:30,4/6,+4177,\n",
+        "04/01/2027\n08:30\n2027-01-04 08:30\n0141\n1042\n1057\n",
+        'ID,Note\n0141,5" tall\n1042,\n1057,\n',
     ],
 )
 def test_rosters_as_people_save_them(roster, content):
@@ -55,6 +63,30 @@ def test_several_columns_need_a_choice(roster):
     with pytest.raises(InputError, match="several columns: 1 No, 2 Student ID"):
         roster(content)
     assert roster(content, "student id") == roster(content, "2") == IDS
+
+
+def test_the_error_carries_the_choices(roster):
+    with pytest.raises(SeveralColumnsError) as raised:
+        roster("Name,ID,Total\nAda,0141,7\nBo,1042,9\nCy,1057,8\n")
+    assert raised.value.choices == ((2, "ID"), (3, "Total"))
+
+
+def test_a_header_may_say_total(roster):
+    assert roster("Name,ID,Total\nAda,0141,7\nBo,1042,9\nCy,1057,8\n", "ID") == IDS
+
+
+@pytest.mark.parametrize(
+    ("content", "column", "values"),
+    [
+        ("Mark\n½\n1\n1½\n2\n", None, "½ 1 1½ 2"),
+        ("Room,4\nAda,21/001\nBo,21/002\n", None, "4 21/001 21/002"),
+        ("Room,4,\nAda,,21/001\nBo,,21/002\n", None, "21/001 21/002"),
+        ("+1 -1 .5", None, "+1 -1 .5"),
+        ("ID,Start\n1,8:00\n2,8:30\n", "start", "8:00 8:30"),
+    ],
+)
+def test_values_with_signs(roster, content, column, values):
+    assert roster(content, column) == values.split()
 
 
 def test_decimal_commas_are_never_guessed(roster):

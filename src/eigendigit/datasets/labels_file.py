@@ -1,22 +1,17 @@
-"""labels.csv: a list of picture files, and the text that each one shows."""
+"""A label file: a table of picture files, and the text that each one shows."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
-from eigendigit.base.spreadsheet import plain_cell
+from eigendigit.data.tables import Moment, Row, from_header, read_table
 from eigendigit.datasets.names import is_picture_name
 
 # In order of preference, where a header has several.
 _FILE_NAMES = ("file", "filename", "path", "filepath", "image", "imagepath", "name")
 _TEXT_NAMES = ("text", "label", "digit", "number", "class", "value")
-_TITLE_ROWS = 50
 
 
 class Labelled(NamedTuple):
@@ -26,85 +21,89 @@ class Labelled(NamedTuple):
 
 
 class _Columns(NamedTuple):
-    separator: str
     file: int
     text: int
-    width: int
-    skipped: int  # rows above the first example
+    last: int
 
 
 def read_labels_file(path: PathLike) -> list[Labelled]:
-    """Read the columns `file` and `text`. Files are absolute or relative to the CSV.
+    """Read the columns `file` and `text` of a CSV or spreadsheet.
 
-    They must exist. Text stays text, so leading zeros are kept. It may be empty.
+    Files are absolute or relative to it, and must exist. Text stays as typed, so leading zeros are
+    kept. It may be empty.
     """
     path = Path(path)
-    try:
-        content = path.read_text(encoding="utf-8-sig")
-        if "\0" in content:
-            raise UnicodeError
-    except UnicodeError:
-        raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from None
-    columns = _find_columns(content, path)
-    found: dict[Path, Labelled] = {}
-    rows = []
-    number = 0
-    try:
-        for number, cells in enumerate(_rows(content, columns.separator), 1):
-            if number > columns.skipped and any(cell.strip() for cell in cells):
-                row = _example(cells, columns, path, number)
-                if (first := found.setdefault(row.path, row)).text != row.text:
-                    raise InputError(
-                        f"{path}, row {number}: {row.path.name} is {row.text!r} here, "
-                        f"but {first.text!r} in row {first.row}."
-                    )
-                rows.append(row)
-    except csv.Error as error:
-        raise InputError(f"{path}, row {number + 1}: {error}. Check its quotes.") from error
-    if not rows:
+    rows = read_table(path.read_bytes(), str(path), lambda rows: bool(_untitled(rows)))
+    if not (rows := _untitled(rows)):
+        raise InputError(f'{path} needs a header with the columns "file" and "text".')
+    columns = _columns(rows.pop(0), path) if _is_header(rows[0]) else _Columns(0, 1, 1)
+    examples = [_example(row, columns, path) for row in rows]
+    if not examples:
         raise InputError(f"{path} lists no files.")
-    return rows
+    found: dict[Path, Labelled] = {}
+    for example in examples:
+        if (first := found.setdefault(example.path, example)).text != example.text:
+            raise InputError(
+                f"{path}, row {example.row}: {example.path.name} is {example.text!r} here, "
+                f"but {first.text!r} in row {first.row}."
+            )
+    return examples
 
 
-def _rows(content: str, separator: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(content), delimiter=separator, skipinitialspace=True)
+def _untitled(rows: list[Row]) -> list[Row]:
+    """The rows from the header on, or failing that from the first example."""
+    if headed := from_header(rows, _is_header):
+        return headed
+    bare = from_header(rows, _is_bare_example)
+    return bare if any(1 in row.cells for row in bare) else []
 
 
-def _find_columns(content: str, path: Path) -> _Columns:
-    for number, line in enumerate(islice(io.StringIO(content), _TITLE_ROWS)):
-        for separator in ",;\t|":
-            cells = [cell.strip() for cell in next(_rows(line[:100_000], separator), [])]
-            while cells and not cells[-1]:
-                cells.pop()
-            names = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
-            file = [names.index(name) for name in _FILE_NAMES if name in names]
-            text = [names.index(name) for name in _TEXT_NAMES if name in names]
-            if file and text:
-                for column in (file[0], text[0]):
-                    if names.count(names[column]) > 1:
-                        raise InputError(f"{path} has two columns named {cells[column]!r}.")
-                return _Columns(separator, file[0], text[0], len(cells), number + 1)
-            if len(cells) == 2 and is_picture_name(cells[0]):
-                return _Columns(separator, 0, 1, 2, number)
-    raise InputError(f'{path} needs a header with the columns "file" and "text".')
+def _is_header(row: Row) -> bool:
+    return bool(_named(row, _FILE_NAMES) and _named(row, _TEXT_NAMES))
 
 
-def _example(cells: list[str], columns: _Columns, path: Path, number: int) -> Labelled:
-    where = f"{path}, row {number}"
-    if any(cell.strip() for cell in cells[columns.width :]):
+def _is_bare_example(row: Row) -> bool:
+    return row.width != 1 and max(row.cells) <= 1 and is_picture_name(row.cells.get(0, ""))
+
+
+def _named(header: Row, names: tuple[str, ...]) -> list[int]:
+    """The columns headed by the first of `names` that the header has."""
+    headings = {at: re.sub(r"[\W_]", "", cell.lower()) for at, cell in header.cells.items()}
+    name = next((name for name in names if name in headings.values()), None)
+    return [at for at, heading in headings.items() if heading == name]
+
+
+def _columns(header: Row, path: Path) -> _Columns:
+    file, text = _named(header, _FILE_NAMES), _named(header, _TEXT_NAMES)
+    for columns in (file, text):
+        if len(columns) > 1:
+            raise InputError(f"{path} has two columns named {header.cells[columns[0]]!r}.")
+    return _Columns(file[0], text[0], max(header.cells))
+
+
+def _example(row: Row, columns: _Columns, path: Path) -> Labelled:
+    where = f"{path}, row {row.number}"
+    if row.width and max(row.cells) > columns.last:
         raise InputError(
-            f"{where} has more cells than the header. "
-            f"Put quotes around text that contains {columns.separator!r}."
+            f"{where} has more cells than the header. Put quotes around text that holds the "
+            'separator, as in "7,5".'
         )
-    if len(cells) <= max(columns.file, columns.text):
-        raise InputError(f"{where} has fewer cells than the header: {cells[0][:40]!r}.")
-    name, text = (plain_cell(cells[column].strip()) for column in (columns.file, columns.text))
+    if row.width and row.width <= max(columns.file, columns.text):
+        first = row.cells[min(row.cells)]
+        raise InputError(f"{where} has fewer cells than the header: {first[:40]!r}.")
+    name, text = row.cells.get(columns.file, ""), row.cells.get(columns.text, "")
+    if "\N{REPLACEMENT CHARACTER}" in name + text:
+        raise InputError(f'{where} is not UTF-8 text. Save the file as "CSV UTF-8".')
     if "\n" in name + text:
         raise InputError(f"{where} has a line break inside a cell. Check its quotes.")
+    if isinstance(text, Moment):
+        raise InputError(
+            f"{where}: the spreadsheet has turned the label into a date or time, {text}. "
+            "Format the column as text, and type it again."
+        )
     if not name:
         raise InputError(f"{where} names no file.")
-    text = re.sub(r'^="(.*)"$', r"\1", text)  # how spreadsheets are made to keep leading zeros
     for picture in (path.parent / name, path.parent / name.replace("\\", "/")):
         if picture.is_file():
-            return Labelled(picture, text, number)
+            return Labelled(picture, text, row.number)
     raise InputError(f"{where}: there is no file {path.parent / name}.")

@@ -1,24 +1,45 @@
 """A list of allowed values, from a roster as people keep it: with a title, names and gaps."""
 
-import csv
-import io
 import re
 from collections import Counter
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
+from eigendigit.data.tables import Row, from_header, read_table
+from eigendigit.fields.alphabet import is_readable
 
 MAX_BYTES = 50_000_000
+_MOST_COLUMNS = 100  # of numbers, that may be asked for by name
+_SHOWN_COLUMNS, _SHOWN_CHARACTERS = 12, 40  # in a message
 
-Rows = list[list[str]]
-
-_NUMBER = re.compile(r"-?[0-9]+([-.,][0-9]+)*")
-_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,2}([-.])[0-9]{1,2}\1[0-9]{4}")
+_PLAIN = re.compile(r"-?[0-9]+([-.,][0-9]+)*")
+_TIME = re.compile(r"[0-9]{1,2}(:[0-9]{2}){1,2}")
+_DATE = re.compile(
+    r"([0-9]{4}([-/])[0-9]{2}\2[0-9]{2}|[0-9]{1,2}([-./])[0-9]{1,2}\3[0-9]{4})"
+    rf"([ T]{_TIME.pattern})?"
+)
 _WORD = re.compile(r"[^\W\d]{3}")
-_TOTAL = re.compile(r"((sub|grand )?total|sum|summe|count|average|mean):?", re.IGNORECASE)
-_SPREADSHEETS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_TOTAL = re.compile(r"((sub|grand )?total|sum|summe|count):?", re.IGNORECASE)
+_HEADING = re.compile(r"(?!no ).*\b(id|nr|no\.|number|nummer|code|roll)(?!\w)", re.IGNORECASE)
+
+
+class Choice(NamedTuple):
+    """A column of numbers. Its `number`, counted from 1, or its `heading` asks for it."""
+
+    number: int
+    heading: str
+
+
+class SeveralColumnsError(InputError):
+    """A roster has numbers in several columns, and `choices` lists them."""
+
+    def __init__(self, message: str, choices: Sequence[Choice] = ()) -> None:
+        super().__init__(message, code="several-columns")
+        self.choices = tuple(choices)
 
 
 def read_roster(path: PathLike, column: str | None = None, name: str | None = None) -> list[str]:
@@ -27,122 +48,124 @@ def read_roster(path: PathLike, column: str | None = None, name: str | None = No
     If several columns hold numbers, `column` is the heading or the number of the one to take.
     `name` stands for the file in messages.
     """
-    name = name or str(path)
+    name, wanted = name or str(path), (column or "").strip().casefold()
     if not Path(path).exists():
         raise InputError(f"There is no list of allowed values at {name}.")
     with Path(path).open("rb") as stream:
         content = stream.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise InputError(f"{name} is over the limit of {MAX_BYTES // 10**6} MB for a list.")
-    read_rows = _sheet_rows if content.startswith(_SPREADSHEETS) else _text_rows
-    rows = _without_titles(read_rows(content, name))
-    filled = [[cell for cell in row if cell] for row in rows if any(row)]
-    if not column and len(filled) == 1 and all(map(_NUMBER.fullmatch, filled[0])):
-        return filled[0]
-    return _values(_choose_column(rows, column, name), name)
-
-
-def _clean(cell: object) -> str:
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    text = str(cell).strip().replace("−", "-")
-    return re.sub(r"""^="(.*)"$|^'([^']*)'?$""", r"\1\2", text)  # two ways to keep leading zeros
-
-
-def _sheet_rows(content: bytes, name: str) -> Rows:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = [book.get_sheet_by_name(title).to_python(False) for title in book.sheet_names]
-    except CalamineError as error:
-        raise InputError(f"{name} is not a spreadsheet that can be read ({error}).") from error
-    cleaned = ([[_clean(cell) for cell in row] for row in sheet] for sheet in sheets)
-    numbered = [rows for rows in cleaned if _counts(rows)]
-    if len(numbered) > 1:
-        raise InputError(f"{name} has numbers on several sheets. Save the one that you mean alone.")
-    return numbered[0] if numbered else []
-
-
-def _text_rows(content: bytes, name: str) -> Rows:
-    text = content.decode("utf-8-sig", errors="replace")  # names may be garbled, but digits are not
-    if "\0" in text:
-        raise InputError(f'{name} is not UTF-8 text or a spreadsheet. Save it as "CSV UTF-8".')
-
-    def split(separator: str) -> Rows:
-        lines = io.StringIO(text, newline=None)
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        return [[_clean(cell) for cell in row] for row in reader]
-
-    try:
-        splits = [split(separator) for separator in ";\t|," if separator in text] or [split(";")]
-        rows = max(splits, key=lambda rows: _counts([row for row in rows if len(row) > 1]).total())
-        rows = rows if _counts(rows) else [line.split() for line in text.splitlines()]
-    except csv.Error as error:
-        raise InputError(f"{name} cannot be read as CSV ({error}).") from error
-    if text.count('"') % 2 or any(cell.count("\n") > 2 for row in rows for cell in row):
-        raise InputError(f"{name} has a quote that is not closed.")
-    return rows
+    rows = _without_title(read_table(content, name, lambda rows: _counts(rows).total()), wanted)
+    if not wanted and len(rows) == 1 and all(map(_is_value, rows[0].cells.values())):
+        return _tidied(list(rows[0].cells.values()))
+    return _tidied(_entries(rows, _choose_column(rows, wanted, name), name))
 
 
 def _is_value(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell)) and not _DATE.fullmatch(cell)
+    return is_readable(cell) and not _DATE.fullmatch(cell)
 
 
-def _counts(rows: Rows) -> Counter[int]:
+def _is_plain(cell: str) -> bool:
+    return bool(_PLAIN.fullmatch(cell)) and _is_value(cell)
+
+
+def _counts(rows: list[Row], counted: Callable[[str], bool] = _is_value) -> Counter[int]:
     """How many numbers each column holds."""
-    return Counter(place for row in rows for place, cell in enumerate(row) if _is_value(cell))
+    return Counter(place for row in rows for place, cell in row.cells.items() if counted(cell))
 
 
-def _choose_column(rows: Rows, wanted: str | None, name: str) -> list[str]:
+def _without_title(rows: list[Row], wanted: str) -> list[Row]:
+    """Leave out a title that holds a number, such as "Year, 2027".
+
+    Only a header that is known for one marks it as a title: "Bo, absent" has the same shape.
+    """
+
+    def is_header(row: Row) -> bool:
+        cells = row.cells.values()
+        named = any(_HEADING.match(cell) or cell.casefold() == wanted for cell in cells)
+        return named and len(cells) > 1 and not _counts([row])
+
+    below = from_header(rows, is_header)
+    numbered_above = sum(bool(_counts([row])) for row in rows[: len(rows) - len(below)])
+    return below if numbered_above == 1 and _counts(below) else rows
+
+
+def _choose_column(rows: list[Row], wanted: str, name: str) -> int:
     counts = _counts(rows)
     if not counts:
         raise InputError(f"{name} holds no numbers.")
-
-    def cells(place: int) -> list[str]:
-        return [row[place] if place < len(row) else "" for row in rows]
-
-    most = max(counts.values())
-    likely = sorted(place for place, count in counts.items() if 2 * count > most)
+    likely = _likely_columns(counts, _counts(rows, _is_plain))
     if not wanted and len(likely) == 1:
-        return cells(likely[0])
-    headings = {place: _heading(cells(place)) for place in sorted(counts)[:100]}
+        return likely[0]
+    headings = {place: _heading(rows, place) for place in sorted(counts)[:_MOST_COLUMNS]}
     for place, heading in headings.items():
-        if wanted and wanted.strip().casefold() in (heading.casefold(), str(place + 1)):
-            return cells(place)
-    choices = ", ".join(f"{p + 1} {headings.get(p, '')[:30]}".strip() for p in likely[:12])
+        if wanted and wanted in (heading.casefold(), str(place + 1)):
+            return place
+    choices = [Choice(place + 1, headings.get(place, "")) for place in likely]
+    shown = ", ".join(
+        f"{number} {heading[:_SHOWN_CHARACTERS]}".strip()
+        for number, heading in choices[:_SHOWN_COLUMNS]
+    )
     if wanted:
-        raise InputError(f"{name} has no column of numbers called {wanted!r}. It has: {choices}.")
-    raise InputError(
-        f"{name} has numbers in several columns: {choices}. Name one by its number or heading, "
+        raise InputError(f"{name} has no column of numbers called {wanted!r}. It has: {shown}.")
+    raise SeveralColumnsError(
+        f"{name} has numbers in several columns: {shown}. Name one by its number or heading, "
         "as in FILE:1. If the commas are decimal commas, end each line with a semicolon.",
-        code="several-columns",
+        choices,
     )
 
 
-def _heading(cells: list[str]) -> str:
+def _likely_columns(counts: Counter[int], plain: Counter[int]) -> list[int]:
+    """The columns over half as full as the fullest.
+
+    Times, phone numbers and classes such as 4/5 often stand beside the IDs. So only plain numbers
+    count, unless they are mere strays beside a list of such values.
+    """
+    strays = max(plain.values(), default=0) < min(2, max(counts.values()))
+    counts = counts if strays else plain
+    most = max(counts.values())
+    return sorted(place for place, count in counts.items() if 2 * count > most)
+
+
+def _heading(rows: list[Row], place: int) -> str:
     """The last text above a column's first number."""
-    return next((c for c in reversed([*takewhile(lambda c: not _is_value(c), cells)]) if c), "")
+    cells = (row.cells[place] for row in rows if place in row.cells)
+    return ["", *takewhile(lambda cell: not _is_value(cell), cells)][-1]
 
 
-def _without_titles(rows: Rows) -> Rows:
-    """Empty the rows whose numbers are not entries: totals, and a title such as "Year, 2027"."""
-    rows = [[] if any(map(_TOTAL.fullmatch, row)) else row for row in rows]
-    numbered = [place for place, row in enumerate(rows) if any(map(_is_value, row))]
-    headers = [place for place, row in enumerate(rows[:20]) if sum(map(bool, row)) > 1]
-    header = next((place for place in headers if place not in numbered), 0)
-    if len(numbered) > 2 and numbered[0] < header < numbered[1]:
-        rows[numbered[0]] = []
-    return rows
-
-
-def _values(cells: list[str], name: str) -> list[str]:
-    values = []
-    for row, cell in enumerate(cells, 1):
-        if _is_value(cell):
+def _entries(rows: list[Row], place: int, name: str) -> list[str]:
+    """The numbers of a column, without its totals."""
+    values: list[str] = []
+    group = 0  # where the entries since the last total begin
+    for row in rows:
+        cell = row.cells.get(place, "")
+        if not _is_value(cell):
+            if re.search(r"\d", cell) and not (_WORD.search(cell) or _DATE.fullmatch(cell)):
+                shown = cell[:_SHOWN_CHARACTERS]
+                raise InputError(
+                    f"{name}, row {row.number}: {shown!r} is not a number that can be read."
+                )
+        elif _says_total(row) and (_totals(cell, values[group:]) or _totals(cell, values)):
+            group = len(values)
+        else:
             values.append(cell)
-        elif re.search(r"\d", cell) and not (_WORD.search(cell) or _DATE.fullmatch(cell)):
-            raise InputError(f"{name}, row {row}: {cell[:40]!r} is not a number that can be read.")
+    return values
+
+
+def _says_total(row: Row) -> bool:
+    words = [cell for cell in row.cells.values() if not _is_value(cell)]
+    return len(words) == 1 and bool(_TOTAL.fullmatch(words[0]))
+
+
+def _totals(cell: str, values: list[str]) -> bool:
+    """Whether `cell` is the count or the sum of the values. Sum is also a surname."""
+    may_add = len(values) > 2 and all(map(str.isdecimal, [cell, *values]))  # 1, 2, 3 is no sum
+    is_sum = may_add and float(cell) == sum(map(float, values))
+    return is_sum or (len(values) > 0 and cell == str(len(values)))
+
+
+def _tidied(values: list[str]) -> list[str]:
+    values = [value for value in values if not _TIME.fullmatch(value)] or values
     if all(re.fullmatch(r"[0-9]{3,}\.0", value) for value in values):  # IDs that were floats once
         return [value.removesuffix(".0") for value in values]
     return values
