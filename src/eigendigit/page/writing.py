@@ -1,4 +1,7 @@
-"""From a picture to its writing, at a size that suits the digits and with level ruling."""
+"""From a picture to its writing, at a size that suits the digits and with level ruling.
+
+A side is that of a square with as many pixels, unless it is called the shorter or the longer.
+"""
 
 from dataclasses import replace
 
@@ -6,89 +9,152 @@ import cv2
 import numpy as np
 
 from eigendigit.page.marks.marks import SMALLEST, Marks
-from eigendigit.page.paper.sheet import Sheet, corners, rotation, transposed
-from eigendigit.page.paper.survey import ROUGHEST, Survey, lift
-from eigendigit.page.ruling.removal import Writing, remove_ruling
+from eigendigit.page.paper.darkness import ROUGHEST, measure_darkness
+from eigendigit.page.paper.sheet import Box, Sheet, corners, rotation, transposed
+from eigendigit.page.paper.survey import Survey
+from eigendigit.page.ruling.removal import ROOM, Writing, remove_ruling
 from eigendigit.page.ruling.tilt import angle_of_ruling
 from eigendigit.page.ruling.tracing import trace
 
-CROP = 240  # the side of a square with as many pixels as the first look at one number takes
-PAGE = 1100
-COMFORTABLE = 28  # the digit height, in pixels, that a second look aims for
+CROP = 240  # pixels: the side of the first look at one number
+PAGE = 1100  # the same for a page or a table
+
+# A closer look at small writing.
+COMFORTABLE = 28  # pixels: the digit height that it aims for
+TALL_ENOUGH = 0.7 * COMFORTABLE  # pixels: taller digits need none
+HOPELESS = 9  # picture pixels: lower digits would gain nothing
+BROADEST_PEN = 20  # pixels: no look is so close that strokes are broader
+LEAST_ZOOM = 1.2  # times: less is not worth the time
+MOST_ZOOM = 0.3  # the next look's factor over this one's, at least
+# Digits that are blurred into specks, and so have no height yet.
+BLURRED_SHADE = 0.4  # of the writing's
+BLURRED_COUNT = 10  # marks, at least
+BLURRED_MAJORITY = 1.5  # times as many as the digits
+# Thin, small digits that have faded away altogether.
+FADED_SHADE = 6  # shades: the trace that they leave
+FADED_ZOOM = 3  # times: how much closer a look must be possible
+
+# Strokes too blurred for the survey to measure, which would come out hollow.
+BLURRED_PEN = 1.5  # their full width over that of their marks
+PEN_SURPRISE = 1.3  # times the width that the look allowed for
+ALLOWED_PEN = 5.5  # pixels: what any look allows for
+SIDE_IN_PENS = 120  # the same, on a large sheet
+
+# A picture that is all noise.
+NOISE_STEP = 8  # pixels between samples
+NOISE_SHARE = 0.9  # of them with the roughest grain
+NOISE_FLOOR = ROUGHEST / 3  # shades: the grain of even the smoothest part
+# Speckle, which a median may clear.
+SPECKLE_COUNT = 500  # marks
+SPECKLE_BLOCKS = 12  # each way
+SPECKLE_COVER = 0.85  # share of the blocks with a mark; writing leaves margins
+SPECKLE_SPREAD = 1.7  # upper over lower quartile of the heights; writing is more even
+SPECKLE_UPRIGHT = 0.4  # share of marks taller than wide, if their shapes are random
+SPECKLE_UPRIGHT_LEEWAY = 0.15
+SPECKLE_HEIGHT = 40  # pixels: the median of such marks, at most
+SPECKLE_WINDOW = 5  # pixels
+
+# Ruling that is too steep to be traced as it lies.
+STEEP = 0.1  # radians
+SMALL_SHEET = 400  # pixels, longer side: up to here it is looked for only if something is left
+LEFT_BEHIND = 0.5  # of the shorter side: the length of such a mark
+LEAST_RULED_SIDE = 128  # pixels, shorter side: a smaller sheet's spectrum says too little
+# The turn is kept if it reveals real rules.
+RULE_LENGTH = 40  # pixels, at least
+SIDE_IN_RULES = 16  # the same, on a large sheet
+RULE_SLENDERNESS = 30  # length over width
+RULE_SOLIDITY = 0.9
+MANY_RULES = 4
+LENGTH_OF_MANY = 0.4  # shorter sides, together
+LENGTH_OF_FEW = 1.5  # the same for fewer, which might be slanted 1s
 
 
 def find_writing(seen: Survey, side: int) -> Writing | None:
-    """The picture's writing, or None if it is all noise.
+    """The picture's writing, or None if it is all noise. `side` is that of the first look.
 
-    The first look is at a shrunken picture. Only small writing gets a closer one.
+    Each look measures the darkness of a shrunken picture, and removes its ruling. Another follows
+
+    1. at the same size, once, if the pen proves much broader than the survey said;
+    2. at a larger size, if there are no marks but there is a trace of something;
+    3. at a larger size, and of the used part only, if the digits are small.
     """
-    closest, part, first = max(1, seen.pen / 20), None, not seen.bold
+    closest, part, first = max(1, seen.pen / BROADEST_PEN), None, not seen.bold
     factor = max(closest, np.sqrt(seen.grey.size) / side)
     while True:
-        sheet = lift(seen, factor, part)
-        if np.mean(sheet.grain[::8, ::8] >= ROUGHEST) > 0.9 and sheet.grain.min() > ROUGHEST / 3:
+        sheet = measure_darkness(seen, factor, part)
+        if _is_noise(sheet):
             return None
         writing = _without_ruling(sheet)
         if _is_speckled(writing.marks):
-            writing = remove_ruling(replace(sheet, dark=np.asarray(cv2.medianBlur(sheet.dark, 5))))
-            return writing if 0 < len(writing.marks) < 500 else None
-        pen = 1.5 * factor * writing.marks.usual_pen()
-        if first and pen > 1.3 * max(seen.pen, factor * max(5.5, np.sqrt(sheet.dark.size) / 120)):
-            seen, first = replace(seen, pen=pen), False  # too blurred for the survey to measure
+            smooth = np.asarray(cv2.medianBlur(sheet.dark, SPECKLE_WINDOW), np.uint8)
+            writing = remove_ruling(replace(sheet, dark=smooth))
+            return writing if 0 < len(writing.marks) < SPECKLE_COUNT else None
+        pen = BLURRED_PEN * factor * writing.marks.usual_pen()
+        allowed = factor * max(ALLOWED_PEN, np.sqrt(sheet.dark.size) / SIDE_IN_PENS)
+        if first and pen > PEN_SURPRISE * max(seen.pen, allowed):
+            seen, first = replace(seen, pen=pen), False
             continue
         first = False
-        if not len(writing.marks) and factor > 3 * closest and sheet.dark.max() > 6:
-            left, top, width, height = cv2.boundingRect((sheet.dark > 6).view(np.uint8))
-            part = sheet.box(corners((left - 30, top - 30, left + width + 30, top + height + 30)))
-            factor = max(closest, 0.3 * factor)  # thin, small digits may have faded away
+        if not len(writing.marks) and factor > FADED_ZOOM * closest and (part := _traces(sheet)):
+            factor = max(closest, MOST_ZOOM * factor)
             continue
         size = _smaller_writing(writing.marks)
-        if factor < 1.2 * closest or size > 0.7 * COMFORTABLE or size * factor < 9:
+        if factor < LEAST_ZOOM * closest or size > TALL_ENOUGH or size * factor < HOPELESS:
             return writing
-        factor = max(closest, factor * max(size / COMFORTABLE, 0.3))
+        factor = max(closest, factor * max(size / COMFORTABLE, MOST_ZOOM))
         part = writing.source.box(corners(writing.used_part()))
+
+
+def _is_noise(sheet: Sheet) -> bool:
+    rough = np.mean(sheet.grain[::NOISE_STEP, ::NOISE_STEP] >= ROUGHEST)
+    return bool(rough > NOISE_SHARE and sheet.grain.min() > NOISE_FLOOR)
+
+
+def _traces(sheet: Sheet) -> Box | None:
+    """The part of the picture that holds all that is even slightly dark, if anything is."""
+    x, y, width, height = cv2.boundingRect((sheet.dark > FADED_SHADE).view(np.uint8))
+    around = x - ROOM, y - ROOM, x + width + ROOM, y + height + ROOM
+    return sheet.box(corners(around)) if width else None
 
 
 def _is_speckled(marks: Marks) -> bool:
     """Whether marks lie everywhere, without the margins or the even height of writing."""
     marks = marks[~marks.aside]
-    if len(marks) < 500:
+    if len(marks) < SPECKLE_COUNT:
         return False
-    blocks = (marks.centre / marks.labels.shape[::-1] * 12).astype(int) @ (1, 12)
+    blocks = (marks.centre / marks.labels.shape[::-1] * SPECKLE_BLOCKS).astype(int)
+    covered = len(set((blocks @ (1, SPECKLE_BLOCKS)).tolist())) > SPECKLE_COVER * SPECKLE_BLOCKS**2
     low, middle, high = np.quantile(marks.height, [0.25, 0.5, 0.75])
     upright = np.mean(marks.height > marks.width)
-    return bool(
-        len(set(blocks.tolist())) > 0.85 * 12**2
-        and (high > 1.7 * low or (abs(upright - 0.4) < 0.15 and middle < 40))
-    )
+    shapeless = abs(upright - SPECKLE_UPRIGHT) < SPECKLE_UPRIGHT_LEEWAY and middle < SPECKLE_HEIGHT
+    return bool(covered and (high > SPECKLE_SPREAD * low or shapeless))
 
 
 def _smaller_writing(marks: Marks) -> float:
     """The height of the smaller digits, counting what may be digits blurred into specks."""
     size = marks.small_height()
-    blurred = marks[
-        (marks.height < SMALLEST) & ~marks.aside & (marks.shade > 0.4 * marks.usual_shade())
-    ]
-    if len(blurred) > (max(10, 1.5 * marks.could_be_digit.sum()) if size else 0):
-        return float(blurred.height.max())
-    return size
+    dark = marks.shade > BLURRED_SHADE * marks.usual_shade()
+    blurred = marks[(marks.height < SMALLEST) & ~marks.aside & dark]
+    enough = max(BLURRED_COUNT, BLURRED_MAJORITY * marks.could_be_digit.sum()) if size else 0
+    return float(blurred.height.max()) if len(blurred) > enough else size
 
 
 def _without_ruling(sheet: Sheet) -> Writing:
     """On a small sheet, steep ruling is looked for only if something long was left behind."""
-    if max(sheet.dark.shape) > 400:
+    if max(sheet.dark.shape) > SMALL_SHEET:
         return remove_ruling(_with_level_ruling(sheet))
     writing = remove_ruling(sheet)
     longest = np.hypot(writing.marks.width, writing.marks.height).max(initial=0)
-    if longest < 0.5 * min(sheet.dark.shape) or (level := _with_level_ruling(sheet)) is sheet:
+    if longest < LEFT_BEHIND * min(sheet.dark.shape):
         return writing
-    return remove_ruling(level)
+    level = _with_level_ruling(sheet)
+    return writing if level is sheet else remove_ruling(level)
 
 
 def _with_level_ruling(sheet: Sheet) -> Sheet:
     """Turn the sheet if it has ruling too steep to be traced as it lies."""
     side = min(sheet.dark.shape)
-    if side < 128 or abs(angle := angle_of_ruling(sheet)) < 0.1:
+    if side < LEAST_RULED_SIDE or abs(angle := angle_of_ruling(sheet)) < STEEP:
         return sheet
     turned = sheet.warped(rotation(angle))
     lengths = []
@@ -96,11 +162,8 @@ def _with_level_ruling(sheet: Sheet) -> Sheet:
         (turned.dark, turned.grain),
         (transposed(turned.dark), transposed(turned.grain)),
     ):
-        lines = trace(dark, grain, max(40, side / 16))
-        ruled = (lines.length > 30 * lines.width) & (np.abs(lines.slope) < 0.1)
-        lengths += lines.length[ruled & (lines.solidity > 0.9)].tolist()
-    return (
-        turned
-        if len(lengths) > 1 and sum(lengths) > (1.5 if len(lengths) < 4 else 0.4) * side
-        else sheet
-    )
+        lines = trace(dark, grain, max(RULE_LENGTH, side / SIDE_IN_RULES))
+        ruled = (lines.length > RULE_SLENDERNESS * lines.width) & (np.abs(lines.slope) < STEEP)
+        lengths += lines.length[ruled & (lines.solidity > RULE_SOLIDITY)].tolist()
+    enough = (LENGTH_OF_FEW if len(lengths) < MANY_RULES else LENGTH_OF_MANY) * side
+    return turned if len(lengths) > 1 and sum(lengths) > enough else sheet

@@ -8,8 +8,9 @@ from eigendigit.base.arrays import Array
 from eigendigit.fields.doubts import Doubt
 from eigendigit.page.layouts.doubts import place_of
 from eigendigit.page.layouts.place import Place
-from eigendigit.page.marks.lines import Line, find_lines, split_numbers
+from eigendigit.page.marks.lines import Line, find_lines
 from eigendigit.page.marks.marks import Marks
+from eigendigit.page.marks.spacing import split_numbers
 from eigendigit.page.paper.sheet import Bounds
 from eigendigit.page.ruling.removal import Writing
 

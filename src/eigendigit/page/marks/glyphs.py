@@ -1,6 +1,7 @@
-"""The steps from marks to lines. Each takes rows sorted by their left edge.
+"""Joining marks into glyphs, and telling the digits among them from points, dashes and specks.
 
-A row of `facts` is laid out as in `Marks`. A glyph is one mark, or the pieces of a broken digit.
+A glyph is one mark, or the pieces of a broken digit. Each kernel takes rows laid out as in
+`Marks.facts` and sorted by their left edge. `usual` is the usual digit height.
 """
 
 import numpy as np
@@ -22,22 +23,73 @@ from eigendigit.page.marks.marks import (
     Y,
 )
 
+# A dotted line to write on.
+DOT_HEIGHT = 0.25  # digit heights, at most
+DOT_REACH = 2  # digit heights each way, within which others are counted
+DASH_REACH = 4  # its own widths, on top of that
+DOT_LEVEL = 1.2  # pixels that another may lie above or below it
+DOT_SLOPE = 0.03  # on top of that
+DOT_AREA_RATIO = 2  # either way
+DOTS_IN_LINE = 5  # others
+
+# The pieces of a broken digit lie one above the other.
+BREAK = 0.16  # digit heights between them, or else a pen's width
+STACKED = 0.3  # share of the narrower one's width that both cover
+NESTED = 0.5  # or a small piece lies this share of its height within one twice as tall
+# They do not lie on two lines.
+JOINED_HEIGHT = 1.45  # digit heights, together
+JOINED_GROWTH = 1.2  # or this many times the taller one's height
+HALVES_HEIGHT = 2.2  # digit heights, if so few marks were measured that those may be halves
+HALVES_BREAK = 1.5  # pen widths between such halves
+# They are not a digit beside a brace, an arrow or an edge.
+BRACE_HEIGHT = 2.5  # digit heights
+BRACED_HEIGHT = 0.6  # digit heights
+# The smaller is no speck.
+SPECK_SHADE = 0.35  # of the larger one's
+SPECK_BREAK = 2  # pen widths
+SPECK_AREA = 3  # squared pen widths
+# It is no point or comma of the line above.
+POINT_WIDTH = 0.3  # digit heights
+WHOLE_HEIGHT = 0.7  # digit heights: a glyph so tall lacks no top
+# It is no underline.
+UNDERLINE_RISE = 0.15  # of the taller one's height: how far above its foot one may start
+UNDERLINE_ASPECT = 2.5  # width over height
+UNDERLINE_WIDTH = 0.6  # of the taller one's height, if it stands apart
+TOUCHING_UNDERLINE_WIDTH = 1.1  # the same, if it is close enough to be the foot of a 2
+FLOURISH_WIDTH = 1.3  # of their height together, for one that is not flat
+
+# A digit is no dash, and is not tiny.
+DASH_ASPECT = 3  # width over height
+DASH_STROKE = 1.8  # its stroke's length over its width; touching digits have more
+DIGIT_HEIGHT = 0.4  # of the usual height
+SMALL_DIGIT_PIXELS = 13  # or it is a smaller hand's, if it is this tall
+SMALL_DIGIT_PENS = 5  # and this many pen widths
+# Beside a much taller or darker glyph, it is a comma or a smudge.
+SEARCH = 4  # heights of that glyph, each way
+OUTDONE_HEIGHT = 0.45  # of that glyph's
+OUTDONE_USUAL = 0.55  # of the usual height, if that glyph is a giant
+GIANT_HEIGHT = 2  # usual heights
+OUTDONE_SHADE = 0.33  # of that glyph's
+SMUDGE_HEIGHT = 1.5  # of that glyph's, at most
+BESIDE_ACROSS, BESIDE_DOWN = 0.8, 0.3  # heights of that glyph, between the two
+
 
 @kernel
 def in_dotted_lines(facts: Array, usual: float) -> Array:
     """Which marks are dots or dashes with too many like them close by on the same level."""
     dotted = np.zeros(len(facts), np.bool_)
     for i in range(len(facts)):
-        if facts[i, HEIGHT] > 0.25 * usual:
+        if facts[i, HEIGHT] > DOT_HEIGHT * usual:
             continue
-        alike, reach = 0, 2 * usual + 4 * facts[i, WIDTH]
+        alike, reach = 0, DOT_REACH * usual + DASH_REACH * facts[i, WIDTH]
         for way in range(-1, 2, 2):
             j = i + way
             while 0 <= j < len(facts) and abs(facts[j, LEFT] - facts[i, LEFT]) < reach:
-                level = abs(facts[j, Y] - facts[i, Y]) < 1.2 + 0.03 * abs(facts[j, X] - facts[i, X])
-                alike += level and 0.5 < facts[j, AREA] / facts[i, AREA] < 2
+                across, down = abs(facts[j, X] - facts[i, X]), abs(facts[j, Y] - facts[i, Y])
+                same_size = 1 / DOT_AREA_RATIO < facts[j, AREA] / facts[i, AREA] < DOT_AREA_RATIO
+                alike += same_size and down < DOT_LEVEL + DOT_SLOPE * across
                 j += way
-        dotted[i] = alike >= 5
+        dotted[i] = alike >= DOTS_IN_LINE
     return dotted
 
 
@@ -56,22 +108,23 @@ def _are_one_digit(one: Array, two: Array, apart: float, usual: float, few: bool
     tall, low, wide, pen = big[HEIGHT], small[HEIGHT], small[WIDTH], big[PEN]
     whole = max(one[BOTTOM], two[BOTTOM]) - upper[TOP]
     shared = min(one[RIGHT], two[RIGHT]) - max(one[LEFT], two[LEFT])
-    within = apart <= -0.5 * low
-    if shared < 0.3 * min(wide, big[WIDTH]) and not (within and wide <= low <= 0.5 * tall):
-        return False  # side by side
-    halves = few and apart < 1.5 * pen and whole < 2.2 * usual  # `usual` may be half a digit
-    if whole > max(1.45 * usual, 1.2 * tall) and not halves:
-        return False  # on two lines
-    if tall > 2.5 * usual and low > 0.6 * usual:
-        return False  # a digit beside a brace, an arrow or an edge
-    if small[SHADE] < 0.35 * big[SHADE] or (apart > 2 * pen and small[AREA] < 3 * pen**2):
-        return False  # a speck
-    if wide < 0.3 * usual and small[TOP] < big[TOP] and tall > 0.7 * usual and not within:
-        return False  # a point or comma of the line above
-    under = small[TOP] > big[BOTTOM] - 0.15 * tall and wide > max(2.5 * low, 0.6 * tall)
-    if under and (wide > 1.1 * tall or apart > pen):
-        return False  # an underline
-    return not (lower[WIDTH] > 1.3 * whole and upper[DRAWN] and lower[TOP] > upper[BOTTOM] - pen)
+    within = apart <= -NESTED * low
+    nested = within and wide <= low <= tall / 2
+    if shared < STACKED * min(wide, big[WIDTH]) and not nested:
+        return False
+    halves = few and apart < HALVES_BREAK * pen and whole < HALVES_HEIGHT * usual
+    two_lines = whole > max(JOINED_HEIGHT * usual, JOINED_GROWTH * tall) and not halves
+    braced = tall > BRACE_HEIGHT * usual and low > BRACED_HEIGHT * usual
+    faint = small[SHADE] < SPECK_SHADE * big[SHADE]
+    speck = apart > SPECK_BREAK * pen and small[AREA] < SPECK_AREA * pen**2
+    over_whole_digit = small[TOP] < big[TOP] and tall > WHOLE_HEIGHT * usual and not within
+    point = over_whole_digit and wide < POINT_WIDTH * usual
+    under = small[TOP] > big[BOTTOM] - UNDERLINE_RISE * tall
+    flat = wide > max(UNDERLINE_ASPECT * low, UNDERLINE_WIDTH * tall)
+    underline = under and flat and (wide > TOUCHING_UNDERLINE_WIDTH * tall or apart > pen)
+    under_digit = upper[DRAWN] > 0 and lower[TOP] > upper[BOTTOM] - pen
+    flourish = under_digit and lower[WIDTH] > FLOURISH_WIDTH * whole
+    return not (two_lines or braced or faint or speck or point or underline or flourish)
 
 
 @kernel
@@ -86,7 +139,7 @@ def join_pieces(facts: Array, glyphs: Array, usual: float, few: bool) -> Array:
             if facts[j, LEFT] > facts[i, RIGHT] + 1:
                 break
             apart = max(facts[j, TOP] - facts[i, BOTTOM], facts[i, TOP] - facts[j, BOTTOM])
-            if apart > max(0.16 * usual, facts[i, PEN]):
+            if apart > max(BREAK * usual, facts[i, PEN]):
                 continue
             a, b = _root(parents, i), _root(parents, j)
             one, two = glyphs[min(a, b)], glyphs[max(a, b)]
@@ -110,96 +163,27 @@ def are_tall(glyphs: Array, usual: float) -> Array:
     tall, digits = np.zeros(len(glyphs), np.bool_), np.zeros(len(glyphs), np.bool_)
     for i, glyph in enumerate(glyphs):
         height, width = glyph[HEIGHT], glyph[WIDTH]
-        flat = width > 3 * height and glyph[AREA] < 1.8 * width * glyph[PEN]
-        tall[i] = digits[i] = (
-            glyph[DRAWN] > 0
-            and not flat
-            and (height > 0.4 * usual or height > max(13, 5 * glyph[PEN]))
-        )
+        dash = width > DASH_ASPECT * height and glyph[AREA] < DASH_STROKE * width * glyph[PEN]
+        least = min(DIGIT_HEIGHT * usual, max(SMALL_DIGIT_PIXELS, SMALL_DIGIT_PENS * glyph[PEN]))
+        tall[i] = digits[i] = glyph[DRAWN] > 0 and not dash and height > least
     for i, glyph in enumerate(glyphs):
         if not digits[i]:
             continue
         height = glyph[HEIGHT]
+        giant = height >= GIANT_HEIGHT * usual
         for way in (-1, 1):
             j = i + way
-            while 0 <= j < len(glyphs) and abs(glyphs[j, LEFT] - glyph[LEFT]) < 4 * height:
+            while 0 <= j < len(glyphs) and abs(glyphs[j, LEFT] - glyph[LEFT]) < SEARCH * height:
                 other = glyphs[j]
                 size = other[HEIGHT]
                 across = max(other[LEFT] - glyph[RIGHT], glyph[LEFT] - other[RIGHT])
                 down = max(other[TOP] - glyph[BOTTOM], glyph[TOP] - other[BOTTOM])
-                small = size < 0.45 * height and (size < 0.55 * usual or height < 2 * usual)
-                faint = other[SHADE] < 0.33 * glyph[SHADE] and size < 1.5 * height
-                if (small or faint) and across < 0.8 * height and down < 0.3 * height:
+                beside = across < BESIDE_ACROSS * height and down < BESIDE_DOWN * height
+                comma = size < OUTDONE_HEIGHT * height
+                comma &= size < OUTDONE_USUAL * usual or not giant
+                smudge = other[SHADE] < OUTDONE_SHADE * glyph[SHADE]
+                smudge &= size < SMUDGE_HEIGHT * height
+                if beside and (comma or smudge):
                     tall[j] = False
                 j += way
     return tall
-
-
-@kernel
-def chain(glyphs: Array, tall: Array) -> tuple[Array, Array, Array]:
-    """Sweep from the left, giving each tall glyph to the line whose latest glyphs it is level with.
-
-    Returns each glyph's line (or -1), and each line's digit height and mean y.
-    """
-    line_of = np.full(len(glyphs), -1)
-    middles, heights, rights = np.zeros(len(glyphs)), np.zeros(len(glyphs)), np.zeros(len(glyphs))
-    counts, sizes, levels = np.zeros(len(glyphs)), np.zeros(len(glyphs)), np.zeros(len(glyphs))
-    weights, lasts, lines = np.zeros(len(glyphs)), np.zeros(len(glyphs)), 0
-    for i, glyph in enumerate(glyphs):
-        if not tall[i]:
-            continue
-        middle, height = (glyph[TOP] + glyph[BOTTOM]) / 2, glyph[HEIGHT]
-        best, least = lines, 1e9
-        for line in range(lines):
-            larger, smaller = max(height, heights[line]), min(height, heights[line])
-            off = abs(middle - middles[line]) / (0.5 * larger + 0.2 * smaller)
-            far = max(glyph[LEFT] - rights[line], 0) / larger
-            if far < 2:  # a line may climb or sink from one digit to the next
-                off = min(off, 0.15 + abs(middle - lasts[line]) / (0.5 * larger + 0.2 * smaller))
-            if off < 1 and larger < 4 * smaller:
-                cost = off + 0.9 * far / (far + 3) + 0.1 * larger / smaller
-                if cost < least:
-                    best, least = line, cost
-        lines = max(lines, best + 1)
-        line_of[i], lasts[best] = best, middle
-        counts[best] += 1
-        middles[best] += (middle - middles[best]) / min(counts[best], 2.5)
-        heights[best] += (height - heights[best]) / min(counts[best], 3.0)
-        rights[best] = max(rights[best], glyph[RIGHT])
-        weights[best] += height
-        sizes[best] += height * height
-        levels[best] += height * middle
-    return line_of, sizes[:lines] / weights[:lines], levels[:lines] / weights[:lines]
-
-
-@kernel
-def attach(glyphs: Array, tall: Array, line_of: Array, sizes: Array, reach: float) -> None:
-    """Give each dot, comma, dash and loose stroke to the line of the digit beside it."""
-    for i, glyph in enumerate(glyphs):
-        if tall[i]:
-            continue
-        least = 1e9
-        middle, height, width = (glyph[TOP] + glyph[BOTTOM]) / 2, glyph[HEIGHT], glyph[WIDTH]
-        for way in (-1, 1):
-            j = i + way
-            while 0 <= j < len(glyphs) and abs(glyphs[j, LEFT] - glyph[LEFT]) < reach:
-                digit = glyphs[j]
-                j += way
-                if not tall[j - way]:
-                    continue
-                size = sizes[line_of[j - way]]
-                across = max(digit[LEFT] - glyph[RIGHT], glyph[LEFT] - digit[RIGHT], 0) / size
-                above, below = (digit[TOP] - middle) / size, (middle - digit[BOTTOM]) / size
-                if across > 1.1 or above > 0.3 or below > 0.38:
-                    continue
-                if glyph[SHADE] < 0.35 * digit[SHADE] or glyph[AREA] < 0.4 * digit[PEN] ** 2:
-                    continue
-                if below > -0.1 and width > max(2.5 * height, 0.6 * size):
-                    continue  # an underline
-                small = glyph[AREA] < 1.1 * digit[PEN] ** 2 and below < -0.33 and across > 0.05
-                if width < 0.3 * size and (small or (across > 0.35 and above > -0.2)):
-                    continue  # a speck, too high for a decimal point
-                high = above + (0.35 if width < 0.3 * size else 0.1)  # points lie low
-                cost = across + 3 * max(high, below - 0.15, 0)
-                if cost < least:
-                    least, line_of[i] = cost, line_of[j - way]

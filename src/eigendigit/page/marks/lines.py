@@ -1,15 +1,67 @@
-"""Sorting marks into lines of writing, and lines into numbers."""
+"""Sorting marks into lines of writing. Every layout finds its lines here."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.page.marks.glyphs import are_tall, attach, chain, in_dotted_lines, join_pieces
-from eigendigit.page.marks.marks import Marks
+from eigendigit.base.jit import kernel
+from eigendigit.page.marks.glyphs import are_tall, in_dotted_lines, join_pieces
+from eigendigit.page.marks.marks import (
+    AREA,
+    BOTTOM,
+    HEIGHT,
+    LEFT,
+    PEN,
+    RIGHT,
+    SHADE,
+    TOP,
+    WIDTH,
+    Marks,
+)
 
-WIDEST_GAP = 2.4  # in digit heights: beyond it even evenly spaced digits are separate numbers
+FEW_DIGITS = 4  # marks: with fewer, the usual height may be that of half a digit
+
+# In measuring gaps, a narrow mark takes up the room that its writer gave it.
+DIGIT_ROOM = 0.45  # digit heights, for a 1
+POINT_ROOM = 0.2  # digit heights
+# A hole is a gap that a digit may be missing from.
+HOLE_GAIN = 1.4  # times the usual gap
+HOLE_MARGIN = 0.95  # digit heights more than that
+LONE_GAP = 0.6  # digit heights: taken as usual, if there is no other gap
+
+# A digit joins a line whose middle is within a band around its own.
+BAND_OF_LARGER, BAND_OF_SMALLER = 0.5, 0.2  # of the two heights, added up, each way
+HEIGHT_RATIO = 4  # between the digit and the line, at most
+# A line may climb or sink from one digit to the next.
+NEXT_REACH = 2  # digit heights
+CLIMB_COST = 0.15  # bands
+# Of several lines it takes the cheapest. Lying a whole band off costs 1.
+FAR_COST = 0.9  # for a line that ended very far to the left
+FAR_HALF = 3  # digit heights, at which that cost is halved
+RATIO_COST = 0.1  # times the ratio of the heights
+MIDDLE_MEMORY, HEIGHT_MEMORY = 2.5, 3.0  # the latest digits that a line's running means rest on
+
+# A small mark joins the line of a digit beside it. All in digit heights, unless said.
+SEARCH = 5  # each way, by the largest line's height
+REACH_ACROSS, REACH_ABOVE, REACH_BELOW = 1.1, 0.3, 0.38
+DUST_SHADE = 0.35  # of the digit's
+DUST_AREA = 0.4  # squared pen widths
+# But not an underline.
+UNDERLINE_RISE = 0.1  # above the digit's foot, at most
+UNDERLINE_ASPECT = 2.5  # width over height
+UNDERLINE_WIDTH = 0.6
+# Nor a speck, which is too high for a decimal point, and tiny or stray.
+POINT_WIDTH = 0.3
+TINY_AREA = 1.1  # squared pen widths
+TINY_RISE = 0.33  # above the digit's foot
+TINY_GAP = 0.05
+STRAY_DROP = 0.2  # below the digit's top, at most
+STRAY_GAP = 0.35
+# Between two lines it takes the one that it fits. Points lie low.
+POINT_DROP, DASH_DROP = 0.35, 0.1  # below the digit's top, where each starts to fit
+FIT_BELOW = 0.15  # below the digit's foot, where it stops
+MISFIT_COST = 3  # times the cost of the same distance across
 
 
 @dataclass(frozen=True)
@@ -18,39 +70,46 @@ class Line:
 
     marks: Marks
     tall: Array
-    size: float
+    size: float  # the height of its digits
 
     def __getitem__(self, which: Array | slice) -> "Line":
         return Line(self.marks[which], self.tall[which], self.size)
 
     def gaps(self) -> Array:
         """The spaces between the marks, in digit heights. A narrow mark counts as wider."""
-        marks = self.marks
-        spare = np.maximum(np.where(self.tall, 0.45, 0.2) * self.size - marks.width, 0) / 2
+        marks, room = self.marks, np.where(self.tall, DIGIT_ROOM, POINT_ROOM) * self.size
+        spare = np.maximum(room - marks.width, 0) / 2
         reached = np.maximum.accumulate(marks.right + spare)[:-1]
         return np.asarray((marks.left - spare)[1:] - reached) / self.size
 
     def has_hole(self) -> bool:
         """Whether a digit could be missing, or a second number start, in one of the gaps."""
         gaps = np.sort(self.gaps())
-        usual = gaps[(len(gaps) - 2) // 2] if len(gaps) > 1 else 0.6
-        return bool(len(gaps) and gaps[-1] > 1.4 * max(usual, 0) + 0.95)
+        usual = gaps[(len(gaps) - 2) // 2] if len(gaps) > 1 else LONE_GAP
+        return bool(len(gaps) and gaps[-1] > HOLE_GAIN * max(usual, 0) + HOLE_MARGIN)
 
 
 def find_lines(marks: Marks) -> list[Line]:
-    """The lines from top to bottom. Specks and underlines belong to none."""
+    """The lines from top to bottom. Specks and underlines belong to none.
+
+    1. Drop the dots of dotted lines.
+    2. Join the pieces of broken digits into glyphs.
+    3. Decide which glyphs are tall enough to be digits.
+    4. Chain those into lines, from left to right.
+    5. Give each point, comma, dash and loose stroke to the line of the digit beside it.
+    """
     marks = marks[np.argsort(marks.left, kind="stable")]
     usual = marks.usual_height()
     if not usual:
         return []
     marks = marks[~in_dotted_lines(marks.facts, usual)]
     glyphs = marks.facts.copy()
-    rows = join_pieces(marks.facts, glyphs, usual, bool(marks.could_be_digit.sum() < 4))
+    rows = join_pieces(marks.facts, glyphs, usual, bool(marks.could_be_digit.sum() < FEW_DIGITS))
     first = rows == np.arange(len(rows))
     glyphs, owner = glyphs[first], (np.cumsum(first) - 1)[rows]
     tall = are_tall(glyphs, usual)
-    line_of, sizes, levels = chain(glyphs, tall)
-    attach(glyphs, tall, line_of, sizes, 5 * sizes.max(initial=0))
+    line_of, sizes, levels = _chain(glyphs, tall)
+    _attach(glyphs, tall, line_of, sizes, SEARCH * sizes.max(initial=0))
     line_of, tall = line_of[owner], tall[owner]
     order = np.argsort(line_of, kind="stable")
     bounds = np.searchsorted(line_of[order], np.arange(len(sizes) + 1))
@@ -58,75 +117,74 @@ def find_lines(marks: Marks) -> list[Line]:
     return [Line(marks[members[i]], tall[members[i]], sizes[i]) for i in np.argsort(levels)]
 
 
-def split_numbers(lines: list[Line], verdicts: list[Array]) -> list[list[tuple[Line, bool]]]:
-    """Each line's numbers, each with whether a gap in it or beside it could go either way.
+@kernel
+def _chain(glyphs: Array, tall: Array) -> tuple[Array, Array, Array]:
+    """Sweep from the left, giving each tall glyph to the line whose latest glyphs it is level with.
 
-    A gap ends a number when it is much wider than the usual gap between digits. That is measured
-    on the line itself, with the page's as a prior, so that evenly spaced digits stay together.
-    A verdict of 1 for a gap, or of -1, settles that it does or does not.
+    Returns each glyph's line (or -1), and each line's digit height and mean y.
     """
-    gaps = [line.gaps() for line in lines]
-    spaces = [_spaces(line, gap) for line, gap in zip(lines, gaps, strict=True)]
-    on_page = _usual_space(np.concatenate([np.zeros(0), *spaces]), 0.35, 0.3)
-    on_page_widest = _widest_space(on_page)
-    between = np.concatenate([np.zeros(0), *(space[space > on_page_widest] for space in spaces)])
-    usual_between = np.median(between) if len(between) else 0
-    close = sum(map(len, spaces)) - len(between)  # how much evidence there is for the usual gap
-    numbers = []
-    for line, gap, space, verdict in zip(lines, gaps, spaces, verdicts, strict=True):
-        widest = _widest_space(_usual_space(space, on_page, 2))
-        # An evenly spaced line may be single digits, if other lines part their numbers that way.
-        if len(between) - len(space) >= 3 and usual_between > 1.3 * on_page_widest:
-            widest = min(widest, max(0.75 * usual_between, on_page_widest))
-        verdict = np.where((verdict == 0) & _follow_sign(line, gap, widest), -1, verdict)
-        ratio = np.where(verdict, 2 * verdict, gap / widest)
-        starts = [0, *(np.flatnonzero(ratio > 1) + 1).tolist(), len(line.marks)]
-        unsure = np.abs(np.log(np.maximum(ratio, 0.01))) < 0.17
-        unsure |= (ratio <= 1) & (gap > min(1.6, 1.25 * on_page_widest)) & (verdict == 0)
-        unsure |= (ratio > 1) & (gap < 1.1) & (verdict == 0) & (close < 2)
-        parts = [
-            (line[start:stop], bool(unsure[max(start - 1, 0) : stop].any()))
-            for start, stop in pairwise(starts)
-        ]
-        numbers.append(_without_strays(parts))
-    return numbers
+    line_of = np.full(len(glyphs), -1)
+    middles, heights, rights = np.zeros(len(glyphs)), np.zeros(len(glyphs)), np.zeros(len(glyphs))
+    counts, sizes, levels = np.zeros(len(glyphs)), np.zeros(len(glyphs)), np.zeros(len(glyphs))
+    weights, lasts, lines = np.zeros(len(glyphs)), np.zeros(len(glyphs)), 0
+    for i, glyph in enumerate(glyphs):
+        if not tall[i]:
+            continue
+        middle, height = (glyph[TOP] + glyph[BOTTOM]) / 2, glyph[HEIGHT]
+        best, least = lines, np.inf
+        for line in range(lines):
+            larger, smaller = max(height, heights[line]), min(height, heights[line])
+            band = BAND_OF_LARGER * larger + BAND_OF_SMALLER * smaller
+            off = abs(middle - middles[line]) / band
+            far = max(glyph[LEFT] - rights[line], 0) / larger
+            if far < NEXT_REACH:
+                off = min(off, CLIMB_COST + abs(middle - lasts[line]) / band)
+            if off < 1 and larger < HEIGHT_RATIO * smaller:
+                cost = off + FAR_COST * far / (far + FAR_HALF) + RATIO_COST * larger / smaller
+                if cost < least:
+                    best, least = line, cost
+        lines = max(lines, best + 1)
+        line_of[i], lasts[best] = best, middle
+        counts[best] += 1
+        middles[best] += (middle - middles[best]) / min(counts[best], MIDDLE_MEMORY)
+        heights[best] += (height - heights[best]) / min(counts[best], HEIGHT_MEMORY)
+        rights[best] = max(rights[best], glyph[RIGHT])
+        weights[best] += height
+        sizes[best] += height * height
+        levels[best] += height * middle
+    return line_of, sizes[:lines] / weights[:lines], levels[:lines] / weights[:lines]
 
 
-def _follow_sign(line: Line, gaps: Array, widest: float) -> Array:
-    """The gaps after a dash that stands well clear of what comes before it: a minus sign."""
-    dash = ~line.tall & (line.marks.width > 2 * line.marks.height)
-    before = np.concatenate([[np.inf], gaps])[:-1]
-    return np.asarray(dash[:-1] & line.tall[1:] & (before > np.maximum(widest, 1.5 * gaps)))
+@kernel
+def _attach(glyphs: Array, tall: Array, line_of: Array, sizes: Array, reach: float) -> None:
+    """Give each glyph that is not tall to the line of the digit that it fits best, if any."""
+    for i, glyph in enumerate(glyphs):
+        if tall[i]:
+            continue
+        least = np.inf
+        for way in (-1, 1):
+            j = i + way
+            while 0 <= j < len(glyphs) and abs(glyphs[j, LEFT] - glyph[LEFT]) < reach:
+                cost = _misfit(glyph, glyphs[j], sizes[line_of[j]]) if tall[j] else np.inf
+                if cost < least:
+                    least, line_of[i] = cost, line_of[j]
+                j += way
 
 
-def _without_strays(parts: list[tuple[Line, bool]]) -> list[tuple[Line, bool]]:
-    """Drop what holds no digit. If it may be the next number's sign, that number is in doubt."""
-    kept, sign = [], False
-    for part, unsure in parts:
-        if part.tall.any():
-            kept.append((part, unsure or sign))
-        sign = not part.tall.any() and bool(part.marks.width.max() > 0.25 * part.size)
-    return kept
-
-
-def _spaces(line: Line, gaps: Array) -> Array:
-    """The gaps between neighbouring digits, with a 0 for each pair that seems to touch."""
-    between = gaps[line.tall[1:] & line.tall[:-1] & (gaps > -0.2)]
-    joined = np.count_nonzero(line.tall & (line.marks.width > 1.7 * line.size))
-    return np.concatenate([np.maximum(between, 0), np.zeros(joined)])
-
-
-def _widest_space(usual: float) -> float:
-    return min(1.45 * usual + 0.5, WIDEST_GAP)
-
-
-def _usual_space(spaces: Array, prior: float, weight: float) -> float:
-    """The mean of the narrower spaces: those that it does not itself rule out as too wide."""
-    spaces = np.sort(spaces[spaces < WIDEST_GAP])
-    if not len(spaces):
-        return prior
-    usual = float(spaces[(len(spaces) - 1) // 4])
-    for _ in range(3):
-        inner = spaces[spaces <= _widest_space(usual)]
-        usual = float((inner.sum() + weight * prior) / (len(inner) + weight))
-    return usual
+@kernel
+def _misfit(glyph: Array, digit: Array, size: float) -> float:
+    """How badly a small glyph fits beside a digit of a line of this size; infinite if it cannot."""
+    middle, height, width = (glyph[TOP] + glyph[BOTTOM]) / 2, glyph[HEIGHT], glyph[WIDTH]
+    across = max(digit[LEFT] - glyph[RIGHT], glyph[LEFT] - digit[RIGHT], 0) / size
+    above, below = (digit[TOP] - middle) / size, (middle - digit[BOTTOM]) / size
+    far = across > REACH_ACROSS or above > REACH_ABOVE or below > REACH_BELOW
+    dust = glyph[SHADE] < DUST_SHADE * digit[SHADE] or glyph[AREA] < DUST_AREA * digit[PEN] ** 2
+    flat = width > max(UNDERLINE_ASPECT * height, UNDERLINE_WIDTH * size)
+    underline = flat and below > -UNDERLINE_RISE
+    point = width < POINT_WIDTH * size
+    tiny = glyph[AREA] < TINY_AREA * digit[PEN] ** 2 and below < -TINY_RISE and across > TINY_GAP
+    stray = across > STRAY_GAP and above > -STRAY_DROP
+    if far or dust or underline or (point and (tiny or stray)):
+        return np.inf
+    high = above + (POINT_DROP if point else DASH_DROP)
+    return float(across + MISFIT_COST * max(high, below - FIT_BELOW, 0))

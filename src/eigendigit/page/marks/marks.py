@@ -9,8 +9,62 @@ from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.jit import kernel
 from eigendigit.page.paper.sheet import FAINTEST, Sheet, square
 
-SMALLEST = 8  # nothing lower than this many pixels can be a digit
 NO_INK = np.zeros((1, 1), np.uint8)
+
+# Which pixels are ink.
+INK_OVER_GRAIN = 0.8  # times the grain
+INK_MARGIN = 8  # shades more than that
+HALO_WINDOW = 7  # pixels
+HALO_SHADE = 0.27  # of the darkest in that window: anything fainter is blur, which joins digits
+
+# Which pieces are marks.
+LEAST_AREA = 3  # pixels
+LEAST_SHADE = FAINTEST + 2  # shades
+LEAST_PEAK = FAINTEST + 6  # shades
+PEAK_OVER_GRAIN = 1.6  # times the grain, on top of that
+PEN_OF_EDGES = 1.25  # a stroke's width over its area per left or top edge, for an average slant
+# The tip of a shadow is soft and stubby.
+TIP_SHADE = 70  # shades, at most
+TIP_SOFTNESS = 7  # shades per pixel of its width, at most
+TIP_AREA = 7  # squared pen widths, at most
+TIP_SHARE = 0.1  # of the sheet: more is a digit that fills its picture
+
+# Which marks could be digits, and not specks, blots or dashes.
+SMALLEST = 8  # pixels of height
+DIGIT_HEIGHT = 1.7  # pen widths
+DIGIT_LENGTH = 2.2  # pen widths, either way
+
+# A mark's weight in measuring the writing is its stroke's length, but a scribble must not win.
+LONGEST_STROKE = 4  # its own heights
+FULL_LENGTH = 100  # pixels: beyond this only the square root counts
+OUTER_WEIGHT = 0.2  # for a mark on the desk or the picture's edge
+PRECISION = 0.01  # of a quantile, in its own unit
+SMALL_QUANTILE, LARGE_QUANTILE = 0.25, 0.98  # of the heights
+
+# Ghosts: what was rubbed out, or shows through from the back.
+GHOST_SHARE = 0.22  # of the writing's shade
+GHOST_SHADE = 32  # shades: anything darker may be pencil beside black ink
+
+# Marks beside the paper.
+SIDES_ON_DESK = 2  # of a mark's four
+SIDE_IN_NEAR = 50  # the sheet's longer side, over the distance that is near the desk
+PAPER_GRAIN_QUANTILE = 0.3  # of the grain under the digits
+DESK_GRAIN = 3  # times that: a rougher ground is desk, even if the survey missed it
+DESK_GRAIN_MARGIN = 12  # shades more
+# A desk may really be a deep shadow or a second sheet, so clear writing on it is kept.
+CLEAR_SHARE = 0.45  # of the writing's shade
+CLEAR_SHADE = 30  # shades
+CLEAR_OVER_GRAIN = 2.5  # times its grain
+BLOT_PEN = 0.2  # of its height: a fatter mark on the picture's edge is part of some object
+# If it is just like the other writing, it is not even in doubt.
+ALIKE_SHARE = 0.55  # of the writing's shade
+ALIKE_OVER_GRAIN = 3  # times its grain
+ALIKE_HEIGHT = 1.5  # digit heights, at most
+
+# Stretching a mark to full contrast.
+FULL_SHARE = 0.75  # of the group's shade: a fainter mark stays fainter
+PAPER_LEVEL = 0.12  # of the mark's shade: this becomes 0
+INK_RANGE = 1.03  # of the mark's shade: this much more becomes 255
 
 # The columns of a table of marks, for the kernels.
 LEFT, TOP, RIGHT, BOTTOM, X, Y, AREA, SHADE, PEN, LABEL, GRAIN, WIDTH, HEIGHT = range(13)
@@ -62,22 +116,24 @@ class Marks:
         return _quantile_of_digits(self.facts, HEIGHT, 0.5)
 
     def usual_shade(self) -> float:
+        """How dark a typical digit is."""
         return _quantile_of_digits(self.facts, SHADE, 0.5)
 
     def usual_pen(self) -> float:
+        """How wide a typical digit's strokes are."""
         return _quantile_of_digits(self.facts, PEN, 0.5)
 
     def without_ghosts(self) -> "Marks":
         """Without what is so faint beside the rest that it must be rubbed out or on the back."""
-        return self[self.shade > min(0.22 * self.usual_shade(), 32)]
+        return self[self.shade > min(GHOST_SHARE * self.usual_shade(), GHOST_SHADE)]
 
     def large_height(self) -> float:
         """The height of the largest writing."""
-        return _quantile_of_digits(self.facts, HEIGHT, 0.98)
+        return _quantile_of_digits(self.facts, HEIGHT, LARGE_QUANTILE)
 
     def small_height(self) -> float:
         """The height of the smaller writing."""
-        return _quantile_of_digits(self.facts, HEIGHT, 0.25)
+        return _quantile_of_digits(self.facts, HEIGHT, SMALL_QUANTILE)
 
     def pixels(self, index: int) -> Array:
         """The (x, y) of each pixel of one piece."""
@@ -114,12 +170,13 @@ def _quantile_of_digits(facts: Array, column: int, share: float) -> float:
     """A quantile of one column, among digit-like pieces, weighted by how much ink each has."""
     weights, total, high = np.empty(len(facts)), 0.0, 0.0
     for i in range(len(facts)):
-        length = min(facts[i, AREA] / facts[i, PEN], 4 * facts[i, HEIGHT])
-        weights[i] = facts[i, DRAWN] * min(length, 10 * length**0.5) * facts[i, SHADE] ** 2
-        weights[i] *= 0.2 if facts[i, CUT] + facts[i, ASIDE] > 0 else 1.0
+        length = min(facts[i, AREA] / facts[i, PEN], LONGEST_STROKE * facts[i, HEIGHT])
+        length = min(length, np.sqrt(FULL_LENGTH * length))
+        weights[i] = facts[i, DRAWN] * length * facts[i, SHADE] ** 2
+        weights[i] *= OUTER_WEIGHT if facts[i, CUT] + facts[i, ASIDE] > 0 else 1.0
         total, high = total + weights[i], max(high, facts[i, column])
     low = 0.0
-    while total > 0 and high - low > 0.01:  # bisection, since Numba is slow to compile a sort
+    while total > 0 and high - low > PRECISION:  # bisection, since Numba is slow to compile a sort
         middle, below = (low + high) / 2, 0.0
         for i in range(len(facts)):
             below += weights[i] * (facts[i, column] <= middle)
@@ -128,40 +185,50 @@ def _quantile_of_digits(facts: Array, column: int, share: float) -> float:
 
 
 def find_marks(sheet: Sheet) -> Marks:
-    """Label the ink: whatever stands well clear of the grain, and all that is joined to it."""
+    """Label the ink: whatever stands well clear of the grain, and all that is joined to it.
+
+    1. Threshold the darkness against the grain, and against the darkest ink nearby.
+    2. Measure each connected piece, and drop those that are nowhere clearly ink.
+    3. Flag those that the picture's edge cuts, and those on the desk.
+    """
     mask = _threshold(sheet.dark, sheet.grain)
     count, labels = cv2.connectedComponents(mask, connectivity=8, ltype=cv2.CV_32S)
     marks = Marks(sheet, labels, _measure(sheet.dark, sheet.grain, labels, count))
     sides = marks.facts[:, [[LEFT, Y], [X, TOP], [RIGHT, Y], [X, BOTTOM]]]
     marks.facts[:, CUT] = sheet.margin(sides).min(axis=1) < 1
     # Where the sheet is only a part of the picture, its border can turn a shadow into a stroke.
-    severed = ((marks.boxes <= 0) | (marks.boxes >= 2 * labels.shape[::-1])).any(
-        axis=1
-    ) & ~marks.cut
-    if severed.any():
+    on_border = ((marks.boxes <= 0) | (marks.boxes >= 2 * labels.shape[::-1])).any(axis=1)
+    if (severed := on_border & ~marks.cut).any():
         marks, sides = marks[~severed], sides[~severed]
-    if not sheet.desk.any():
-        return marks
-    aside = sheet.on_desk(sides).sum(axis=1) >= 2
-    reach = np.array([[-1, 0], [0, -1], [1, 0], [0, 1]]) * max(sheet.dark.shape) / 50
-    aside |= marks.grain > 3 * _quantile_of_digits(marks[~aside].facts, GRAIN, 0.3) + 12
-    # A desk may really be a deep shadow or a second sheet, so clear writing on it is kept.
+    return _without_desk(marks, sides) if sheet.desk.any() else marks
+
+
+def _without_desk(marks: Marks, sides: Array) -> Marks:
+    """Drop the desk's own marks, and flag the rest on it. `sides` has four (x, y) for each mark."""
+    sheet = marks.sheet
+    aside = sheet.on_desk(sides).sum(axis=1) >= SIDES_ON_DESK
+    paper_grain = _quantile_of_digits(marks[~aside].facts, GRAIN, PAPER_GRAIN_QUANTILE)
+    aside |= marks.grain > DESK_GRAIN * paper_grain + DESK_GRAIN_MARGIN
     written = marks[~aside]
     shade, height = written.usual_shade(), written.usual_height()
-    clear = marks.shade > np.maximum(max(0.45 * shade, 30), 2.5 * marks.grain)
-    alike = (marks.shade > 0.55 * shade) & (marks.shade > 3 * marks.grain) & ~marks.cut
-    marks.facts[:, ASIDE] = aside & ~(alike & (marks.height < 1.5 * height))
+
+    alike = (marks.shade > ALIKE_SHARE * shade) & (marks.shade > ALIKE_OVER_GRAIN * marks.grain)
+    alike &= ~marks.cut & (marks.height < ALIKE_HEIGHT * height)
+    reach = np.array([[-1, 0], [0, -1], [1, 0], [0, 1]]) * max(sheet.dark.shape) / SIDE_IN_NEAR
+    marks.facts[:, ASIDE] = aside & ~alike
     marks.facts[:, NEAR_DESK] = aside | sheet.on_desk(sides + reach).any(axis=1)
-    return marks[~aside | clear & ~(marks.cut & (marks.pen > 0.2 * marks.height))]
+
+    clear = marks.shade > max(CLEAR_SHARE * shade, CLEAR_SHADE)
+    clear &= marks.shade > CLEAR_OVER_GRAIN * marks.grain
+    blot = marks.cut & (marks.pen > BLOT_PEN * marks.height)
+    return marks[~aside | clear & ~blot]
 
 
 def _threshold(dark: Bytes, grain: Bytes) -> Bytes:
     """Ink is above the grain, and not far fainter than the darkest ink right beside it."""
-    nearby = cv2.dilate(dark, square(7))
-    floor = cv2.max(
-        cv2.convertScaleAbs(grain, alpha=0.8, beta=8), cv2.convertScaleAbs(nearby, alpha=0.27)
-    )
-    return np.asarray(cv2.compare(dark, floor, cv2.CMP_GT), np.uint8)
+    over_grain = cv2.convertScaleAbs(grain, alpha=INK_OVER_GRAIN, beta=INK_MARGIN)
+    halo = cv2.convertScaleAbs(cv2.dilate(dark, square(HALO_WINDOW)), alpha=HALO_SHADE)
+    return np.asarray(cv2.compare(dark, cv2.max(over_grain, halo), cv2.CMP_GT), np.uint8)
 
 
 @kernel
@@ -191,19 +258,17 @@ def _measure(dark: Array, grain: Array, labels: Array, count: int) -> Array:
     for label in range(1, count):
         fact = facts[label]
         area, wide, tall = fact[AREA], fact[RIGHT] - fact[LEFT], fact[BOTTOM] - fact[TOP]
-        shade, pen = fact[SHADE] / squares[label], 1.25 * area / edges[label]
+        shade, pen = fact[SHADE] / squares[label], PEN_OF_EDGES * area / edges[label]
         fact[X], fact[Y], fact[GRAIN] = fact[X] / area, fact[Y] / area, fact[GRAIN] / area
-        fact[SHADE], fact[PEN], fact[LABEL], fact[WIDTH], fact[HEIGHT] = (
-            shade,
-            pen,
-            label,
-            wide,
-            tall,
-        )
-        fact[DRAWN] = tall >= max(SMALLEST, 1.7 * pen) and max(wide, tall) >= 2.2 * pen
-        if shade < min(70, 7 * pen) and area < 7 * pen**2 and area < 0.1 * dark.size:
-            continue  # soft and stubby: the tip of a shadow
-        if area >= 3 and peaks[label] > FAINTEST + 6 + 1.6 * fact[GRAIN] and shade > FAINTEST + 2:
+        fact[SHADE], fact[PEN], fact[LABEL] = shade, pen, label
+        fact[WIDTH], fact[HEIGHT] = wide, tall
+        high_enough = tall >= max(SMALLEST, DIGIT_HEIGHT * pen)
+        fact[DRAWN] = high_enough and max(wide, tall) >= DIGIT_LENGTH * pen
+        soft = shade < min(TIP_SHADE, TIP_SOFTNESS * pen)
+        if soft and area < TIP_AREA * pen**2 and area < TIP_SHARE * dark.size:
+            continue
+        peaked = peaks[label] > LEAST_PEAK + PEAK_OVER_GRAIN * fact[GRAIN]
+        if area >= LEAST_AREA and peaked and shade > LEAST_SHADE:
             for column in range(COLUMNS):
                 facts[kept, column] = fact[column]
             kept += 1
@@ -220,7 +285,7 @@ def _paint(dark: Array, labels: Array, facts: Array) -> Bytes:
         usual, total = usual + fact[SHADE] * fact[AREA], total + fact[AREA]
     ink = np.zeros((bottom - top + 2, right - left + 2), np.uint8)
     for fact in facts:
-        full = max(fact[SHADE], 0.75 * usual / total)
+        full = max(fact[SHADE], FULL_SHARE * usual / total)
         for y in range(int(fact[TOP]), int(fact[BOTTOM])):
             for x in range(int(fact[LEFT]), int(fact[RIGHT])):
                 if labels[y, x] != fact[LABEL]:
@@ -228,6 +293,6 @@ def _paint(dark: Array, labels: Array, facts: Array) -> Bytes:
                 for v in range(max(0, y - 1), min(height, y + 2)):  # and the stroke's soft rim
                     for u in range(max(0, x - 1), min(width, x + 2)):
                         if labels[v, u] == 0 or (u == x and v == y):
-                            value = 255 * (dark[v, u] / full - 0.12) / 1.03
+                            value = 255 * (dark[v, u] / full - PAPER_LEVEL) / INK_RANGE
                             ink[v - top + 1, u - left + 1] = min(255.0, max(0.0, value))
     return ink

@@ -6,8 +6,23 @@ import numpy as np
 from eigendigit.page.marks.marks import Marks
 from eigendigit.page.paper.sheet import depth_in
 
-MOST = 200  # only the largest marks are examined
-BOXES = 20
+MOST = 200  # only the tallest marks are examined, which bounds the work
+INNER_HEIGHT = 0.3  # of the ring's: what it goes around is a digit, and no speck in a 0
+
+# A ring follows its own convex outline all the way round.
+SECTORS = 24
+SECTORS_INKED = 22  # of those, since a drawn circle may not quite close
+RING_PENS = 1.5  # pen widths that it may reach inwards
+RING_DENT = 0.12  # of its shorter side, on top of that
+
+# An empty box that was too small to be traced.
+MOST_BOXES = 20  # that are examined
+MOST_MARKS_WITH_BOXES = 60  # on a fuller sheet none is
+BOX_OUTLINE = 1.3  # its stroke's length over its width plus height; a whole box has 2
+BOX_HEIGHT = 20  # pixels, at least: a smaller 0 looks square too
+BOX_SHARE = 0.35  # of the sheet's height, at most: a larger one may be the crop's only digit
+BOX_SQUARENESS = 0.96  # share of its smallest rectangle that its hull fills
+BOX_SIDE = 6  # pen widths, at least
 
 
 def without_rings(marks: Marks) -> Marks:
@@ -18,19 +33,15 @@ def without_rings(marks: Marks) -> Marks:
     outer = drawn[np.argsort(-marks.height[drawn])[:MOST]]
     small, large = marks.boxes[drawn], marks.boxes[outer, None]
     inside = ((small[:, :2] > large[..., :2]) & (small[:, 2:] < large[..., 2:])).all(axis=2)
-    inside &= marks.height[drawn] > 0.3 * marks.height[outer, None]
+    inside &= marks.height[drawn] > INNER_HEIGHT * marks.height[outer, None]
     kept = np.ones(len(marks), bool)
     for i in outer[inside.any(axis=1)].tolist():
         kept[i] = not _is_ring(marks, i)
-    hollow = marks.area[outer] > 1.3 * marks.pen[outer] * (marks.width + marks.height)[outer]
-    for i in (
-        outer[
-            hollow & (marks.height[outer] > 20) & (marks.height[outer] < 0.35 * len(marks.labels))
-        ][:BOXES].tolist()
-        if len(drawn) < 3 * BOXES
-        else []
-    ):
-        kept[i] &= not _is_empty_box(marks, i)
+    if len(drawn) < MOST_MARKS_WITH_BOXES:
+        hollow = marks.area > BOX_OUTLINE * marks.pen * (marks.width + marks.height)
+        sized = (marks.height > BOX_HEIGHT) & (marks.height < BOX_SHARE * len(marks.labels))
+        for i in outer[(hollow & sized)[outer]][:MOST_BOXES].tolist():
+            kept[i] &= not _is_empty_box(marks, i)
     return marks[kept]
 
 
@@ -38,8 +49,9 @@ def _is_empty_box(marks: Marks, index: int) -> bool:
     """Whether the mark is a plain rectangle, with corners sharper than those of any 0."""
     points = marks.pixels(index).astype(np.int32)
     width, height = cv2.minAreaRect(points)[1]
-    square = cv2.contourArea(cv2.convexHull(points)) > 0.96 * width * height
-    return bool(square and min(width, height) > 6 * marks.pen[index] and _is_ring(marks, index))
+    square = cv2.contourArea(cv2.convexHull(points)) > BOX_SQUARENESS * width * height
+    roomy = min(width, height) > BOX_SIDE * marks.pen[index]
+    return bool(square and roomy and _is_ring(marks, index))
 
 
 def _is_ring(marks: Marks, index: int) -> bool:
@@ -49,5 +61,5 @@ def _is_ring(marks: Marks, index: int) -> bool:
     filled = cv2.fillConvexPoly(np.zeros(size[::-1], np.uint8), cv2.convexHull(points), 1)
     inward = depth_in(filled)[points[:, 1], points[:, 0]]
     angles = np.arctan2(*(points / size - 0.5).T)
-    around = len(np.unique(np.floor(angles / (2 * np.pi) * 24))) >= 22
-    return bool(around and inward.max() < 1.5 * marks.pen[index] + 0.12 * size.min())
+    around = len(np.unique(np.floor(angles / (2 * np.pi) * SECTORS))) >= SECTORS_INKED
+    return bool(around and inward.max() < RING_PENS * marks.pen[index] + RING_DENT * size.min())

@@ -1,4 +1,7 @@
-"""Measuring the width of the pen, which says how broad a dark area can be and still be ink."""
+"""Measuring the width of the pen, which says how broad a dark area can be and still be ink.
+
+Pixels are the thumbnail's, and a side is its shorter one.
+"""
 
 import cv2
 import numpy as np
@@ -6,51 +9,100 @@ import numpy as np
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.page.paper.sheet import FAINTEST, closed, depth_in, otsu, quantile, rim, square
 
+NEIGHBOURS = square(3)
+
+# Evenly white paper, as in a scan, on which even the broadest dark area may be a stroke.
+RIM_QUANTILE = 0.55  # of the shades along the picture's edge
+EVEN_RIM = 0.93  # of white, at least
+EVEN_GLARE = 1.08  # of white, at most, anywhere
+BLACK_INK = 0.4  # of white: with ink this dark, the paper is taken as one shade
+
+# On other paper, a closing finds the ground. Its window is the largest of these.
+LEAST_WINDOW = 5  # pixels
+WINDOW_OF_SIDE = 0.4
+WINDOW_OF_LENGTH = 0.1  # of the longer side
+
+# If no dark area is broad, all are strokes.
+BROAD = 3  # pixels: the window that fits inside a broad area's core
+BROAD_IN_CROP = 5  # the same, in a picture so small that it was not shrunk
+CROP_SIDES = 40, 120  # pixels
+
+# A stroke's darkness falls off within a pixel or two; a shadow's fades.
+CRISP_FALL = 0.45  # of the level that parts ink from paper
+SIDE_IN_FALLS = 24  # on even paper the fall may be as slow as in an enlarged digit
+
+# What touches the edge is a margin or a shadow, unless it is a digit that fills its picture.
+FILLING_SHADE = 0.6  # of the deepest darkness, at least
+FILLING_HUG = 0.95  # share of one edge that it covers, at most
+FILLING_HEIGHT = 0.45  # of the picture's, at least
+# But it is no digit if there is fine writing elsewhere.
+FINE_ROOM = 13  # pixels: the window around its border that does not count
+FINE_WINDOW = 5  # pixels: fine strokes are narrower
+FINE_NOISE = 32  # a pixel's shade over its noise
+FINE_AREA = 25  # pixels
+
+# Which areas are strokes.
+SPECK_AREA = 3  # pixels
+STROKE_LENGTH = 1.5  # its own widths: a blot is shorter
+PALE_WIDTH = 0.05  # of the side: a broader stroke must be dark, or it is a shadow
+PALE_SHADE = 0.45  # of white
+PEN_QUANTILE = 0.8  # of the strokes' widths
+
+BOLD_PEN = 0.1  # of the side
+BOLD_SHARE = 0.8  # of the dark areas' spines that are strokes
+
 
 def pen_width(small: Bytes, white: float) -> tuple[float, bool]:
-    """The width of the broader strokes, or 0; and whether they are bold, as in one digit's crop."""
+    """The width of the broader strokes, or 0; and whether they are bold, as in one digit's crop.
+
+    1. Threshold whatever is darker than its surroundings, however broad.
+    2. Measure each area's width along its spine, the ridge of its distance transform.
+    3. Keep the areas that are strokes: crisp, long, and not a margin.
+    """
     side = min(small.shape)
     darkest, lightest = cv2.minMaxLoc(small)[:2]
-    even = quantile(np.concatenate(rim(small)), 0.55) > 0.93 * white and lightest < 1.08 * white
-    if even and darkest < 0.4 * white:
+    white_rim = quantile(np.concatenate(rim(small)), RIM_QUANTILE) > EVEN_RIM * white
+    even = white_rim and lightest < EVEN_GLARE * white
+    if even and darkest < BLACK_INK * white:
         dark = cv2.subtract(np.full_like(small, white), small)
     else:
-        dark = cv2.subtract(closed(small, max(5, 0.4 * side, 0.1 * max(small.shape))), small)
+        size = max(LEAST_WINDOW, WINDOW_OF_SIDE * side, WINDOW_OF_LENGTH * max(small.shape))
+        dark = cv2.subtract(closed(small, size), small)
     if (deepest := dark.max()) < FAINTEST:
         return 0, False
     level, mask = otsu(dark)
-    core = cv2.erode(mask, square(3))
-    unshrunk = side >= 40 and small.size < 120**2
-    if not cv2.countNonZero(
-        cv2.erode(core, square(5 if unshrunk else 3))
-    ):  # nothing is broad, so all is stroke
+    core = cv2.erode(mask, NEIGHBOURS)
+    unshrunk = side >= CROP_SIDES[0] and small.size < CROP_SIDES[1] ** 2
+    if not cv2.countNonZero(cv2.erode(core, square(BROAD_IN_CROP if unshrunk else BROAD))):
         return 2 * cv2.countNonZero(mask) / max(cv2.countNonZero(mask - core), 1), False
+
     count, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
     width, height, area = stats.T[2:]
     depth = depth_in(mask)
-    spine = np.flatnonzero((depth >= cv2.dilate(depth, square(3))) & mask.view(bool))
-    widths, owners = 2 * depth.ravel()[spine], labels.ravel()[spine]
+    spine = np.flatnonzero((depth >= cv2.dilate(depth, NEIGHBOURS)) & mask.view(bool))
+    widths, owners, shades = 2 * depth.ravel()[spine], labels.ravel()[spine], dark.ravel()[spine]
 
-    # A stroke's darkness falls off within a pixel or two; a shadow's fades.
     border = np.flatnonzero(mask > core)
-    fall = cv2.morphologyEx(dark, cv2.MORPH_GRADIENT, square(max(3, side / 24) if even else 3))
-    crisp = np.bincount(labels.ravel()[border], fall.ravel()[border] - 0.45 * level, count) > 0
+    reach = square(max(len(NEIGHBOURS), side / SIDE_IN_FALLS)) if even else NEIGHBOURS
+    fall = cv2.morphologyEx(dark, cv2.MORPH_GRADIENT, reach).ravel()[border]
+    crisp = np.bincount(labels.ravel()[border], fall - CRISP_FALL * level, count) > 0
 
-    # What touches the edge is a margin or a shadow, unless it is all the writing that there is.
     hugs = np.max([np.bincount(edge, minlength=count) / len(edge) for edge in rim(labels)], axis=0)
-    black = np.bincount(owners, dark.ravel()[spine] - 0.6 * deepest, count) > 0
-    filling = (hugs > 0) & (hugs < 0.95) & (height > 0.45 * len(mask)) & black & even
-    if filling.any() and _has_thin_strokes(small, labels, filling):
+    black = np.bincount(owners, shades - FILLING_SHADE * deepest, count) > 0
+    filling = (hugs > 0) & (hugs < FILLING_HUG) & (height > FILLING_HEIGHT * len(mask))
+    filling &= black & even
+    if filling.any() and _has_fine_writing(small, labels, filling):
         filling[:] = False
-    strokes = (crisp & ((hugs == 0) | filling) & (area > 3))[owners]
-    strokes &= np.maximum(width, height)[owners] > 1.5 * widths
-    strokes &= (widths < 0.05 * side) | (dark.ravel()[spine] > 0.45 * white)
-    pen = quantile(widths[strokes], 0.8) if strokes.any() else 0
-    return pen, bool(even and pen > 0.1 * side and strokes.mean() > 0.8)
+
+    strokes = (crisp & ((hugs == 0) | filling) & (area > SPECK_AREA))[owners]
+    strokes &= np.maximum(width, height)[owners] > STROKE_LENGTH * widths
+    strokes &= (widths < PALE_WIDTH * side) | (shades > PALE_SHADE * white)
+    pen = quantile(widths[strokes], PEN_QUANTILE) if strokes.any() else 0
+    return pen, bool(even and pen > BOLD_PEN * side and strokes.mean() > BOLD_SHARE)
 
 
-def _has_thin_strokes(small: Bytes, labels: Array, broad: Array) -> bool:
-    """Whether there is fine writing away from the borders of the broad areas."""
-    borders = cv2.morphologyEx(broad[labels].view(np.uint8), cv2.MORPH_GRADIENT, square(13))
-    thin = cv2.subtract(closed(small, 5), small) > FAINTEST + small // 32
-    return bool(np.count_nonzero(thin & (borders == 0)) > 25)
+def _has_fine_writing(small: Bytes, labels: Array, broad: Array) -> bool:
+    """Whether there are thin strokes away from the borders of the broad areas."""
+    borders = cv2.morphologyEx(broad[labels].view(np.uint8), cv2.MORPH_GRADIENT, square(FINE_ROOM))
+    thin = cv2.subtract(closed(small, FINE_WINDOW), small) > FAINTEST + small // FINE_NOISE
+    return bool(np.count_nonzero(thin & (borders == 0)) > FINE_AREA)

@@ -11,7 +11,7 @@ from eigendigit.base.arrays import Array, Bytes
 Box = tuple[int, int, int, int]  # left, top, right, bottom
 Bounds = tuple[float, float, float, float]
 
-FAINTEST = 12  # of 255: anything closer to the paper's own shade is not ink
+FAINTEST = 12  # shades: anything closer to the paper's own shade is not ink
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,7 @@ class Sheet:
         return warp(self.desk.view(np.uint8), matrix, (size[0], size[1]), cv2.INTER_NEAREST) > 0
 
     def on_desk(self, points: Array) -> Array:
+        """Which (x, y) points of the sheet lie beside the paper."""
         size = np.array(self.desk.shape[::-1])
         places = project(self.to_picture, points) / self.picture_size * size
         places = np.minimum(np.maximum(places, 0), size - 1).astype(np.intp)
@@ -124,6 +125,7 @@ def centrality(height: int, width: int) -> Array:
 
 
 def square(size: float) -> Bytes:
+    """A window for morphology, of the next odd size."""
     return np.ones((int(size) | 1,) * 2, np.uint8)
 
 
@@ -154,4 +156,10 @@ def otsu(image: Array) -> tuple[float, Array]:
 
 
 def rim(image: Array) -> list[Array]:
+    """The outermost rows and columns."""
     return [image[0], image[-1], image[:, 0], image[:, -1]]
+
+
+def window(image: Array, size: float) -> tuple[Array, Array]:
+    """The least and the greatest value within a square of this size around each pixel."""
+    return cv2.erode(image, square(size)), cv2.dilate(image, square(size))

@@ -15,6 +15,18 @@ from eigendigit.page.ruling.network import Network
 from eigendigit.page.ruling.tilt import levelling
 from eigendigit.page.ruling.tracing import Lines, trace
 
+ROOM = 30  # pixels that are kept around the used part of a sheet
+FAINT_SHARES = 0.15, 0.4  # of the writing's shade: a mark between them may or may not be a digit
+RETRACE_TILT = 0.15  # radians: at a greater tilt some ruling may have been too steep to trace
+
+SHORTEST = 14.0  # pixels: no shorter line is traced
+SIDE_IN_SHORTEST = 90  # the same, on a large sheet
+# A sheet with no ruling skips the rest. It has no frame, and no line longer than a stroke.
+SPANNING = 0.8  # of the sheet's shorter side: a longer line is always examined
+FRAME_LINES = 2  # each way
+LONGEST_STROKE = 1.02  # digit heights
+TRACED_WEIGHT = 0.8  # a stroke's shade times width when it is traced, over the same as a mark
+
 
 @dataclass(frozen=True)
 class Writing:
@@ -30,14 +42,15 @@ class Writing:
     @cached_property
     def faint(self) -> Marks:
         """The digit-like marks that may be left out for being much fainter than the writing."""
-        marks = self.marks
-        if marks.shade.min(initial=255) > 0.4 * marks.shade.max(initial=0):
+        marks, (least, most) = self.marks, FAINT_SHARES
+        if marks.shade.min(initial=255) > most * marks.shade.max(initial=0):
             return marks[:0]
         share = marks.shade / max(marks.usual_shade(), 1)
-        return marks[marks.could_be_digit & (share > 0.15) & (share < 0.4)]
+        return marks[marks.could_be_digit & (share > least) & (share < most)]
 
     @cached_property
     def digit(self) -> float:
+        """The usual height of a digit, or 0 if there is none."""
         return self.marks.usual_height()
 
     @cached_property
@@ -57,9 +70,10 @@ class Writing:
         """The box that holds all the ink and ruling, with some room around it."""
         ends = self.marks.boxes, self.level.ends(), self.upright.ends()[..., ::-1]
         points = np.concatenate([some.reshape(-1, 2) for some in ends])
-        return (*points.min(axis=0) - 30, *points.max(axis=0) + 30)
+        return (*points.min(axis=0) - ROOM, *points.max(axis=0) + ROOM)
 
     def turned(self, turns: int) -> "Writing":
+        """The writing found afresh after quarter turns, as `np.rot90` counts them."""
         return remove_ruling(self.source.warped(rotation(turns * np.pi / 2)))
 
     def levelled(self, least: float = 0) -> "Writing":
@@ -67,7 +81,7 @@ class Writing:
         matrix = levelling(self.marks, self.level)
         if matrix is None or abs(matrix[0, 1]) < least:
             return self
-        if abs(matrix[0, 1]) > 0.15:  # some ruling may have been too steep to trace
+        if abs(matrix[0, 1]) > RETRACE_TILT:
             return remove_ruling(self.source.warped(matrix, self.used_part()))
         old = self.marks.sheet
         sheet = old.warped(matrix, self.used_part())
@@ -90,14 +104,20 @@ def remove_ruling(sheet: Sheet) -> Writing:
 
     What counts as a rule depends on the size of the digits, and that cannot be measured while
     rules join them up. So all suspects go first, and the real choice follows the measurement.
+
+    1. Trace every straight line, level and upright.
+    2. Erase all that may be ruling, and measure the digits that are left.
+    3. Choose the lines that are ruling beside digits of that size.
+    4. Add the walls of a comb that digits hid.
+    5. Erase the chosen lines from the original sheet, and find its marks.
     """
-    shortest = max(14.0, np.sqrt(sheet.dark.size) / 90)
+    shortest = max(SHORTEST, np.sqrt(sheet.dark.size) / SIDE_IN_SHORTEST)
     level = trace(sheet.dark, sheet.grain, shortest)
     upright = trace(transposed(sheet.dark), transposed(sheet.grain), shortest)
     longest = max(level.length.max(initial=0), upright.length.max(initial=0))
-    if longest < 0.8 * min(sheet.dark.shape) and min(len(level), len(upright)) < 2:
+    if longest < SPANNING * min(sheet.dark.shape) and min(len(level), len(upright)) < FRAME_LINES:
         marks = without_rings(find_marks(sheet))
-        if longest <= 1.02 * marks.usual_height() or not longest:  # only the digits' own strokes
+        if longest <= LONGEST_STROKE * marks.usual_height() or not longest:
             none = np.zeros(0, np.intp)
             return Writing(sheet, marks, level[none], upright[none], level[none], np.zeros((0, 2)))
     network = Network(sheet, level, upright)
@@ -106,7 +126,7 @@ def remove_ruling(sheet: Sheet) -> Writing:
     suspects = network.suspects()
     marks = _without(sheet, level[suspects[is_level]], upright[suspects[~is_level]])
     if digit := marks.usual_height():
-        pen = np.log(0.8 * marks.usual_shade() * marks.usual_pen())
+        pen = np.log(TRACED_WEIGHT * marks.usual_shade() * marks.usual_pen())
         chosen, ones = network.ruling(digit, pen, marks.large_height())
     else:
         chosen, ones = network.ruling_of_empty_sheet(suspects), np.zeros_like(suspects)
