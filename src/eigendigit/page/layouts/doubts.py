@@ -1,4 +1,7 @@
-"""What the page around a number says against trusting it."""
+"""What the page around a number says against trusting it.
+
+Lengths are in the number's own digit heights, unless said.
+"""
 
 from typing import NamedTuple
 
@@ -14,6 +17,41 @@ from eigendigit.page.paper.sheet import Bounds, corners
 from eigendigit.page.ruling.removal import Writing
 from eigendigit.page.ruling.tracing import Lines
 
+NEXT_DIGIT = 0.9  # each way: where one more digit of the number would be
+FEW_DIGITS = 3  # marks: fewer than this may be a stray thing
+
+# ASIDE: on the desk, or by an edge and unlike the writing.
+ASIDE_SHARE = 0.5  # of its digits on the desk
+UNLIKE_BELOW = 0.75  # of the writing's shade or height
+UNLIKE_ABOVE = 1.6  # of the writing's height or pen
+WALL_OFFSET = 0.35  # of the sheet's width from its middle: a lone cut stroke there is a wall
+WALL_WIDTH = 0.15  # of the sheet's width, at most
+
+# SLIGHT: faint or small. A row of digits may be fainter than a stray mark.
+ROW_SHADE, ROW_SHARE = 20, 0.2  # shades, and of the writing's shade
+STRAY_SHADE, STRAY_SHARE = 23, 0.45  # the same
+STRAY_OVER_GRAIN = 1.5  # times the grain, on top of those shades
+STRAY_HEIGHT = 0.45  # of the writing's
+SPECK_HEIGHT = 0.1  # of the sheet's
+SPECK_AREA = 4  # squared pen widths
+
+# CUT: ink on the picture's edge.
+CROP_HEIGHT = 0.35  # of the picture's shorter side: a crop of taller digits hugs its number
+CUT_SHADE = 0.5  # of the number's
+CUT_HEIGHT = 0.2
+
+# SHARED: a mark that spans two lines.
+DOUBLE_HEIGHT = 1.9  # of the writing's, and of the number's lowest digit
+
+# STRUCK: a line through the number.
+STRIKE_COVER = 0.5  # of its width
+STRIKE_OFFSET = 0.27  # of its height, from its middle
+STRIKE_SHADE = 0.55  # of the number's
+
+# FAINT: a mark that was left out, but may be a digit.
+FAINT_HEIGHT = 0.7
+FAINT_SHADE = 0.18  # of the number's
+
 
 class _Around(NamedTuple):
     """A number's box, and the height and shade of its digits."""
@@ -28,7 +66,8 @@ class _Around(NamedTuple):
     def holds(self, points: Array) -> Array:
         """Which points are in the number, or where one more digit of it would be."""
         x, y = points.T
-        beside = (x > self.left - 0.9 * self.size) & (x < self.right + 0.9 * self.size)
+        reach = NEXT_DIGIT * self.size
+        beside = (x > self.left - reach) & (x < self.right + reach)
         return np.asarray(beside & (y > self.top) & (y < self.bottom))
 
 
@@ -56,27 +95,30 @@ def place_of(
 
 def _is_aside(digits: Marks, writing: Writing) -> bool:
     """Whether the marks lie on the desk, or are by an edge and do not look like the writing."""
+    on_desk = bool(digits.aside.mean() > ASIDE_SHARE)
     if not (digits.near_desk | digits.cut).all():
-        return bool(digits.aside.mean() > 0.5)
-    size, few = digits.height.max() / writing.digit, len(digits) < 3
-    unlike = min(digits.shade.max() / writing.shade, size) < 0.75
-    unlike |= max(size, digits.pen.max() / writing.pen) > 1.6
+        return on_desk
+    size, few = digits.height.max() / writing.digit, len(digits) < FEW_DIGITS
+    unlike = min(digits.shade.max() / writing.shade, size) < UNLIKE_BELOW
+    unlike |= max(size, digits.pen.max() / writing.pen) > UNLIKE_ABOVE
     alone = (writing.marks.near_desk | writing.marks.cut)[writing.marks.could_be_digit].all()
     if digits.near_desk.all():
-        return bool(digits.aside.mean() > 0.5 or unlike or (few and alone))
+        return bool(on_desk or unlike or (few and alone))
     across = digits.labels.shape[1]
-    by_side = (np.abs(digits.centre[:, 0] / across - 0.5) > 0.35) & (digits.width < 0.15 * across)
-    return bool(few and (unlike or (alone and by_side.all())))
+    by_side = np.abs(digits.centre[:, 0] / across - 0.5) > WALL_OFFSET
+    wall = alone and (by_side & (digits.width < WALL_WIDTH * across)).all()
+    return bool(few and (unlike or wall))
 
 
 def _is_slight(digits: Marks, writing: Writing) -> bool:
     """Whether the marks are too faint or small to be taken for writing unless they read well."""
     shade, height = max(digits.shade.tolist()), max(digits.height.tolist())
-    if len(digits) > 2:
-        return bool(shade < max(20, 0.2 * writing.shade))
-    speck = height < 0.1 * len(digits.labels) and (digits.area < 4 * digits.pen**2).all()
-    faint = shade < max(23 + 1.5 * digits.grain.max(), 0.45 * writing.shade)
-    return bool(speck or faint or height < 0.45 * writing.digit)
+    if len(digits) >= FEW_DIGITS:
+        return bool(shade < max(ROW_SHADE, ROW_SHARE * writing.shade))
+    low = height < SPECK_HEIGHT * len(digits.labels)
+    speck = low and (digits.area < SPECK_AREA * digits.pen**2).all()
+    least = max(STRAY_SHADE + STRAY_OVER_GRAIN * digits.grain.max(), STRAY_SHARE * writing.shade)
+    return bool(speck or shade < least or height < STRAY_HEIGHT * writing.digit)
 
 
 def doubt_about(line: Line, writing: Writing) -> Doubt | None:
@@ -85,7 +127,7 @@ def doubt_about(line: Line, writing: Writing) -> Doubt | None:
     if _is_cut(around, writing.cut):
         return Doubt.CUT
     heights = line.marks.height[line.tall]
-    if line.marks.shared.any() or heights.max() > 1.9 * max(writing.digit, heights.min()):
+    if line.marks.shared.any() or heights.max() > DOUBLE_HEIGHT * max(writing.digit, heights.min()):
         return Doubt.SHARED
     if _is_struck(around, writing.strikes):
         return Doubt.STRUCK
@@ -96,9 +138,9 @@ def doubt_about(line: Line, writing: Writing) -> Doubt | None:
 
 def _is_cut(around: _Around, cut: Marks) -> bool:
     """A crop hugs its number. On a larger picture, ink at the edge has probably lost a part."""
-    if not len(cut) or around.size * cut.sheet.scale > 0.35 * min(cut.sheet.picture_size):
+    if not len(cut) or around.size * cut.sheet.scale > CROP_HEIGHT * min(cut.sheet.picture_size):
         return False
-    inked = (cut.shade > 0.5 * around.shade) & (cut.height > 0.2 * around.size)
+    inked = (cut.shade > CUT_SHADE * around.shade) & (cut.height > CUT_HEIGHT * around.size)
     return bool((inked & around.holds(cut.centre)).any())
 
 
@@ -107,14 +149,17 @@ def _is_struck(around: _Around, strikes: Lines) -> bool:
         return False
     left, top, right, bottom = around[:4]
     y = strikes.at(np.full(len(strikes), (left + right) / 2))
-    over = np.minimum(strikes.stop, right) - np.maximum(strikes.start, left) > (right - left) / 2
-    through = np.abs(y - (top + bottom) / 2) < 0.27 * (bottom - top)
-    return bool((over & through & (strikes.shade > 0.55 * around.shade)).any())
+    covered = np.minimum(strikes.stop, right) - np.maximum(strikes.start, left)
+    over = covered > STRIKE_COVER * (right - left)
+    through = np.abs(y - (top + bottom) / 2) < STRIKE_OFFSET * (bottom - top)
+    return bool((over & through & (strikes.shade > STRIKE_SHADE * around.shade)).any())
 
 
 def _has_faint_digit(around: _Around, own: Marks, faint: Marks) -> bool:
     if not len(faint):
         return False
-    likely = (faint.height > 0.7 * around.size) & (faint.shade > 0.18 * around.shade)
+    likely = (faint.height > FAINT_HEIGHT * around.size) & (
+        faint.shade > FAINT_SHADE * around.shade
+    )
     xs = faint.centre[likely & around.holds(faint.centre), :1]
     return not ((own.left < xs) & (own.right > xs)).any(axis=1).all()

@@ -1,4 +1,4 @@
-"""The numbers of a page that is read line by line."""
+"""The numbers of a page that is read line by line. Lengths are in digit heights."""
 
 from itertools import pairwise
 
@@ -12,11 +12,33 @@ from eigendigit.page.marks.lines import Line, find_lines
 from eigendigit.page.marks.marks import Marks
 from eigendigit.page.marks.spacing import split_numbers
 from eigendigit.page.paper.sheet import Bounds
+from eigendigit.page.ruling.combs import TALLEST_WALL
 from eigendigit.page.ruling.removal import Writing
+
+# A mark that joins digits of two lines.
+DOUBLE_HEIGHTS = 1.7, 2.9
+DOUBLE_PEN = 2  # times the usual: a fatter mark is one large digit
+MOST_DOUBLES = 200  # that are examined, which bounds the work
+PLAIN_LEEWAY = 0.4  # a plain digit's height is this near the usual
+NEIGHBOUR_REACH = 3  # within this, a plain digit lies beside each half
+UPPER_HALF, LOWER_HALF = (0.05, 0.4), (0.6, 0.95)  # where their middles lie, down the mark
+CUT_LEEWAY = 0.25  # of half its height: cutting so far off its middle costs as much as a stroke
+
+# A wall in a gap.
+NARROW_BOX = 2.4  # a narrower box is a comb's, or a square of the paper
+WALL_GAP = 0.3  # digits that stand closer are one number that runs over a wall
+DIGIT_WIDTH = 0.6  # the least that a digit counts as, in filling a box
+ONE_DIGIT = 1.15  # a box whose digits are narrower together holds only one
+COMB_WALLS = 2  # between neighbouring digits, if their boxes are separate
 
 
 def page_places(writing: Writing) -> list[Place]:
-    """Every number, in reading order."""
+    """Every number, in reading order.
+
+    1. Level the writing, and drop ghosts and the edges of things on the desk.
+    2. Cut the marks that join two lines, and find the lines.
+    3. Split each line into numbers, at its wide gaps and at the walls of wide boxes.
+    """
     writing = writing.levelled()
     marks = writing.marks.without_ghosts()
     lines = find_lines(_split_between_lines(marks[~(marks.aside & marks.cut)], writing.digit))
@@ -40,16 +62,17 @@ def _shares_of_line(numbers: list[Line]) -> list[Bounds]:
 def _split_between_lines(marks: Marks, digit: float) -> Marks:
     """Cut each mark that joins two lines at its thinnest row between them."""
     parts, kept = [], np.ones(len(marks), bool)
-    plain = marks[marks.could_be_digit & (np.abs(marks.height - digit) < 0.4 * digit)]
-    double = (marks.height > 1.7 * digit) & (marks.height < 2.9 * digit)
-    for i in np.flatnonzero(double & (marks.pen < 2 * marks.usual_pen()))[:200].tolist():
-        beside = np.maximum(plain.left - marks.right[i], marks.left[i] - plain.right) < 3 * digit
-        down = (plain.centre[beside, 1] - marks.top[i]) / marks.height[i]
-        if ((down > 0.05) & (down < 0.4)).any() and ((down > 0.6) & (down < 0.95)).any():
+    plain = marks[marks.could_be_digit & (np.abs(marks.height - digit) < PLAIN_LEEWAY * digit)]
+    double = (marks.height > DOUBLE_HEIGHTS[0] * digit) & (marks.height < DOUBLE_HEIGHTS[1] * digit)
+    double &= marks.pen < DOUBLE_PEN * marks.usual_pen()
+    for i in np.flatnonzero(double)[:MOST_DOUBLES].tolist():
+        apart = np.maximum(plain.left - marks.right[i], marks.left[i] - plain.right)
+        down = (plain.centre[apart < NEIGHBOUR_REACH * digit, 1] - marks.top[i]) / marks.height[i]
+        if all(((down > low) & (down < high)).any() for low, high in (UPPER_HALF, LOWER_HALF)):
             points = marks.pixels(i)
             rows = np.bincount(points[:, 1] - int(marks.top[i]))
             off_centre = np.abs(np.linspace(-1, 1, len(rows)))
-            cut = marks.top[i] + np.argmin(rows + marks.pen[i] * (off_centre / 0.25) ** 2)
+            cut = marks.top[i] + np.argmin(rows + marks.pen[i] * (off_centre / CUT_LEEWAY) ** 2)
             parts += [(i, points[points[:, 1] < cut]), (i, points[points[:, 1] >= cut])]
             kept[i] = False
     return marks.with_parts(kept, [part for part in parts if len(part[1])])
@@ -68,14 +91,14 @@ def _verdicts_of_walls(line: Line, writing: Writing) -> Array:
     walls = walls[(walls.start < y) & (walls.stop > y)]
     xs = walls.at(np.full(len(walls), y))
     order = np.argsort(xs)
-    xs, short = xs[order], walls.length[order] < 3.5 * line.size
+    xs, short = xs[order], walls.length[order] < TALLEST_WALL * line.size
     box = np.searchsorted(xs, marks.centre[:, 0])
     widths = np.diff(xs, prepend=-np.inf, append=np.inf)[box] / line.size
-    digits = np.bincount(box, line.tall * np.maximum(marks.width / line.size, 0.6))[box]
+    digits = np.bincount(box, line.tall * np.maximum(marks.width / line.size, DIGIT_WIDTH))[box]
     gaps = np.flatnonzero(np.diff(box) > 0)
-    narrow = np.maximum(widths[gaps], widths[gaps + 1]) < 2.4
-    single = np.maximum(digits[gaps], digits[gaps + 1]) < 1.15
-    apart = line.gaps()[gaps] > 0.3
+    narrow = np.maximum(widths[gaps], widths[gaps + 1]) < NARROW_BOX
+    single = np.maximum(digits[gaps], digits[gaps + 1]) < ONE_DIGIT
+    apart = line.gaps()[gaps] > WALL_GAP
     verdicts[gaps[~narrow & apart]] = 1
-    verdicts[gaps[narrow & single & short[box[gaps]] & (np.diff(box)[gaps] <= 2)]] = -1
+    verdicts[gaps[narrow & single & short[box[gaps]] & (np.diff(box)[gaps] <= COMB_WALLS)]] = -1
     return verdicts

@@ -1,4 +1,7 @@
-"""Assembling traced lines into the lattices of tables."""
+"""Assembling traced lines into the lattices of tables.
+
+Lengths are in digit heights, unless said.
+"""
 
 from dataclasses import dataclass
 
@@ -8,6 +11,42 @@ from eigendigit.base.arrays import Array
 from eigendigit.page.ruling.junctions import junctions
 from eigendigit.page.ruling.removal import Writing
 from eigendigit.page.ruling.tracing import STEP, Lines
+
+DEFAULT_DIGIT = 20  # pixels, for a table with nothing in it
+JOIN_SLACK = 0.3  # lines drawn by hand may fall this short of each other
+ROUNDS = 4  # of walking from one wall to the other, to find where they cross
+
+# A table drawn on ruled or squared paper.
+DRAWN_SHADE = 0.55  # of the darkest lines'
+PAPER_RULES = 3  # fainter ones, at least
+PAPER_BEYOND = 0.6  # share of them that run on past the table
+
+# Walls from lines.
+SAME_LEVEL, SAME_UPRIGHT = 0.55, 0.5  # lines closer than this are one wall
+OPEN_SIDE = 0.9  # walls that run on so far past the last crossing one hold another row or column
+OPEN_QUANTILE = 0.35  # of how far they run on
+LEAST_DRAWN = 0.5  # share of a table's walls that was traced
+# An inner wall.
+SIDE_DRAWN = 0.7  # share of a cell's side, for it to count
+SIDES = 2  # that count, at least
+CELLS_FOR_SIDE = 3  # or, in a small table, one for each so many cells
+NARROW_GAP = 0.75  # of the usual gap: a wall so near the next may be a column of 1s
+NARROW_DRAWN = 0.45  # share of it that must then be traced
+# An outer wall.
+REACH_DRAWN = 0.6  # share of the way to it, for a crossing wall to reach it
+REACHED_BY = 0.55  # share of the crossing walls
+OUTER_ROOM = 0.8  # between it and the next
+OUTER_GAP = 0.45  # or this much of the usual gap
+OVERSHOOT_GAP = 0.7  # of the usual gap: a narrower, open and empty strip is only overshoot
+
+# Edges of paper and furniture meet too. A table is neatly framed, or large, or written in.
+FRAME_DRAWN = 0.85  # share of each outer wall
+LARGE_TABLE = 3  # rows, and as many columns
+FILLED_CELLS = 2  # at least
+CELLS_FOR_FILLED = 3  # and one in so many
+WRITTEN_HEIGHT, WRITTEN_WIDTH = 0.6, 5  # of a mark that counts: at least, and at most
+WRITTEN_SHADE = 0.5  # of the writing's
+DESK_SHARE = 0.5  # of its nodes: a grid with as many on the desk is the desk's own pattern
 
 
 @dataclass(frozen=True)
@@ -35,6 +74,8 @@ class Walls:
 
 @dataclass(frozen=True)
 class Grid:
+    """One table: its walls, and the nodes where they cross."""
+
     level: Walls
     upright: Walls
     nodes: Array  # (rows + 1, columns + 1, x and y)
@@ -50,25 +91,28 @@ class Grid:
         return rows, (self.upright.path[:, self.upright.strips(y)] < x).sum(axis=0) - 1
 
     def outline(self, row: int, column: int) -> Array:
+        """A cell's corners: top left, top right, bottom left, bottom right."""
         return self.nodes[row : row + 2, column : column + 2].reshape(4, 2)
 
 
 def find_grids(writing: Writing) -> list[Grid]:
-    """The sheet's tables in reading order, with those that the picture's edge cuts off last."""
-    sheet = writing.marks.sheet
-    digit = writing.digit or 20
-    marks = writing.marks
-    like = (marks.height > 0.6 * digit) & (marks.width < 5 * digit) & marks.could_be_digit
-    written = marks.centre[
-        like & (marks.shade > 0.5 * marks.usual_shade()) & ~marks.aside & ~marks.cut
-    ]
+    """The sheet's tables in reading order, with those that the picture's edge cuts off last.
+
+    1. Group the erased lines into networks that are joined to each other.
+    2. In each, join lines into walls, add the outer walls of an open table, and drop false ones.
+    3. Drop the grids that are no tables: edges of things, single boxes, and details of a cell.
+    """
+    marks, sheet, digit = writing.marks, writing.marks.sheet, writing.digit or DEFAULT_DIGIT
+    sized = (marks.height > WRITTEN_HEIGHT * digit) & (marks.width < WRITTEN_WIDTH * digit)
+    dark = marks.shade > WRITTEN_SHADE * writing.shade
+    written = marks.centre[marks.could_be_digit & sized & dark & ~marks.aside & ~marks.cut]
     grids = []
-    for level, upright in _networks(writing.level, writing.upright, 0.3 * digit):
+    for level, upright in _networks(writing.level, writing.upright, JOIN_SLACK * digit):
         drawn = _drawn_over_faint_ruling(level, upright, digit)
         for lines in drawn or [(level, upright)]:
             if (grid := _lattice(*lines, digit)) and (grid := _trimmed(grid, written)):
                 grids.append(grid)
-    on_paper = [grid for grid in grids if sheet.on_desk(grid.nodes).mean() < 0.5]
+    on_paper = [grid for grid in grids if sheet.on_desk(grid.nodes).mean() < DESK_SHARE]
     grids = on_paper or grids
     larger = [grid for grid in grids if grid.shape != (1, 1)]
     if sum(np.prod(grid.shape) for grid in larger) > len(grids) - len(larger):
@@ -83,7 +127,7 @@ def find_grids(writing: Writing) -> list[Grid]:
 def _trimmed(grid: Grid, written: Array) -> Grid | None:
     """The grid without the empty strips that lines leave by overshooting; None if it is no table.
 
-    Edges of paper and furniture meet too. A table is neatly framed, or has `written` points in it.
+    `written` has the (x, y) of each mark that is plainly writing.
     """
     rows, columns = grid.cell_of(written)
     filled: Array = np.zeros(np.add(grid.shape, 2), bool)
@@ -95,18 +139,14 @@ def _trimmed(grid: Grid, written: Array) -> Grid | None:
         (grid.level, filled.sum(1) > 0, heights),
         (grid.upright, filled.sum(0) > 0, widths),
     ):
-        spare = (
-            ~walls.drawn[[0, -1]].any(axis=1)
-            & ~used[[0, -1]]
-            & (gaps[[0, -1]] < 0.7 * np.median(gaps))
-        )
+        narrow = gaps[[0, -1]] < OVERSHOOT_GAP * np.median(gaps)
+        spare = narrow & ~walls.drawn[[0, -1]].any(axis=1) & ~used[[0, -1]]
         kept.append(np.arange(int(spare[0]), len(walls) - spare[1]))
     grid = Grid(grid.level[kept[0]], grid.upright[kept[1]], grid.nodes[np.ix_(*kept)])
     covers = grid.level.cover(grid.nodes[..., 0]), grid.upright.cover(grid.nodes[..., 1].T)
-    framed = min(cover[[0, -1]].mean(axis=1).min() for cover in covers) > 0.85
-    if framed or min(grid.shape) > 2 or filled.sum() >= max(2, np.prod(grid.shape) / 3):
-        return grid
-    return None
+    framed = min(cover[[0, -1]].mean(axis=1).min() for cover in covers) > FRAME_DRAWN
+    written_in = filled.sum() >= max(FILLED_CELLS, np.prod(grid.shape) / CELLS_FOR_FILLED)
+    return grid if framed or min(grid.shape) >= LARGE_TABLE or written_in else None
 
 
 def _holds(outer: Grid, inner: Grid) -> bool:
@@ -141,19 +181,20 @@ def _drawn_over_faint_ruling(
     level: Lines, upright: Lines, digit: float
 ) -> list[tuple[Lines, Lines]]:
     """The dark networks alone, if the faint lines are the paper's own and run on past them."""
-    dark = 0.55 * min(level.shade.max(), upright.shade.max())
+    dark = DRAWN_SHADE * min(level.shade.max(), upright.shade.max())
     bold, faint = level[level.shade > dark], level[level.shade <= dark]
-    if len(faint) < 3 or len(bold) < 2:
+    if len(faint) < PAPER_RULES or len(bold) < 2:
         return []
     beyond = (faint.start < bold.start.min() - digit) | (faint.stop > bold.stop.max() + digit)
-    if beyond.mean() < 0.6:
+    if beyond.mean() < PAPER_BEYOND:
         return []
-    networks = _networks(bold, upright[upright.shade > dark], 0.3 * digit)
+    networks = _networks(bold, upright[upright.shade > dark], JOIN_SLACK * digit)
     return [(across, down) for across, down in networks if len(across) > 2 and len(down) > 1]
 
 
 def _lattice(level: Lines, upright: Lines, digit: float) -> Grid | None:
-    across, down = _walls(level, 0.55 * digit), _walls(upright, 0.5 * digit)
+    """The grid of one network, after dropping false walls until none is left."""
+    across, down = _walls(level, SAME_LEVEL * digit), _walls(upright, SAME_UPRIGHT * digit)
     across, down = _with_open_sides(across, down, digit), _with_open_sides(down, across, digit)
     while len(across) > 1 and len(down) > 1:
         nodes = _nodes(across, down)
@@ -167,7 +208,7 @@ def _lattice(level: Lines, upright: Lines, digit: float) -> Grid | None:
             )
         if real[0].all() and real[1].all():
             drawn = min(cover[cover.any(axis=1)].mean() if cover.any() else 0 for cover in covers)
-            return Grid(across, down, nodes) if drawn > 0.5 else None
+            return Grid(across, down, nodes) if drawn > LEAST_DRAWN else None
         across, down = across[real[0]], down[real[1]]
     return None
 
@@ -175,16 +216,17 @@ def _lattice(level: Lines, upright: Lines, digit: float) -> Grid | None:
 def _inner_walls(cover: Array, gaps: Array) -> Array:
     """Which walls to keep: an inner one is drawn along whole cells, and leaves room beside it."""
     real = np.ones(len(cover), bool)
-    sides = (cover[1:-1] > 0.7).sum(axis=1) >= min(2, (cover.shape[1] + 1) // 3 or 1)
-    narrow = np.minimum(gaps[:-1], gaps[1:]) < 0.75 * np.median(gaps)
-    real[1:-1] = sides & (~narrow | (cover[1:-1].mean(axis=1) > 0.45))
+    needed = min(SIDES, (cover.shape[1] + 1) // CELLS_FOR_SIDE or 1)
+    sides = (cover[1:-1] > SIDE_DRAWN).sum(axis=1) >= needed
+    narrow = np.minimum(gaps[:-1], gaps[1:]) < NARROW_GAP * np.median(gaps)
+    real[1:-1] = sides & (~narrow | (cover[1:-1].mean(axis=1) > NARROW_DRAWN))
     return real
 
 
 def _outer_walls(crossing: Array, gaps: Array) -> Array:
     """Which walls to keep: most crossing walls must reach an outer one, over a digit's room."""
-    reached = (crossing > 0.6).sum(axis=0) > 0.55 * crossing.any(axis=1).sum()
-    reached &= gaps > min(0.8, 0.45 * np.median(gaps))
+    reached = (crossing > REACH_DRAWN).sum(axis=0) > REACHED_BY * crossing.any(axis=1).sum()
+    reached &= gaps > min(OUTER_ROOM, OUTER_GAP * np.median(gaps))
     real = np.ones(len(gaps) + 1, bool)
     real[[0, -1]] = reached[[0, -1]]
     return real
@@ -222,9 +264,9 @@ def _with_open_sides(walls: Walls, crossing: Walls, digit: float) -> Walls:
     strips = np.arange(crossing.path.shape[1])
     first = np.where(crossing.drawn, strips, len(strips)).min(axis=1) * STEP
     last = (np.where(crossing.drawn, strips, 0).max(axis=1) + 1) * STEP
-    least = 0.9 * digit
+    least = OPEN_SIDE * digit
     paths, drawn = list(walls.path), list(walls.drawn)
-    before, after = np.quantile([nodes[0] - first, last - nodes[-1]], 0.35, axis=1)
+    before, after = np.quantile([nodes[0] - first, last - nodes[-1]], OPEN_QUANTILE, axis=1)
     if before > least:
         paths, drawn = [paths[0] - before, *paths], [np.zeros_like(drawn[0]), *drawn]
     if after > least:
@@ -235,7 +277,7 @@ def _with_open_sides(walls: Walls, crossing: Walls, digit: float) -> Walls:
 def _nodes(across: Walls, down: Walls) -> Array:
     """Where each of `across` meets each of `down`, as (x, y) in the frame of `across`."""
     y = np.repeat(across.path.mean(axis=1)[:, None], len(down), axis=1)
-    for _ in range(4):
+    for _ in range(ROUNDS):
         x = np.take_along_axis(down.path, down.strips(y.T), axis=1).T
         y = np.take_along_axis(across.path, across.strips(x), axis=1)
     return np.stack([x, y], axis=2)

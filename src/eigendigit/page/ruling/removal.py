@@ -9,6 +9,7 @@ from eigendigit.base.arrays import Array
 from eigendigit.page.marks.marks import Marks, find_marks
 from eigendigit.page.marks.rings import without_rings
 from eigendigit.page.paper.sheet import Sheet, project, rotation, transposed
+from eigendigit.page.ruling import choosing
 from eigendigit.page.ruling.combs import with_missing_walls
 from eigendigit.page.ruling.erasing import are_slivers, erase
 from eigendigit.page.ruling.network import Network
@@ -123,18 +124,18 @@ def remove_ruling(sheet: Sheet) -> Writing:
     network = Network(sheet, level, upright)
     is_level = network.is_level
 
-    suspects = network.suspects()
+    suspects = choosing.suspects(network)
     marks = _without(sheet, level[suspects[is_level]], upright[suspects[~is_level]])
     if digit := marks.usual_height():
         pen = np.log(TRACED_WEIGHT * marks.usual_shade() * marks.usual_pen())
-        chosen, ones = network.ruling(digit, pen, marks.large_height())
+        chosen, ones = choosing.ruling(network, digit, pen, marks.large_height())
     else:
-        chosen, ones = network.ruling_of_empty_sheet(suspects), np.zeros_like(suspects)
+        chosen, ones = choosing.ruling_of_empty_sheet(network, suspects), np.zeros_like(suspects)
     across, walls = level[chosen[is_level]], upright[chosen[~is_level]]
     down = with_missing_walls(sheet.dark, across, walls, digit)
     if len(down) > len(walls) or not np.array_equal(chosen, suspects):
         marks = _without(sheet, across, down)
-    strikes = level[network.strikes(chosen)[is_level]] if len(across) else across
+    strikes = level[choosing.strikes(network, chosen)[is_level]] if len(across) else across
     return Writing(sheet, marks, across, down, strikes, network.middle[ones])
 
 

@@ -11,9 +11,57 @@ from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.jit import kernel
 from eigendigit.page.paper.sheet import project
 
-STEP = 4  # columns are averaged in strips of this width
-STEEPEST = 0.27
-MOST = 3000  # only the longest lines are kept, which bounds the work on noise and dense print
+STEP = 4  # pixels: columns are averaged in strips of this width; `_ridges` spells their sum out
+STEEPEST = 0.27  # slope
+MOST = 3000  # lines: only the longest are kept, which bounds the work on noise and dense print
+
+# A ridge is a peak of darkness down a strip.
+LEAST_PEAK = 7  # shades
+PEAK_MARGIN, PEAK_OVER_GRAIN = 5, 0.6  # shades, and times the grain: added up, on rough paper
+BROADEST = 30  # pixels from the peak to half its height, each way
+
+# The next ridge of a line lies near where it is predicted. These are added up.
+SLACK_PIXELS = 0.6
+SLACK_OF_WIDTH = 0.15
+SLACK_AT_FIRST = 1.0  # pixels, over the count of ridges so far
+SLACK_IN_GAP = 0.04  # pixels for each strip since the last ridge
+# It is like the line so far, and not a stroke that joins it.
+NARROWEST, NARROWEST_PIXELS = 0.5, 0.5  # of the line's width, less pixels
+WIDEST, WIDEST_PIXELS = 1.6, 0.7  # of the line's width, plus pixels
+FAINTEST_RIDGE = 0.3  # of the line's shade
+DARKEST_RIDGE = 1.5  # of the line's shade: a darker one counts as this
+MEMORY = 14  # ridges that the prediction rests on
+# A line goes on under digits that hide it.
+HIDDEN_STRIPS = 24  # at most, plus two for each pixel of its width
+HIDDEN_AT_FIRST = 5  # strips, plus two for each ridge so far, plus its width
+# Over bare paper it soon ends.
+BARE_SHADE = 0.35  # of the line's
+SETTLED = 10  # ridges: a line with fewer may skip no bare strip
+BARE_STRIPS, FAINT_BARE_STRIPS = 1, 2  # that a settled line may skip, and a faint one
+FAINT_LINE = 60  # shades
+
+# Where tracing starts.
+WIDTH_IN_LONG = 8  # lines longer than the sheet's width over this choose their ridges first
+SEEDS = 4  # tried along the shortest line
+RESTART_STRIPS = 10  # each way from the middle, that give the slope for the second pass
+RESTART_MEMORY = 12  # ridges that this slope counts as
+
+# Which traces are lines.
+SLENDERNESS = 4  # length over width
+RIDGE_SHARE = 0.35  # of its strips with a ridge
+WOBBLE_PIXELS, WOBBLE_OF_LENGTH = 0.25, 0.015  # added up: more is the curve of a digit
+GRAIN_MARGIN = 6  # shades above the grain: less is a streak in it
+
+SMOOTHING = 8  # strips, each way
+HEADING = 60  # strips at each end, whose direction a path keeps beyond it
+
+# Looking at a line pixel by pixel.
+SOLID_SHADE = 0.45  # of the line's: anything fainter is a gap
+BESIDE_OF_WIDTH, BESIDE_PIXELS = 0.8, 1.5  # added up: how far from its centre the paper starts
+BARE_MARGIN = 4  # shades by which that paper may be darker than a gap
+
+# The columns of a table of lines, for the kernels.
+START, STOP, WIDTH, SHADE, WOBBLE, SOLIDITY, EXPOSURE, COLUMNS = range(8)
 
 
 @dataclass(frozen=True)
@@ -64,11 +112,17 @@ class Lines:
 
 
 def trace(dark: Bytes, grain: Bytes, shortest: float) -> Lines:
-    """Every unbroken, nearly level and nearly straight line of at least this length."""
+    """Every unbroken, nearly level and nearly straight line of at least this length.
+
+    1. Average the columns in strips, and find the ridges of darkness in each strip.
+    2. From seed ridges, follow ridges left and right, and on under whatever crosses them.
+    3. Keep the traces that are long and straight enough, and smooth their paths.
+    4. Find each one's ends to the pixel, and how solid and exposed it is.
+    """
     facts, path = _trace(*_ridges(dark, grain), float(shortest))
     _inspect(dark, grain, facts, path)
-    order = np.argsort(facts[:, 0] - facts[:, 1], kind="stable")
-    order = order[facts[order, 5] > 0]
+    order = np.argsort(facts[:, START] - facts[:, STOP], kind="stable")
+    order = order[facts[order, SOLIDITY] > 0]
     start, stop, width, shade, wobble, solidity, exposure = np.ascontiguousarray(facts[order].T)
     return Lines(start, stop, width, shade, wobble, solidity, exposure, path[order])
 
@@ -88,14 +142,14 @@ def _ridges(dark: Array, grain: Array) -> tuple[Array, Array, Array]:
     for y in range(1, height + 1):
         for s in range(strips):
             peak = mean[y, s]
-            if peak < 7 or peak <= mean[y - 1, s] or peak < mean[y + 1, s]:
+            if peak < LEAST_PEAK or peak <= mean[y - 1, s] or peak < mean[y + 1, s]:
                 continue
-            if peak < 5 + 0.6 * grain[y - 1, s * STEP]:
+            if peak < PEAK_MARGIN + PEAK_OVER_GRAIN * grain[y - 1, s * STEP]:
                 continue
             half, up, down = peak / 2, y - 1, y + 1
-            while half < mean[up, s] < peak and y - up < 30:
+            while half < mean[up, s] < peak and y - up < BROADEST:
                 up -= 1
-            while half < mean[down, s] <= peak and down - y < 30:
+            while half < mean[down, s] <= peak and down - y < BROADEST:
                 down += 1
             if mean[up, s] > half or mean[down, s] > half:
                 continue
@@ -114,36 +168,40 @@ def _follow(
 
     `state` holds y, the rise a strip, the width, the shade and how many points those rest on.
     The line is predicted by recursive least squares with a short memory, so it may bend gently.
+    The gains are those of an alpha-beta filter that fits a straight line to `count` points.
     """
     y, rise, width, shade, count = state[0], state[1] * way, state[2], state[3], state[4]
     last, bare = s, 0
-    while 0 <= s + way < mean.shape[1] and abs(s - last) < 24 + 2 * width:
+    while 0 <= s + way < mean.shape[1] and abs(s - last) < HIDDEN_STRIPS + 2 * width:
         s += way
         y += rise
         if not -1 <= y < len(mean) + 1:
             break
-        slack = 0.6 + 0.15 * width + 1.0 / count + 0.04 * abs(s - last)
+        slack = SLACK_PIXELS + SLACK_OF_WIDTH * width + SLACK_AT_FIRST / count
+        slack += SLACK_IN_GAP * abs(s - last)
+        narrowest, widest = NARROWEST * width - NARROWEST_PIXELS, WIDEST * width + WIDEST_PIXELS
         best, miss, darkest = -1, slack, 0.0
         for row in range(max(0, int(y - slack)), min(len(mean), int(y + slack) + 1)):
             darkest = max(darkest, mean[row, s])
-            fits = 0.5 * width - 0.5 < widths[row, s] < 1.6 * width + 0.7
+            fits = narrowest < widths[row, s] < widest
             if fits and centres[row, s] > 0 and abs(centres[row, s] - y) < abs(miss):
                 best, miss = row, centres[row, s] - y
         found[s] = 0
-        if best >= 0 and mean[best, s] > 0.3 * shade:
-            count = min(count + 1, 14)
+        if best >= 0 and mean[best, s] > FAINTEST_RIDGE * shade:
+            count = min(count + 1, MEMORY)
             y += miss * 2 * (2 * count - 1) / (count * (count + 1))
             rise += miss * 6 / (count * (count + 1))
             if abs(rise) > STEEPEST * STEP * (1 + 1 / count):
                 break
             width += (widths[best, s] - width) / count
-            shade += (min(mean[best, s], 1.5 * shade) - shade) / count
+            shade += (min(mean[best, s], DARKEST_RIDGE * shade) - shade) / count
             found[s], last, bare = centres[best, s], s, 0
-        elif darkest < 0.35 * shade:
+        elif darkest < BARE_SHADE * shade:
             bare += 1
-            if bare > (0 if count < 10 else 2 if shade < 60 else 1):
+            allowed = FAINT_BARE_STRIPS if shade < FAINT_LINE else BARE_STRIPS
+            if count < SETTLED or bare > allowed:
                 break
-        elif abs(s - last) > 2 * count + width + 5:
+        elif abs(s - last) > 2 * count + width + HIDDEN_AT_FIRST:
             break
     return last
 
@@ -164,16 +222,17 @@ def _fit(found: Array, first: int, last: int, at: int) -> tuple[float, float]:
 
 @kernel
 def _trace(mean: Array, centres: Array, widths: Array, shortest: float) -> tuple[Array, Array]:
+    """The table of lines, and their paths. Each ridge goes to one line only."""
     height, strips = mean.shape
-    facts = np.empty((MOST, 7), np.float64)
+    facts = np.empty((MOST, COLUMNS), np.float64)
     paths = np.empty((MOST, strips), np.float32)
     found, state = np.zeros(strips, np.float32), np.zeros(5)
     tried = np.zeros((height, strips), np.bool_)
     count, forth, back = 0, int(strips > 0), -int(strips > 0)  # literals would compile twice
-    for least in (max(shortest, strips * STEP / 8), shortest):  # long lines choose first
+    for least in (max(shortest, strips * STEP / WIDTH_IN_LONG), shortest):
         tried[:] = False
         for row in range(height):
-            for seed in range(0, strips, max(1, int(least / STEP / 4))):
+            for seed in range(0, strips, max(1, int(least / STEP / SEEDS))):
                 if centres[row, seed] <= 0 or tried[row, seed] or count == MOST:
                     continue
                 state[0] = found[seed] = centres[row, seed]
@@ -187,9 +246,10 @@ def _trace(mean: Array, centres: Array, widths: Array, shortest: float) -> tuple
                     middle += 1
                 row_there = int(found[middle])
                 state[0] = found[middle]
-                state[1] = _fit(found, max(seed, middle - 10), min(last, middle + 10), middle)[1]
+                low, high = max(seed, middle - RESTART_STRIPS), min(last, middle + RESTART_STRIPS)
+                state[1] = _fit(found, low, high, middle)[1]
                 state[2], state[3] = widths[row_there, middle], mean[row_there, middle]
-                state[4] = min(last - seed, 12)
+                state[4] = min(last - seed, RESTART_MEMORY)
                 last = _follow(mean, centres, widths, found, middle, forth, state)
                 first = _follow(mean, centres, widths, found, middle, back, state)
                 y, rise = _fit(found, first, last, first)
@@ -202,12 +262,14 @@ def _trace(mean: Array, centres: Array, widths: Array, shortest: float) -> tuple
                         shade += mean[int(found[s]), s]
                 length = (last - first + 1) * STEP
                 wobble = np.sqrt(stray / met)
-                if length < max(least, 4 * width / met) or met * STEP < 0.35 * length:
+                short = length < max(least, SLENDERNESS * width / met)
+                sparse = met * STEP < RIDGE_SHARE * length
+                curved = wobble > WOBBLE_PIXELS + WOBBLE_OF_LENGTH * length
+                if short or sparse or curved or abs(rise) > STEEPEST * STEP:
                     continue
-                if abs(rise) > STEEPEST * STEP or wobble > 0.25 + 0.015 * length:
-                    continue
-                facts[count, 0], facts[count, 1] = first * STEP, (last + 1) * STEP
-                facts[count, 2], facts[count, 3], facts[count, 4] = width / met, shade / met, wobble
+                fact = facts[count]
+                fact[START], fact[STOP] = first * STEP, (last + 1) * STEP
+                fact[WIDTH], fact[SHADE], fact[WOBBLE] = width / met, shade / met, wobble
                 _smooth(found, first, last, paths[count])
                 for s in range(first, last + 1):
                     if found[s] > 0:
@@ -224,9 +286,9 @@ def _smooth(found: Array, first: int, last: int, path: Array) -> None:
         before = s if found[s] > 0 else before
         while after < s or found[after] <= 0:
             after += 1
-        path[s] = _fit(found, max(first, before - 8), min(last, after + 8), s)[0]
+        path[s] = _fit(found, max(first, before - SMOOTHING), min(last, after + SMOOTHING), s)[0]
         path[s] = path[s] if path[s] >= 0 else found[s]
-    span = min(last - first, 60)
+    span = min(last - first, HEADING)
     for s in range(first):
         path[s] = path[first] + (s - first) * (path[first + span] - path[first]) / span
     for s in range(last + 1, len(path)):
@@ -242,6 +304,7 @@ def y_at(path: Array, x: int) -> float:
 
 @kernel
 def peak_at(dark: Array, x: int, y: float) -> int:
+    """The darkest pixel of column x within one of y."""
     peak = 0
     for row in range(max(0, int(y - 1)), min(len(dark), int(y + 1) + 1)):
         peak = max(peak, dark[row, x])
@@ -252,9 +315,9 @@ def peak_at(dark: Array, x: int, y: float) -> int:
 def _inspect(dark: Array, grain: Array, facts: Array, paths: Array) -> None:
     """Find each line's ends to the pixel, and its solidity: 0 if it is a streak in the grain."""
     for fact, path in zip(facts, paths):  # noqa: B905
-        first, stop, least = int(fact[0]), int(fact[1]), 0.45 * fact[3]
+        first, stop, least = int(fact[START]), int(fact[STOP]), SOLID_SHADE * fact[SHADE]
         solid = rough = exposed = 0.0
-        clear = 0.8 * fact[2] + 1.5
+        clear = BESIDE_OF_WIDTH * fact[WIDTH] + BESIDE_PIXELS
         for x in range(first, stop):
             y = y_at(path, x)
             solid += peak_at(dark, x, y) > least
@@ -263,13 +326,14 @@ def _inspect(dark: Array, grain: Array, facts: Array, paths: Array) -> None:
                 dark[up, x] if 0 <= up < len(dark) else 0,
                 dark[down, x] if 0 <= down < len(dark) else 0,
             )
-            exposed += beside < least + 4
+            exposed += beside < least + BARE_MARGIN
             rough += grain[min(max(int(y), 0), len(grain) - 1), x]
-        fact[5] = solid / (stop - first) * (fact[3] > 6 + rough / (stop - first))
-        fact[6] = exposed / (stop - first)
-        for end, way in ((0, -1), (1, 1)):
+        above_grain = fact[SHADE] > GRAIN_MARGIN + rough / (stop - first)
+        fact[SOLIDITY] = solid / (stop - first) * above_grain
+        fact[EXPOSURE] = exposed / (stop - first)
+        for end, way in ((START, -1), (STOP, 1)):
             x = int(fact[end]) - end - way * (STEP // 2)
-            while 0 <= x + way < dark.shape[1] and abs(x - fact[end]) < 2 * STEP + 2 * fact[2]:
+            while 0 <= x + way < dark.shape[1] and abs(x - fact[end]) < 2 * STEP + 2 * fact[WIDTH]:
                 if peak_at(dark, x + way, y_at(path, x + way)) <= least:
                     break
                 x += way
