@@ -95,7 +95,7 @@ class Trainee(nn.Module):
         x = torch.from_numpy(inputs_of(strips)).permute(0, 3, 1, 2)
         with torch.autocast("cpu", torch.bfloat16, enabled=self.training):
             features = self.blocks(x)
-        return self.last(features[:, :, 0].transpose(1, 2).float())
+        return self.last(features.permute(0, 2, 3, 1).squeeze(1).float())
 
     @torch.no_grad()
     def frozen(self) -> Network:

@@ -26,7 +26,7 @@ from training.synthetic.pen import FORMS, MORE_FORMS, draw_form
 SIGNS = "#$%&*=?@()<>£€°"
 _TRACED = 64  # pixels: the height at which a scan is traced
 _SPACING = 0.07  # between the points of a path
-_DRAWN_WRITERS = 2000
+_DRAWN_WRITERS = 4000
 _BLOT = 1.75  # times the usual stroke: anything broader is a filled loop, which thinning would lose
 
 
@@ -169,7 +169,7 @@ def _drawn() -> list[Hand]:
 
     def tries(digit: str) -> list[Glyph]:
         form = [rng.choice(FORMS[digit] + MORE_FORMS[digit])]
-        return [Glyph.of([evenly(path) for path in draw_form(form, rng)]) for _ in range(3)]
+        return [Glyph.of([evenly(path) for path in draw_form(form, rng)]) for _ in range(2)]
 
     return [{digit: tries(digit) for digit in DIGITS} for _ in range(_DRAWN_WRITERS)]
 

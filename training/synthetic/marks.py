@@ -30,7 +30,7 @@ def mark(dice: Dice, character: str) -> Glyph:
 
 
 def _point(dice: Dice) -> list[Array]:
-    raised = dice.chance(0.25)
+    raised = dice.chance(0.28)
     return [dot(dice, 0, dice.uniform(0.35, 0.8) if raised else dice.gauss(0.93, 0.08))]
 
 

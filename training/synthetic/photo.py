@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array
+from eigendigit.recognition.symbols import OTHER
 from training.synthetic import marks, texts
 from training.synthetic.dice import Dice
 from training.synthetic.hands import Glyph, Hands
@@ -15,7 +16,9 @@ from training.synthetic.writing import Writer, Writing, random_writing
 
 _SCANS = 0.035  # the share of crops that are a real scan of one digit
 _EMPTY = 0.025
+_INVERTED = 0.006
 _MOST_COLUMNS = 600
+_DOWN = np.ones((6, 1), np.uint8)
 
 
 class Crop(NamedTuple):
@@ -55,12 +58,14 @@ def random_crop(hands: Hands, dice: Dice) -> Crop:
     ground = paper.darkness()
     if dice.chance(0.5):
         ground *= np.maximum(1 + dice.uniform(0, 0.5) * dice.noise(shape, 12), 0)
-    if dice.chance(0.05):
-        ground = np.maximum(ground, _show_through(hands, frame, shape, dice))
-    if dice.chance(0.35 if framing == "tight" else 0.04):
+    if dice.chance(0.08):
+        ground = np.maximum(ground, _ghost(hands, frame, shape, dice))
+    if dice.chance(0.45 if framing == "tight" else 0.03):
         ground = np.maximum(ground, pattern(shape, dice) * dice.uniform(0.1, 0.6))
     grey = _photograph(dark, ground, rows / tall, dice)
     box = [(side - frame[i % 2]) / (tall if i % 2 else wide) for i, side in enumerate(bounds)]
+    if not empty and dice.chance(_INVERTED):  # so that light ink is sent on to be turned dark
+        return Crop(~grey, OTHER, tuple(box))
     return Crop(grey, "" if empty else writing.label, (0, 0, 0, 0) if empty else tuple(box))
 
 
@@ -72,7 +77,7 @@ def _frame(writing: Writing, ink: Box, framing: str, dice: Dice) -> Box:
         sides = [dice.uniform(-0.1, 0.5), dice.uniform(0.05, 0.6)] * 2
     elif framing == "cell":
         spare = max(1 / dice.uniform(0.3, 0.8) - (bottom - top), 0.05)
-        above = spare * min(max(dice.gauss(0.52, 0.24), -0.04), 1.05)
+        above = spare * min(max(dice.gauss(0.52, 0.27), -0.12), 1.14)
         room = max((bottom - top + spare) * dice.uniform(0.9, 2) - (right - left), 0)
         room += dice.uniform(0.05, 0.7)
         before = room * dice.betavariate(1.6, 1.8)
@@ -112,7 +117,7 @@ def _flourishes(ink: Layer, writing: Writing, bounds: Box, pen: float, dice: Dic
     for _ in range(dice.choice([0, 0, 0, 0, 0, 1, 1, 3])):
         x, y = dice.uniform(frame[0], frame[2]), dice.uniform(frame[1], frame[3])
         mistakable = left - 0.5 < x < right and 0.3 < y < 1.15  # for a point
-        strength = dice.uniform(0.1, 0.35) if mistakable else dice.uniform(0.2, 1)
+        strength = dice.uniform(0.05, 0.22) if mistakable else dice.uniform(0.2, 1)
         ink.draw(Glyph.of([marks.dot(dice, x, y)]), pen * dice.uniform(0.3, 0.9), strength)
 
 
@@ -136,10 +141,11 @@ def _neighbours(ink: Layer, hands: Hands, bounds: Box, pen: float, dice: Dice) -
         ink.draw(stroke.glyph, pen, stroke.strength)
 
 
-def _show_through(hands: Hands, frame: Box, shape: tuple[int, int], dice: Dice) -> Array:
-    """Writing on the back of the sheet: mirrored, soft and faint."""
+def _ghost(hands: Hands, frame: Box, shape: tuple[int, int], dice: Dice) -> Array:
+    """Soft, faint writing: rubbed out, or mirrored from the back of the sheet."""
     other, layer = Writer(hands, dice).write(texts.digits(dice, 4)), Layer(frame, shape)
-    other.move([[-1, 0], [0, 1]], (dice.uniform(frame[0] + 1, frame[2] + 1), dice.gauss(0, 0.5)))
+    way = dice.choice([-1, 1])
+    other.move([[way, 0], [0, 1]], (dice.uniform(frame[0], frame[2]) - way, dice.gauss(0, 0.4)))
     for stroke in other.strokes:
         layer.draw(stroke.glyph, 0.12, 1)
     return cv2.GaussianBlur(layer.darkness(), (0, 0), 1.1) * dice.uniform(0.08, 0.3)
@@ -150,6 +156,9 @@ def _inked(ink: Layer, pen: float, printed: bool, dice: Dice) -> Array:
     if not printed and dice.chance(0.12):
         ink.image = cv2.dilate(ink.image, np.ones((1, max(2, round(0.6 * pen * ink.scale)))))
     dark = ink.darkness()
+    if not printed and dice.chance(0.35):  # the pen presses hardest on its way down
+        downward = cv2.morphologyEx(dark, cv2.MORPH_OPEN, _DOWN[: 3 + len(dark) // 24])
+        dark += dice.uniform(0.2, 0.6) * (downward - dark)
     if not printed and dice.chance(0.85):
         pressure = dice.uniform(0, 0.3) * dice.noise(dark.shape, dice.choice([4, 7, 12]))
         grain = dice.choice([0, 0, 0.08, 0.2]) * dice.noise(dark.shape)
@@ -176,6 +185,8 @@ def _photograph(dark: Array, ground: Array, digit: float, dice: Dice) -> Array:
     if dice.chance(0.25):  # bands along the rows
         light += depth * dice.uniform(0, 0.05) * dice.noise(shape, 96, 3)
     light += depth * dice.about(0.015, 0.7) * dice.noise(shape, dice.choice([1, 1, 2]))
+    if dice.chance(0.12):  # a hard tone curve, which fattens or breaks the strokes
+        light = np.maximum(1 + (light - 1) * dice.uniform(1, 2.2) / max(depth, 0.1), 0) + 0.05
     grey = np.clip(light * dice.uniform(90, 265), 0, 255).astype(np.uint8)
     if dice.chance(0.6):
         stored = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, dice.randint(45, 95)])[1]

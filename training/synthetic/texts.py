@@ -3,8 +3,8 @@
 from eigendigit.fields.alphabet import DIGITS
 from training.synthetic.dice import Dice
 
-_DIGIT_ODDS = (12, 14, 11, 9, 10, 10, 8, 10, 8, 10)
-_LENGTHS = {1: 24, 2: 33, 3: 19, 4: 10, 5: 8, 6: 3, 7: 1.2, 8: 0.6, 10: 0.4}
+_DIGIT_ODDS = (11, 15, 12, 9, 10, 10, 8, 9, 8, 10)
+_LENGTHS = {1: 21, 2: 32, 3: 21, 4: 11, 5: 10, 6: 3, 7: 1.2, 8: 0.6, 10: 0.4}
 _LETTERS = "eeeeeettttaaaaoooiiinnnnsssrrrrhhhllddduuccmmmffywwgpbvkxjqz"
 _UNLIKE_DIGITS = "ABCDEFHKMNPRVWYAABBCCDEFemnkwtfdr"
 _UNITS = ("kg", "cm", "mm", "m", "km", "ml", "am", "pm", "h", "k", "%", "%", "%", "°", "€", "°C")
@@ -19,7 +19,7 @@ def digits(dice: Dice, count: int) -> str:
 
 def number(dice: Dice) -> str:
     kind = dice.among(
-        {"whole": 56, "decimal": 23, "grouped": 5, "half": 6, "slash": 4, "time": 2.5}
+        {"whole": 54, "decimal": 25, "grouped": 7, "half": 5, "slash": 3.3, "time": 2.5}
         | {"leading": 1.5, "dashed": 0.8, "date": 1.2}
     )
 

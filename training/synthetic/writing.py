@@ -1,4 +1,4 @@
-"""Setting a text in one hand: sizes, gaps, joins, slant and wobble. Lengths are in digit heights."""
+"""Setting a text in one hand: sizes, gaps, joins, slant and wobble, all in digit heights."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -14,7 +14,7 @@ from training.synthetic.hands import Glyph, Hand, Hands
 
 CROSS = "×"  # stands for a filler in a text, where x is a letter
 _BANDS = 12  # from y = −1 to 2, in which one character may tuck under another
-_SOURCES = {"mnist": 25, "marker": 4, "european": 19, "tablet": 11, "drawn": 31, "script": 3}
+_SOURCES = {"mnist": 22, "marker": 3.5, "european": 17, "tablet": 10, "drawn": 38, "script": 3}
 _SOURCES |= {"printed": 5.5, "symbols": 1.5}
 _TURNED = dict(zip("0689347", "0986???", strict=True))  # what a digit is upside down
 
@@ -55,7 +55,7 @@ class Writer:
         self.letters = self.hand if source in ("script", "printed") else dice.choice(hands.script)
         self.borrows = 0 if source in ("printed", "marker") else dice.choice([0, 0, 0.15, 0.7])
         self.loose = 0.0 if self.printed else dice.uniform(0.25, 1.3)
-        self.wide = dice.about(1, 0.1) if self.printed else min(dice.about(0.93, 0.22), 1.5)
+        self.wide = dice.about(1, 0.1) if self.printed else min(dice.about(0.97, 0.25), 1.7)
         slant = dice.gauss(0.1, 0.17) if dice.chance(0.7) else dice.gauss(0.3, 0.27)
         self.slant = 0.0 if self.printed else min(max(slant, -0.35), 0.85)
         low, high = dice.among({(-0.08, 0.04): 2, (0.04, 0.2): 4.5, (0.2, 0.55): 3.5})
@@ -103,12 +103,12 @@ class Writer:
         down = dice.gauss(0, 0.055 * loose) + (1 - tall) * dice.uniform(0.3, 1)
         if character in "34579" and loose and dice.chance(0.1):  # hangs below the line
             tall *= dice.uniform(1.1, 1.4)
-        wide = self.wide * dice.about(1, 0.11 * loose) * tall**0.6
+        wide = self.wide * dice.about(1, 0.13 * loose) * tall**0.6
         lean, tilt = dice.gauss(0, 0.09 * loose), dice.gauss(0, 0.07 * loose)
         points = glyph.points @ np.array([[wide, tilt], [lean, tall]], np.float32)
         waves = dice.many.normal(0, 2.6, (2, 3))
         bend = np.sin(points @ waves + dice.many.uniform(0, 7, 3))
-        points += bend @ dice.many.normal(0, 0.022 * loose, (3, 2)) + (0, down)
+        points += bend @ dice.many.normal(0, 0.027 * loose, (3, 2)) + (0, down)
         return Glyph(points, glyph.ends, glyph.filled)
 
     def write(self, text: str, pitch: float = 0) -> Writing:
@@ -149,12 +149,14 @@ class Writer:
             touching = dice.chance(0.12)
             step = dice.uniform(0, 0.08) if touching else max(step, 0) / 2 + dice.about(0.15, 0.5)
             return step + (room * dice.random() if touching or "," in (last, character) else 0)
+        if character == HALF:
+            return dice.uniform(-0.06, 0.25) + room * dice.random()
         least = 0.12 if "1" in (last, character) or "/" in (last, character) else -0.1
         return max(step, least) + room * min(dice.uniform(0, 1.7), 1)
 
     def _runs_on(self, last: str, character: str) -> bool:
         if last + character == "00":
-            return self.dice.chance(0.8 if self.joins else 0.2 * bool(self.loose))
+            return self.dice.chance(0.85 if self.joins else 0.3 * bool(self.loose))
         both = (last + character).isalnum() and bool(last)
         return both and self.joins and self.dice.chance(0.5)
 
@@ -172,7 +174,9 @@ class Writer:
         if self.printed:
             return Stroke(glyph)
         if character in ".:":
-            return Stroke(glyph, dice.uniform(1, 1.8), min(dice.uniform(0.55, 1.4), 1))
+            return Stroke(glyph, dice.uniform(0.8, 1.7), min(dice.uniform(0.35, 1.35), 1))
+        if character == ",":
+            return Stroke(glyph, dice.uniform(0.7, 1.1), min(dice.uniform(0.5, 1.3), 1))
         if character.isdecimal() and not glyph.filled and dice.chance(0.025):  # gone over again
             again = glyph.points + dice.many.normal(0, 0.03, 2).astype(np.float32)
             return Stroke(Glyph.of(glyph.paths() + glyph.paths(again)), 1.25)
