@@ -4,6 +4,8 @@ import pytest
 
 from eigendigit.page.layouts import LAYOUTS
 from eigendigit.page.layouts.place import GREY_HEIGHT, frame_around
+from eigendigit.page.marks.lines import Line
+from eigendigit.page.marks.trimming import one_line
 from eigendigit.page.paper.cutting import cut_out
 from eigendigit.page.paper.sheet import rotation, shift
 from eigendigit.page.paper.survey import survey
@@ -91,3 +93,27 @@ def test_a_cell_s_grey_crop_stays_within_its_walls(degrees):
     assert np.allclose(empty.shape, (59, 104), atol=2)
     assert empty[6:-6, 6:-6].min() > 200
     assert (empty[:5, 5:-5].min(axis=0) < 150).all()
+
+
+def line_of(picture):
+    marks = find_writing(survey(picture), PAGE).marks
+    marks = marks[np.argsort(marks.left)]
+    return Line(marks, marks.height > 20, 44)
+
+
+@pytest.mark.parametrize(
+    ("extra", "x", "y", "options", "kept"),
+    [
+        ("7", 115, 115, {"size": 30}, False),  # a tick under the digits
+        (".", 320, 60, {}, False),  # a speck far beside them
+        (".", 205, 63, {}, True),
+        (".", 128, 73, {}, True),  # a low comma
+        ("-", 65, 60, {}, True),
+        ("-", 175, 28, {}, True),  # a loose top
+        ("7402", 205, 60, {"shade": 180}, True),  # faint digits that run on
+    ],
+)
+def test_a_number_is_trimmed_to_one_line(extra, x, y, options, kept):
+    whole = line_of(write(write(paper(220, 440), "235", 100, 60), extra, x, y, **options))
+    assert len(whole.marks) == 3 + len(extra)
+    assert len(one_line(whole).marks) == 3 + kept * len(extra)

@@ -12,6 +12,7 @@ from eigendigit.fields.doubts import Doubt
 from eigendigit.page.layouts.place import GREY_HEIGHT, UNLIMITED, Place, frame_around
 from eigendigit.page.marks.lines import Line
 from eigendigit.page.marks.marks import Marks
+from eigendigit.page.marks.trimming import one_line
 from eigendigit.page.paper.cutting import cut_out
 from eigendigit.page.paper.sheet import Bounds, corners
 from eigendigit.page.ruling.removal import Writing
@@ -87,6 +88,7 @@ def place_of(
         doubt = Doubt.SLIGHT
     else:
         doubt = doubt_about(number, writing) or doubt
+    number = one_line(number)
     sheet, bounds = digits.sheet, number.marks.bounds()
     frame = frame_around(bounds, number.size, limits)
     grey = cut_out(sheet.picture, sheet.to_picture, frame, GREY_HEIGHT)

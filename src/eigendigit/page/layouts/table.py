@@ -12,6 +12,7 @@ from eigendigit.page.layouts.candidates import candidates
 from eigendigit.page.layouts.doubts import doubt_about
 from eigendigit.page.layouts.place import GREY_HEIGHT, PAST_WALL, Place, frame_around
 from eigendigit.page.marks.marks import Marks
+from eigendigit.page.marks.trimming import one_line
 from eigendigit.page.paper.cutting import cut_out
 from eigendigit.page.paper.sheet import Bounds
 from eigendigit.page.ruling.grids import Grid, find_grids
@@ -104,7 +105,7 @@ def _contents(
     doubt = Doubt.MORE if rivals or line.has_hole() else doubt_about(line, writing)
     if not doubt and len(line.marks) == 1 and _is_slash(line.marks):
         doubt = Doubt.SLASH
-    return line.marks, line.size, doubt
+    return one_line(line).marks, line.size, doubt
 
 
 def _is_slash(mark: Marks) -> bool:
