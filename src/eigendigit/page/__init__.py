@@ -8,6 +8,8 @@ Each stage imports only from those before it.
 4. `writing` runs those three at a scale that suits the digits.
 5. `layouts` turns the writing into places: one number, lines of numbers, or the cells of tables.
 
+`stages` draws what each of them made of a picture.
+
 The words:
 
 picture   The image as given. Boxes that leave this package are in its pixels.

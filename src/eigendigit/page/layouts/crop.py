@@ -24,10 +24,15 @@ def field_ink(picture: Bytes) -> Bytes:
     return places[0].ink if places else NO_INK
 
 
+def level_writing(writing: Writing) -> Writing:
+    """The writing, levelled if it has room to be tilted, and clearly is."""
+    loose = min(writing.marks.labels.shape) > LOOSE_CROP * writing.digit
+    return writing.levelled(least=LEAST_TILT) if loose else writing
+
+
 def number_places(writing: Writing) -> list[Place]:
     """The likeliest number of a picture, then any other writing that is nearly as prominent."""
-    if min(writing.marks.labels.shape) > LOOSE_CROP * writing.digit:
-        writing = writing.levelled(least=LEAST_TILT)
+    writing = level_writing(writing)
     found = candidates(writing.marks, (0, 0, *writing.marks.labels.shape[::-1]))
     return [
         place_of(line, writing, 1, 1, Doubt.GAP if line.has_hole() else None)

@@ -40,8 +40,7 @@ def page_places(writing: Writing) -> list[Place]:
     3. Split each line into numbers, at its wide gaps and at the walls of wide boxes.
     """
     writing = writing.levelled()
-    marks = writing.marks.without_ghosts()
-    lines = find_lines(_split_between_lines(marks[~(marks.aside & marks.cut)], writing.digit))
+    lines = page_lines(writing)
     rows = split_numbers(lines, [_verdicts_of_walls(line, writing) for line in lines])
     return [
         place_of(number, writing, row, column, Doubt.GAP if unsure else None, limits)
@@ -50,6 +49,12 @@ def page_places(writing: Writing) -> list[Place]:
             zip(numbers, _shares_of_line([number for number, _ in numbers]), strict=True), 1
         )
     ]
+
+
+def page_lines(writing: Writing) -> list[Line]:
+    """The lines of writing that is already level, from top to bottom."""
+    marks = writing.marks.without_ghosts()
+    return find_lines(_split_between_lines(marks[~(marks.aside & marks.cut)], writing.digit))
 
 
 def _shares_of_line(numbers: list[Line]) -> list[Bounds]:

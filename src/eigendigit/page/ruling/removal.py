@@ -112,9 +112,7 @@ def remove_ruling(sheet: Sheet) -> Writing:
     4. Add the walls of a comb that digits hid.
     5. Erase the chosen lines from the original sheet, and find its marks.
     """
-    shortest = max(SHORTEST, np.sqrt(sheet.dark.size) / SIDE_IN_SHORTEST)
-    level = trace(sheet.dark, sheet.grain, shortest)
-    upright = trace(transposed(sheet.dark), transposed(sheet.grain), shortest)
+    level, upright = trace_both_ways(sheet)
     longest = max(level.length.max(initial=0), upright.length.max(initial=0))
     if longest < SPANNING * min(sheet.dark.shape) and min(len(level), len(upright)) < FRAME_LINES:
         marks = without_rings(find_marks(sheet))
@@ -137,6 +135,13 @@ def remove_ruling(sheet: Sheet) -> Writing:
         marks = _without(sheet, across, down)
     strikes = level[choosing.strikes(network, chosen)[is_level]] if len(across) else across
     return Writing(sheet, marks, across, down, strikes, network.middle[ones])
+
+
+def trace_both_ways(sheet: Sheet) -> tuple[Lines, Lines]:
+    """The sheet's level lines and its upright ones, be they ruling or strokes."""
+    shortest = max(SHORTEST, np.sqrt(sheet.dark.size) / SIDE_IN_SHORTEST)
+    level = trace(sheet.dark, sheet.grain, shortest)
+    return level, trace(transposed(sheet.dark), transposed(sheet.grain), shortest)
 
 
 def _without(sheet: Sheet, level: Lines, upright: Lines) -> Marks:
