@@ -14,7 +14,7 @@ from benchmarks.synthetic_pages import (
 )
 from eigendigit.data.pictures import load_picture
 from eigendigit.reading.pipeline import Found, read_page
-from eigendigit.recognition.reader import load_reader
+from eigendigit.recognition.storage import load_reader
 
 Truth = dict[tuple[int, int], str]
 FIRST_SEED = 100_000

@@ -25,8 +25,8 @@ import eigendigit as ed
 from benchmarks.harness import seconds, system, table
 from eigendigit.data.inputs import Input
 from eigendigit.reading.job import Job
-from eigendigit.reading.pipeline import Page
 from eigendigit.reading.read import read_pages
+from eigendigit.reading.results import Page
 from eigendigit.review.store import Store
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"

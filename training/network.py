@@ -27,7 +27,7 @@ _WIDEST = 256  # columns of a strip to train on
 _BATCH_COLUMNS = 8192  # about 90 strips of the usual width
 _ECHOES = 500, 1500  # new batches between a batch and its repeats
 _SAVES = 10  # checkpoints in a run
-_MUON_RATE, _ADAM_RATE, _DECAY = 0.02, 0.004, 0.02
+_MUON_RATE, _ADAM_RATE, _DECAY = 0.015, 0.004, 0.02
 _WARM_UP, _COOL_DOWN = 0.02, 0.7  # shares of the run
 
 

@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from eigendigit.estimators.transformers import RandomReLUFeatures as RandomReLUFeatures
     from eigendigit.fields.field import Field as Field
     from eigendigit.fields.rules import Rule as Rule
-    from eigendigit.learning.teaching import teach as teach
     from eigendigit.reading.read import read as read
+    from eigendigit.reading.teaching import teach as teach
 
 _HOMES = {
     "DigitClassifier": "estimators.kernel",
@@ -38,7 +38,7 @@ _HOMES = {
     "Field": "fields.field",
     "read": "reading.read",
     "Rule": "fields.rules",
-    "teach": "learning.teaching",
+    "teach": "reading.teaching",
     "LeastSquaresClassifier": "estimators.textbook",
     "RandomReLUFeatures": "estimators.transformers",
     "SubspaceClassifier": "estimators.textbook",

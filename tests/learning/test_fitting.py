@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
+from eigendigit.recognition.confidence import fit_logistic
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from sklearn.linear_model import LogisticRegression
 
-from eigendigit.learning.fitting import fit_machine
-from eigendigit.recognition.classes import NOTHING
-from eigendigit.recognition.confidence import fit_logistic
+from eigendigit.recognition.second.classes import NOTHING
+from training.second.fitting import fit_machine
 
 
 @pytest.mark.parametrize("correct", [False, True])

@@ -73,7 +73,7 @@ def test_truncated_foreign_inconsistent_and_newer_files(tmp_path):
         "not an eigendigit model": lambda: safetensors.numpy.save_file(arrays, path),
         "do not fit together": lambda: rewrite(path, meta, arrays | {"bases": arrays["bases"][1:]}),
         "NaN": lambda: rewrite(path, meta, arrays | {"bases": np.nan * arrays["bases"]}),
-        "Upgrade eigendigit": lambda: rewrite(path, meta | {"format_version": 2}, arrays),
+        "Upgrade eigendigit": lambda: rewrite(path, meta | {"format_version": 3}, arrays),
     }
     for message, write in spoil.items():
         write()

@@ -16,7 +16,7 @@ from eigendigit.page.layouts.table import table_places
 from eigendigit.page.paper.survey import survey
 from eigendigit.page.writing import PAGE, find_writing
 from eigendigit.reading.pipeline import LAYOUTS, read_page
-from eigendigit.recognition.reader import load_reader
+from eigendigit.recognition.storage import load_reader
 from tests.page.drawing import box, grid, line, paper, pieces, write
 
 LINES = [["2035", "47"], ["-0.4", "352"], ["7", "540"]]

@@ -3,8 +3,8 @@ import itertools
 import numpy as np
 import pytest
 
-from eigendigit.recognition.classes import CLASSES, DASH, NOISE
-from eigendigit.recognition.paths import best_paths, forced_path, shortfalls
+from eigendigit.recognition.second.classes import CLASSES, DASH, NOISE
+from eigendigit.recognition.second.paths import best_paths, forced_path, shortfalls
 
 RUNS = np.array([(a, b) for a in range(3) for b in range(a + 1, 4)], np.int32)
 CHAINS = [(0, 3, 5), (0, 4), (1, 5), (2,)]

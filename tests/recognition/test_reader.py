@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 import eigendigit as ed
 from eigendigit.fields.rules import Rule
-from eigendigit.recognition.reader import BUNDLED, load_reader
+from eigendigit.recognition.storage import BUNDLED, load_reader
 
 
 def printed(text, size=60):

@@ -5,7 +5,7 @@ import pytest
 
 import eigendigit as ed
 from eigendigit.models.file import read_model_file, write_model_file
-from eigendigit.recognition.reader import load_reader
+from eigendigit.recognition.storage import load_reader
 
 # A small reader that release 0.1.0 taught. Never rewrite it: users hold files like it.
 STORED = Path(__file__).with_name("taught-0.1.0.safetensors")

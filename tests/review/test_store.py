@@ -11,7 +11,7 @@ from eigendigit import Field, InputError, Rule
 from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Rival
 from eigendigit.reading.job import Job
-from eigendigit.reading.pipeline import Page
+from eigendigit.reading.results import Page
 from eigendigit.review.records import Record, merge, place
 from eigendigit.review.store import SCHEMA_VERSION, Store
 

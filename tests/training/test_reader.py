@@ -1,8 +1,8 @@
 import numpy as np
 
 from eigendigit.recognition.reader import Reader
-from training.second.fields import Hands, _number
 from training.second.build import Plan, calibrate, choose_replay, examples, fit_scorer
+from training.second.fields import Hands, _number
 
 
 def test_a_small_reader_is_built_from_pen_strokes_alone():

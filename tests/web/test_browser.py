@@ -17,7 +17,7 @@ from playwright.sync_api import expect, sync_playwright
 import eigendigit as ed
 from eigendigit.fields.field import Rival
 from eigendigit.reading.job import Job
-from eigendigit.reading.pipeline import Page
+from eigendigit.reading.results import Page
 from eigendigit.review.workspace import Workspace
 from tests.conftest import unavailable
 from tests.reading.samples import MARKS, PAGE, ROSTER, ZIP_BOX

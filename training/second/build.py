@@ -1,25 +1,24 @@
-"""Rebuild the bundled reader: `python -m training.reader`. See docs/bundled-model.md."""
+"""Building the kernel reader. `python -m training.reader --second` runs this."""
 
-import argparse
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.datasets.load import load_dataset
-from eigendigit.learning.fitting import fit_machine, hard_rows, margins_of, signs_of
-from eigendigit.recognition.candidates import Lattice, lattice_of
-from eigendigit.recognition.classes import DASH, NOTHING, SYMBOLS
-from eigendigit.recognition.confidence import Calibration, fit_logistic, is_number
-from eigendigit.recognition.machine import Machine
-from eigendigit.recognition.reader import BUNDLED, Reader
-from eigendigit.recognition.scorer import Scorer
-from eigendigit.recognition.spelling import EVIDENCE, MARK_EVIDENCE, digits_of, spell
-from eigendigit.recognition.storage import Replay
+from eigendigit.fields.alphabet import figures_of
+from eigendigit.learning.calibrating import fit_logistic
+from eigendigit.models.kernel import Stage
+from eigendigit.recognition.second.candidates import Lattice, lattice_of
+from eigendigit.recognition.second.classes import DASH, NOTHING, SYMBOLS
+from eigendigit.recognition.second.reader import KernelReader
+from eigendigit.recognition.second.scorer import Scorer
+from eigendigit.recognition.second.spelling import EVIDENCE, MARK_EVIDENCE, spell
 from training.second.fields import NOISE, OTHER, Field, Hands, random_field
+from training.second.fitting import fit_machine, hard_rows, margins_of, signs_of
 from training.second.labels import UNSURE, label_candidates
 from training.second.metric import learn_projection
 from training.second.shapes import Hand, hand_of, symbol_hands
@@ -37,7 +36,6 @@ class Plan:
     rough: int = 400
     guide: int = 1200
     fine: int = 3000
-    replay: int = 14_000
     checks: int = 6000  # synthetic fields for the calibration
 
 
@@ -119,12 +117,17 @@ def fit_scorer(source: Iterator[tuple[Array, Array]], plan: Plan) -> Scorer:
         kept.append((x[matters], labels[matters], margins[matters]))
     x, labels, margins = map(np.concatenate, zip(*kept, strict=True))
     _say(f"Solving for {plan.fine:,} centres on {len(x):,} candidates")
-    return Scorer(mean, projection, rough, fit_fine(x, labels, margins, plan, rng))
+    return Scorer(
+        *(
+            replace(stage, expansion=replace(stage.expansion, origin=mean, axes=projection))
+            for stage in (rough, fit_fine(x, labels, margins, plan, rng))
+        )
+    )
 
 
 def fit_fine(
     x: Array, labels: Array, margins: Array, plan: Plan, rng: np.random.Generator
-) -> Machine:
+) -> Stage:
     """A blend of two machines on the same centres, one of which sees only whole characters.
 
     The first spends most of its strength on telling characters from fragments. The second spends
@@ -137,19 +140,9 @@ def fit_fine(
     apart = fit_machine(x, labels, margins_of(every, x), chosen, 0.02, rounds=2)
     share = np.where(np.arange(NOTHING) < DASH, np.float32(0.25), np.float32(0))
     weights = every.weights + share * (apart.weights - every.weights)
-    return Machine(every.centres, weights, every.bias + share * (apart.bias - every.bias))
-
-
-def choose_replay(scorer: Scorer, fields: list[Field], count: int) -> Replay:
-    """Candidates that are read rightly, mostly not by much, with the marks well represented."""
-    rng = np.random.default_rng(0)
-    features, labels = examples(fields, rng)
-    x = scorer.project(features)
-    least = (signs_of(labels) * margins_of(scorer.fine, x)).min(axis=1)
-    odds = np.where(least > 0, np.where(least < 1, 1, 0.3), 1e-9)
-    odds *= np.select([labels < DASH, labels < NOTHING], [1, 1.2], 0.05)
-    drawn = np.argsort(rng.exponential(size=len(labels)) / odds)[:count]
-    return Replay(x[drawn].astype(np.float16), labels[drawn])
+    return Stage(
+        every.expansion, weights, every.intercept + share * (apart.intercept - every.intercept)
+    )
 
 
 def fresh_fields(writers: Writers, count: int) -> list[Field]:
@@ -157,22 +150,23 @@ def fresh_fields(writers: Writers, count: int) -> list[Field]:
     return [*writers.scans, *(random_field(writers.hands, rng) for _ in range(count))]
 
 
-def calibrate(scorer: Scorer, fields: list[Field]) -> Calibration:
+def calibrate(scorer: Scorer, fields: list[Field]) -> KernelReader:
     digits, marks = [], []
     for field in fields:
         lookalike = not field.text and OTHER not in field.kinds  # such as SOS: nobody could tell
         if not lookalike and (lattice := lattice_of(field.ink)):
             spelling = spell(lattice, scorer.margins([lattice])[0])
-            if is_number(spelling):
-                right = digits_of(spelling.text) == digits_of(field.text)
+            if spelling.is_number:
+                text = spelling.text.replace(OTHER, "")
+                right = figures_of(text) == figures_of(field.text)
                 digits.append([*spelling.evidence, right])
                 if right and _marks_show(field, lattice):
-                    marks.append([*spelling.mark_evidence, spelling.text == field.text])
+                    marks.append([*spelling.mark_evidence, text == field.text])
     fits = (
         fit_logistic(rows[:, :-1], rows[:, -1], np.zeros(size), np.eye(size))
         for rows, size in ((np.array(digits), EVIDENCE), (np.array(marks), MARK_EVIDENCE))
     )
-    return Calibration(*fits)
+    return KernelReader(scorer, *fits)
 
 
 def _marks_show(field: Field, lattice: Lattice) -> bool:
@@ -185,18 +179,8 @@ def _say(step: str) -> None:
     print(step, file=sys.stderr, flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="holds mnist, european-digits and symbols")
-    parser.add_argument("-o", "--output", type=Path, default=BUNDLED)
-    arguments, plan = parser.parse_args(), Plan()
-    training, checking = load_writers(arguments.data)
+def build(data: Path, plan: Plan) -> KernelReader:
+    training, checking = load_writers(data)
     scorer = fit_scorer(chunks(training, plan.fields), plan)
     _say("Calibrating")
-    calibration = calibrate(scorer, fresh_fields(checking, plan.checks))
-    replay = choose_replay(scorer, fresh_fields(training, plan.replay // 4), plan.replay)
-    Reader(scorer, calibration, replay).save(arguments.output)
-
-
-if __name__ == "__main__":
-    main()
+    return calibrate(scorer, fresh_fields(checking, plan.checks))

@@ -5,7 +5,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.recognition import classes
-from eigendigit.recognition.candidates import Lattice
+from eigendigit.recognition.second.candidates import Lattice
 from training.second.fields import LOOKALIKE, NOISE, OTHER, Field
 
 UNSURE = -1

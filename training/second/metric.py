@@ -8,10 +8,10 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.features.kernel import kernel_features
-from eigendigit.learning.fitting import fit_machine, hard_rows, margins_of, signs_of
-from eigendigit.recognition.candidates import MEASURES, SHAPE, SURROUNDINGS
-from eigendigit.recognition.classes import NOTHING
-from eigendigit.recognition.machine import Machine
+from eigendigit.models.kernel import Stage
+from eigendigit.recognition.second.candidates import MEASURES, SHAPE, SURROUNDINGS
+from eigendigit.recognition.second.classes import NOTHING
+from training.second.fitting import fit_machine, hard_rows, margins_of, signs_of
 
 _SCALES = np.repeat([1, 0.5, 0.2], [SHAPE, SURROUNDINGS, MEASURES])
 _SPREAD = 0.6  # the total variance after projecting, which sets the kernel's width
@@ -41,12 +41,12 @@ def _leading(stretch: Array, scatter: Array, size: int) -> Array:
     return stretch @ vectors[:, : -size - 1 : -1] * np.sqrt(_SPREAD / values[-size:].sum())
 
 
-def _slopes(machine: Machine, x: Array, labels: Array, margins: Array) -> Array:
+def _slopes(machine: Stage, x: Array, labels: Array, margins: Array) -> Array:
     """Σ ∇f ∇fᵀ over rows inside the margin, where ∇f(x) ∝ Σⱼ wⱼ k(x, cⱼ) (cⱼ − x)."""
     total = np.zeros((x.shape[1], x.shape[1]))
     for kind, inside in enumerate((signs_of(labels) * margins < 1).T):
         rows = x[np.flatnonzero(inside)[:3000]]
-        pulls = kernel_features(rows, machine.lifted) * machine.weights[:, kind]
-        slopes = pulls @ machine.centres.astype(np.float32) - pulls.sum(axis=1)[:, None] * rows
+        pulls = kernel_features(rows, machine.expansion.lifted) * machine.weights[:, kind]
+        slopes = pulls @ machine.expansion.centres - pulls.sum(axis=1)[:, None] * rows
         total += slopes.T @ slopes
     return total

@@ -46,7 +46,7 @@ class Layer:
 
 def rule_paper(layer: Layer, writing: Writing, ink: Box, walled: bool, dice: Dice) -> None:
     """Draw the ruling around writing whose bounds are `ink`."""
-    width, strength = dice.about(0.06, 0.45), min(dice.about(0.6, 0.6), 1)
+    width, strength = min(dice.about(0.055, 0.4), 0.13), min(dice.about(0.55, 0.6), 1)
     tilt = dice.gauss(0, 0.018)
     if writing.pitch:
         _boxes(layer, writing, width, strength, dice)
@@ -54,7 +54,7 @@ def rule_paper(layer: Layer, writing: Writing, ink: Box, walled: bool, dice: Dic
         _walls(layer, ink, width, strength, tilt, dice)
     left, top, right, bottom = layer.frame
     kind = dice.among({"none": 66, "rule": 14, "dotted": 6, "lined": 7, "squared": 3, "streak": 2})
-    y = dice.gauss(1.05, 0.13)
+    y = dice.gauss(1.08, 0.11)
     if kind == "rule":
         start = dice.choice([left, left, dice.uniform(left, ink[0] + 0.5)])
         layer.line(start, y, right, y + tilt * (right - start), width=width, strength=strength)

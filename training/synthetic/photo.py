@@ -43,7 +43,7 @@ def random_crop(hands: Hands, dice: Dice) -> Crop:
     digit = dice.uniform(11, 20) if dice.chance(0.45) else dice.uniform(20, 36)  # pixels
     rows = round(min(max(digit * tall, 20), 64, _MOST_COLUMNS * tall / wide))
     shape = rows, max(round(rows * wide / tall), 4)
-    pen = min(max(dice.about(0.085, 0.38), 0.03), 0.22 if dice.chance(0.2) else 0.15)
+    pen = min(max(dice.about(0.08, 0.34), 0.035), 0.2 if dice.chance(0.2) else 0.13)
 
     ink, paper = Layer(frame, shape), Layer(frame, shape)
     empty = dice.chance(_EMPTY)
@@ -61,7 +61,7 @@ def random_crop(hands: Hands, dice: Dice) -> Crop:
     if dice.chance(0.08):
         ground = np.maximum(ground, _ghost(hands, frame, shape, dice))
     if dice.chance(0.45 if framing == "tight" else 0.03):
-        ground = np.maximum(ground, pattern(shape, dice) * dice.uniform(0.1, 0.6))
+        ground = np.maximum(ground, pattern(shape, dice) * dice.uniform(0.1, 0.5))
     grey = _photograph(dark, ground, rows / tall, dice)
     box = [(side - frame[i % 2]) / (tall if i % 2 else wide) for i, side in enumerate(bounds)]
     if not empty and dice.chance(_INVERTED):  # so that light ink is sent on to be turned dark
@@ -76,8 +76,8 @@ def _frame(writing: Writing, ink: Box, framing: str, dice: Dice) -> Box:
         left, right = min(left, 0), max(right, writing.pitch * writing.boxes)
         sides = [dice.uniform(-0.1, 0.5), dice.uniform(0.05, 0.6)] * 2
     elif framing == "cell":
-        spare = max(1 / dice.uniform(0.3, 0.8) - (bottom - top), 0.05)
-        above = spare * min(max(dice.gauss(0.52, 0.27), -0.12), 1.14)
+        spare = max(1 / dice.triangular(0.28, 0.85, 0.5) - (bottom - top), 0.05)
+        above = spare * min(max(dice.gauss(0.52, 0.25), -0.08), 1.08)
         room = max((bottom - top + spare) * dice.uniform(0.9, 2) - (right - left), 0)
         room += dice.uniform(0.05, 0.7)
         before = room * dice.betavariate(1.6, 1.8)
@@ -158,7 +158,7 @@ def _inked(ink: Layer, pen: float, printed: bool, dice: Dice) -> Array:
     dark = ink.darkness()
     if not printed and dice.chance(0.35):  # the pen presses hardest on its way down
         downward = cv2.morphologyEx(dark, cv2.MORPH_OPEN, _DOWN[: 3 + len(dark) // 24])
-        dark += dice.uniform(0.2, 0.6) * (downward - dark)
+        dark += dice.uniform(0.15, 0.5) * (downward - dark)
     if not printed and dice.chance(0.85):
         pressure = dice.uniform(0, 0.3) * dice.noise(dark.shape, dice.choice([4, 7, 12]))
         grain = dice.choice([0, 0, 0.08, 0.2]) * dice.noise(dark.shape)
@@ -184,8 +184,8 @@ def _photograph(dark: Array, ground: Array, digit: float, dice: Dice) -> Array:
     light *= 1 + dice.uniform(0, 0.07) * dice.noise(shape, 48)
     if dice.chance(0.25):  # bands along the rows
         light += depth * dice.uniform(0, 0.05) * dice.noise(shape, 96, 3)
-    light += depth * dice.about(0.015, 0.7) * dice.noise(shape, dice.choice([1, 1, 2]))
-    if dice.chance(0.12):  # a hard tone curve, which fattens or breaks the strokes
+    light += depth * dice.about(0.012, 0.7) * dice.noise(shape, dice.choice([1, 1, 2]))
+    if dice.chance(0.07):  # a hard tone curve, which fattens or breaks the strokes
         light = np.maximum(1 + (light - 1) * dice.uniform(1, 2.2) / max(depth, 0.1), 0) + 0.05
     grey = np.clip(light * dice.uniform(90, 265), 0, 255).astype(np.uint8)
     if dice.chance(0.6):

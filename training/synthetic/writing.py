@@ -14,7 +14,7 @@ from training.synthetic.hands import Glyph, Hand, Hands
 
 CROSS = "×"  # stands for a filler in a text, where x is a letter
 _BANDS = 12  # from y = −1 to 2, in which one character may tuck under another
-_SOURCES = {"mnist": 22, "marker": 3.5, "european": 17, "tablet": 10, "drawn": 38, "script": 3}
+_SOURCES = {"mnist": 22, "marker": 3.5, "european": 20, "tablet": 10, "drawn": 33, "script": 3}
 _SOURCES |= {"printed": 5.5, "symbols": 1.5}
 _TURNED = dict(zip("0689347", "0986???", strict=True))  # what a digit is upside down
 
@@ -54,15 +54,15 @@ class Writer:
         self.hand = self._hand_from(source)
         self.letters = self.hand if source in ("script", "printed") else dice.choice(hands.script)
         self.borrows = 0 if source in ("printed", "marker") else dice.choice([0, 0, 0.15, 0.7])
-        self.loose = 0.0 if self.printed else dice.uniform(0.25, 1.3)
-        self.wide = dice.about(1, 0.1) if self.printed else min(dice.about(0.97, 0.25), 1.7)
+        self.loose = 0.0 if self.printed else dice.triangular(0.2, 1.3, 0.45)
+        self.wide = dice.about(1, 0.1) if self.printed else min(dice.about(0.95, 0.2), 1.55)
         slant = dice.gauss(0.1, 0.17) if dice.chance(0.7) else dice.gauss(0.3, 0.27)
         self.slant = 0.0 if self.printed else min(max(slant, -0.35), 0.85)
-        low, high = dice.among({(-0.08, 0.04): 2, (0.04, 0.2): 4.5, (0.2, 0.55): 3.5})
+        low, high = dice.among({(-0.05, 0.05): 1.6, (0.05, 0.22): 5.4, (0.22, 0.55): 3})
         self.gap = dice.uniform(0.08, 0.25) if self.printed else dice.uniform(low, high)
         self.zeros = 1.0 if self.printed else min(dice.uniform(0.5, 1.5), 1)
         self.shrink = dice.uniform(0.88, 1) if self.loose and dice.chance(0.2) else 1.0
-        self.joins = bool(self.loose) and dice.chance(0.2)
+        self.joins = bool(self.loose) and dice.chance(0.14)
 
     def _hand_from(self, source: str) -> Hand:
         hands = getattr(self.hands, source)
@@ -101,7 +101,7 @@ class Writer:
             return glyph
         tall = size * dice.about(self.zeros if character == "0" else 1, 0.1 * loose)
         down = dice.gauss(0, 0.055 * loose) + (1 - tall) * dice.uniform(0.3, 1)
-        if character in "34579" and loose and dice.chance(0.1):  # hangs below the line
+        if character in "34579" and loose and dice.chance(0.07):  # hangs below the line
             tall *= dice.uniform(1.1, 1.4)
         wide = self.wide * dice.about(1, 0.13 * loose) * tall**0.6
         lean, tilt = dice.gauss(0, 0.09 * loose), dice.gauss(0, 0.07 * loose)
@@ -146,12 +146,12 @@ class Writer:
         if not self.loose:
             return step + 0.1 * ("1" in (last, character))
         if {last, character} & set(".,:-+="):
-            touching = dice.chance(0.12)
-            step = dice.uniform(0, 0.08) if touching else max(step, 0) / 2 + dice.about(0.15, 0.5)
-            return step + (room * dice.random() if touching or "," in (last, character) else 0)
+            touching = dice.chance(0.09)
+            step = dice.uniform(0.04, 0.1) if touching else max(step, 0) / 2 + dice.about(0.18, 0.4)
+            return step + (room * dice.random() if "," in (last, character) else 0)
         if character == HALF:
             return dice.uniform(-0.06, 0.25) + room * dice.random()
-        least = 0.12 if "1" in (last, character) or "/" in (last, character) else -0.1
+        least = 0.12 if "1" in (last, character) or "/" in (last, character) else -0.04
         return max(step, least) + room * min(dice.uniform(0, 1.7), 1)
 
     def _runs_on(self, last: str, character: str) -> bool:
@@ -174,7 +174,7 @@ class Writer:
         if self.printed:
             return Stroke(glyph)
         if character in ".:":
-            return Stroke(glyph, dice.uniform(0.8, 1.7), min(dice.uniform(0.35, 1.35), 1))
+            return Stroke(glyph, dice.uniform(0.95, 1.7), min(dice.uniform(0.45, 1.4), 1))
         if character == ",":
             return Stroke(glyph, dice.uniform(0.7, 1.1), min(dice.uniform(0.5, 1.3), 1))
         if character.isdecimal() and not glyph.filled and dice.chance(0.025):  # gone over again

@@ -20,7 +20,7 @@ from eigendigit.cli.console import notice, showing_progress
 if TYPE_CHECKING:
     from eigendigit.export.overlay import OverlayFolder
     from eigendigit.fields.field import Field
-    from eigendigit.reading.pipeline import Page
+    from eigendigit.reading.results import Page
 
 Layout = StrEnum("Layout", "page number table")
 Format = StrEnum("Format", "text jsonl csv xlsx")

@@ -27,11 +27,9 @@ def teach(
     ] = None,
 ) -> None:
     """Adapt the reader to your own handwriting and paper."""
-    from eigendigit.base.arrays import Array
-    from eigendigit.data.pictures import load_picture
-    from eigendigit.datasets.labels_file import Labelled, read_labels_file
-    from eigendigit.learning import teaching
-    from eigendigit.recognition.reader import BUNDLED, load_reader
+    from eigendigit.datasets.labels_file import read_labels_file
+    from eigendigit.reading import teaching
+    from eigendigit.recognition.storage import BUNDLED
 
     rows = read_labels_file(labels)
     check_output(output, [labels, model or BUNDLED, *(row.path for row in rows)])
@@ -40,20 +38,17 @@ def teach(
             f"{labels} has {len(rows):,} rows. Teaching takes at most {teaching.MAX_EXAMPLES:,}."
         )
 
-    def example(row: Labelled) -> tuple[Array, str]:
-        try:
-            return load_picture(row.path), row.text
-        except InputError as error:
-            raise InputError(f"{labels}, row {row.row}: {error}") from error
-
-    with showing_progress():
-        result = teaching.teach(map(example, rows), load_reader(model))
+    try:
+        with showing_progress():
+            result = teaching.teach(((row.path, row.text) for row in rows), model)
+    except teaching.ExampleError as error:
+        raise InputError(f"{labels}, row {rows[error.index].row}: {error.cause}.") from error
     result.reader.save(output)
 
     unread, doubted = ([rows[i].row for i in part] for part in (result.unread, result.doubted))
     _mention(unread, "the text is no number, or no writing was found")
     _mention(doubted, "the text does not seem to match the picture")
-    print(f"Read rightly, of {result.count:,} examples, each while it was held back:")
+    print(f"Read rightly, of those of the {result.count:,} examples that were held back:")
     print(f"  before teaching  {result.before:6.1%}\n  after teaching   {result.after:6.1%}")
     if result.after < result.before:
         print("The result is no better, so only the confidence was changed.")

@@ -10,7 +10,7 @@ from eigendigit.base.files import atomic_write
 from eigendigit.data.inputs import OVERLAY_ENDING
 from eigendigit.data.pixels import Scan
 from eigendigit.fields.field import Field, scale_box
-from eigendigit.reading.pipeline import Page
+from eigendigit.reading.results import Page
 
 _COLOURS = {"ok": (21, 128, 61), "review": (217, 104, 6), "blank": (130, 140, 155)}
 _FONT = cv2.FONT_HERSHEY_SIMPLEX

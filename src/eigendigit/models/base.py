@@ -47,8 +47,8 @@ def all_classes(*lists: Array) -> Array:
 
 
 def softmax(logits: Array) -> Array:
-    odds: Array = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
-    odds /= odds.sum(axis=1, keepdims=True)
+    odds: Array = np.exp(logits - logits.max(axis=-1, keepdims=True), dtype=np.float64)
+    odds /= odds.sum(axis=-1, keepdims=True)
     return odds
 
 

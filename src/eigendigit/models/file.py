@@ -13,7 +13,7 @@ from eigendigit.base.arrays import Array
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike, atomic_write
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KEY = "eigendigit"
 
 

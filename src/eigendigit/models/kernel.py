@@ -37,7 +37,7 @@ class Expansion:
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """Scores near 1 for a sample's class and near 0 for the others."""
+    """A kernel machine: each class's score is a weighted sum of the expansion, plus an intercept."""
 
     expansion: Expansion
     weights: Array  # (m, classes)
@@ -49,7 +49,10 @@ class Stage:
         check_shape("intercept", self.intercept, classes)
 
     def scores(self, x: Array) -> Array:
-        scores = kernel_sums(self.expansion.project(x), self.expansion.lifted, self.weights)
+        return self.scores_of_projected(self.expansion.project(x))
+
+    def scores_of_projected(self, projected: Array) -> Array:
+        scores = kernel_sums(projected, self.expansion.lifted, self.weights)
         scores += self.intercept
         return scores
 

@@ -13,7 +13,8 @@ from eigendigit.data.inputs import Input, pending_pages
 from eigendigit.data.pictures import explained, open_document
 from eigendigit.reading.batches import in_batches
 from eigendigit.reading.job import Job
-from eigendigit.reading.pipeline import Page, failed, read_batch
+from eigendigit.reading.pipeline import read_batch
+from eigendigit.reading.results import Page, failed
 
 _PAGES_A_TASK = 8
 

@@ -12,7 +12,8 @@ from eigendigit.data.pixels import Scan
 from eigendigit.fields.field import Field
 from eigendigit.fields.roster import read_roster
 from eigendigit.fields.rules import Bounds, Rule
-from eigendigit.recognition.reader import Reader, load_reader
+from eigendigit.recognition.reader import Reader
+from eigendigit.recognition.storage import load_reader
 
 LAYOUTS = ("page", "number", "table")
 
@@ -54,6 +55,9 @@ class Job:
         """Check a description and load its model."""
         file = str(Path(model).absolute()) if isinstance(model, str | os.PathLike) else None
         return cls(layout, dict(rules or {}), load_reader(model), file, render)
+
+    def rule_of(self, column: int) -> Rule | None:
+        return self.rules.get(column, self.rules.get(None))
 
     def as_dict(self) -> dict[str, Any]:
         """The JSON form."""

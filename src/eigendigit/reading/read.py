@@ -17,7 +17,8 @@ from eigendigit.fields.field import Field
 from eigendigit.fields.rules import Bounds, Rule
 from eigendigit.reading.batches import in_batches
 from eigendigit.reading.job import Job, rules_of
-from eigendigit.reading.pipeline import Page, read_batch
+from eigendigit.reading.pipeline import read_batch
+from eigendigit.reading.results import Page
 from eigendigit.recognition.reader import Reader
 
 _MOST_PROCESSES = 16  # about as many as one process can feed

@@ -1,1 +1,1 @@
-"""From the ink of one field to its text, with a confidence."""
+"""From the pictures of one field to its text, with a confidence."""

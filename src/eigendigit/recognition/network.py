@@ -91,10 +91,13 @@ class Network:
 
     def __call__(self, strips: Bytes) -> Array:
         """(strips, frames, outputs) for (strips, HEIGHT, width)."""
+        return self.outputs(self.features(strips))
+
+    def features(self, strips: Bytes) -> Array:
         x = inputs_of(strips)
         for layer in self.layers:
             x = layer(x)
-        return self.outputs(x)
+        return x
 
     def outputs(self, features: Array) -> Array:
         outputs = features.reshape(-1, features.shape[3]) @ self.weights + self.bias

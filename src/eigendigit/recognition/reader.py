@@ -1,124 +1,105 @@
-"""The reader: inks in, readings out.
+"""The reader: a line reader that answers when it is sure, and a second opinion when it is not.
 
 >>> reader = load_reader()
->>> reader.read([ink])[0].text
+>>> reader.judge(reader.recognise([grey], [ink])[0]).text
 '3.14'
 """
 
-import math
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-import numpy as np
-
-from eigendigit.base.arrays import Array
+from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
 from eigendigit.fields.rules import Rule
-from eigendigit.recognition import storage
-from eigendigit.recognition.candidates import Lattice, lattice_of
-from eigendigit.recognition.classes import DASH, NOISE, SYMBOLS
-from eigendigit.recognition.confidence import (
-    FORCED,
-    NO_NUMBER,
-    Calibration,
-    is_number,
-    objection,
-)
-from eigendigit.recognition.line import FAINTEST, MAX_WIDTH, MIN_HEIGHT
-from eigendigit.recognition.paths import SHARPNESS
-from eigendigit.recognition.result import Glyph as Glyph
-from eigendigit.recognition.result import Reading as Reading
-from eigendigit.recognition.scorer import Scorer
-from eigendigit.recognition.spelling import Spelling, spell
-from eigendigit.recognition.storage import Replay
+from eigendigit.models.kernel import Expansion, Stage
+from eigendigit.models.schema import Kinds, write_tree
+from eigendigit.recognition.blending import Calibration, Evidence, Verdict, weigh
+from eigendigit.recognition.judging import Reading, judge
+from eigendigit.recognition.looks import LineReader
+from eigendigit.recognition.network import Layer, Network
+from eigendigit.recognition.second.reader import KernelReader
+from eigendigit.recognition.second.scorer import Scorer
+from eigendigit.recognition.strips import HEIGHT, STEP
 
-BUNDLED = Path(__file__).with_name("bundled.safetensors")
-_BATCH = 64  # inks that share a matrix product
+
+class Seen(NamedTuple):
+    """The evidence on a field, its verdict with no rule, and whether that needs no more."""
+
+    evidence: Evidence
+    verdict: Verdict
+    sure: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    """Synthetic strips with their labels, which teaching must keep right."""
+
+    strips: Array  # (HEIGHT, columns): all of them side by side
+    widths: Array
+    labels: Array
+
+    def __post_init__(self) -> None:
+        whole = self.strips.shape == (HEIGHT, self.widths.sum()) and self.strips.dtype == "uint8"
+        if not whole or self.widths.shape != self.labels.shape or (self.widths % STEP).any():
+            raise InputError("its replay is torn")
 
 
 @dataclass(frozen=True, eq=False)
 class Reader:
-    """Reads the ink of fields. It never changes, so threads may share it."""
+    """Reads fields. It never changes, so threads may share it."""
 
-    scorer: Scorer
+    line: LineReader
+    second: KernelReader
     calibration: Calibration
     replay: Replay
 
-    def read(
-        self, inks: Sequence[Array], rules: Sequence[Rule | None] | None = None
-    ) -> list[Reading]:
-        """Read cleaned crops (uint8, 0 for paper), each with its own rule or None."""
-        jobs = list(zip(inks, [None] * len(inks) if rules is None else rules, strict=True))
-        readings = []
-        for start in range(0, len(jobs), _BATCH):
-            batch = jobs[start : start + _BATCH]
-            lattices = [lattice_of(_checked(ink)) for ink, _ in batch]
-            margins = iter(self.scorer.margins([lattice for lattice in lattices if lattice]))
-            readings += [
-                self._judge(lattice, next(margins), rule) if lattice else _without_line(ink)
-                for (ink, rule), lattice in zip(batch, lattices, strict=True)
-            ]
-        return readings
+    def glance(self, greys: Sequence[Bytes]) -> list[Seen]:
+        """One look at each grey crop."""
+        return [self._seen(Evidence((look,))) for look in self.line.look(greys)]
+
+    def look_closer(self, seen: Sequence[Seen]) -> list[Seen]:
+        """Another look, at the writing alone, wherever the glance is not sure."""
+        firsts = [one.evidence.looks[0] for one in seen if not one.sure]
+        pairs = zip(firsts, self.line.look([look.closer() for look in firsts]), strict=True)
+        return [one if one.sure else self._seen(Evidence(next(pairs))) for one in seen]
+
+    def consult(self, seen: Sequence[Seen], inks: Sequence[Bytes]) -> list[Seen]:
+        """The kernel reader's opinion of the cleaned ink, wherever the looks are not sure."""
+        asked = [ink for one, ink in zip(seen, inks, strict=True) if not one.sure]
+        opinions = iter(self.second.read(asked))
+        return [
+            one if one.sure else self._seen(replace(one.evidence, second=next(opinions)))
+            for one in seen
+        ]
+
+    def recognise(self, greys: Sequence[Bytes], inks: Sequence[Bytes]) -> list[Seen]:
+        """All three stages, for fields that come as a grey crop and as cleaned ink."""
+        return self.consult(self.look_closer(self.glance(greys)), inks)
+
+    def judge(self, seen: Seen, rule: Rule | None = None) -> Reading:
+        return judge(seen.evidence, seen.verdict, self.calibration, rule)
 
     def save(self, path: PathLike) -> None:
-        storage.write_reader(path, self.scorer, self.calibration, self.replay)
+        """Write all of it to a file, so that it outlives the model that it began as."""
+        write_tree(path, self, KINDS, {})
 
-    def _judge(self, lattice: Lattice, margins: Array, rule: Rule | None) -> Reading:
-        spelling = spell(lattice, margins, rule)
-        if spelling.steered > FORCED:  # show what is written, and let the rule object to it
-            spelling = spell(lattice, margins)
-        if not is_number(spelling):
-            return Reading("", 0.0, "review", NO_NUMBER)
-        digits, marks = self.calibration.chances(spelling)
-        reason = objection(spelling, lattice, rule, digits, marks)
-        glyphs = _glyphs(lattice, margins, spelling)
-        return Reading(spelling.text, digits * marks, "review" if reason else "ok", reason, glyphs)
+    def _seen(self, evidence: Evidence) -> Seen:
+        verdict = weigh(evidence, self.calibration)
+        enough = self.calibration.sure[len(evidence.looks) - 1]
+        return Seen(evidence, verdict, verdict.is_plain and verdict.odds > enough)
 
 
-def _checked(ink: Array) -> Array:
-    if not (isinstance(ink, np.ndarray) and ink.ndim == 2 and ink.dtype == np.uint8):
-        raise InputError("An ink is a two-dimensional uint8 array. For pictures, use `read`.")
-    return ink
-
-
-def _without_line(ink: Array) -> Reading:
-    """A speck is blank paper. A dash, or more ink than a number has, is for a person to see."""
-    if np.count_nonzero(ink >= FAINTEST) < MIN_HEIGHT**2:
-        return Reading("", 1.0, "blank")
-    long = ink.shape[1] > MAX_WIDTH * MIN_HEIGHT and len(ink) >= MIN_HEIGHT
-    return Reading("", 0.0, "review", f"{NO_NUMBER}, or too long" if long else NO_NUMBER)
-
-
-def _glyphs(lattice: Lattice, margins: Array, spelling: Spelling) -> tuple[Glyph, ...]:
-    odds = np.exp(SHARPNESS * margins[spelling.runs].clip(-10, 10))
-    chances = (odds / (1 + odds.sum(axis=1, keepdims=True))).tolist()
-    digits = (odds[:, :DASH] / odds[:, :DASH].sum(axis=1, keepdims=True)).tolist()
-    (across, lean, x0), (_, down, y0) = lattice.line.to_ink.tolist()
-    glyphs = []
-    for step, (left, top, right, bottom) in enumerate(lattice.boxes[spelling.runs].tolist()):
-        if (kind := spelling.kinds[step]) < NOISE:
-            shift = x0 + lean * (top + bottom) / 2
-            x, y = max(round(across * left + shift), 0), max(round(down * top + y0), 0)
-            box = x, y, x + math.ceil(across * (right - left)), y + math.ceil(down * (bottom - top))
-            glyphs.append(Glyph(SYMBOLS[kind], box, chances[step][kind], tuple(digits[step])))
-    return tuple(glyphs[: len(spelling.text)])
-
-
-def load_reader(model: PathLike | Reader | None = None) -> Reader:
-    """The bundled reader, or one that `teach` made."""
-    if model is None:
-        return _bundled()
-    if isinstance(model, Reader):
-        return model
-    if not isinstance(model, str | os.PathLike):
-        raise InputError(f"A {type(model).__name__} cannot read pages. {storage.USE_TEACH}")
-    return Reader(*storage.read_reader(model))
-
-
-@cache
-def _bundled() -> Reader:
-    return load_reader(BUNDLED)
+KINDS: Kinds = {
+    "calibration": Calibration,
+    "expansion": Expansion,
+    "kernel-reader": KernelReader,
+    "layer": Layer,
+    "line-reader": LineReader,
+    "network": Network,
+    "reader": Reader,
+    "replay": Replay,
+    "scorer": Scorer,
+    "stage": Stage,
+}

@@ -1,99 +1,77 @@
-"""A reader's file. It holds everything, so a taught reader outlives the model that it began as."""
+"""Opening a reader's file, of today's format or of the first."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
-from eigendigit.models.file import read_model_file, write_model_file
-from eigendigit.recognition.candidates import FEATURES, FEATURES_VERSION
-from eigendigit.recognition.classes import CLASSES, NOTHING
-from eigendigit.recognition.confidence import Calibration
-from eigendigit.recognition.machine import Machine
-from eigendigit.recognition.scorer import Scorer
-from eigendigit.recognition.spelling import EVIDENCE, MARK_EVIDENCE
+from eigendigit.models.file import read_model_file
+from eigendigit.models.kernel import Expansion, Stage
+from eigendigit.models.schema import build_tree, building_from
+from eigendigit.recognition.reader import KINDS, Reader
+from eigendigit.recognition.second.reader import KernelReader
+from eigendigit.recognition.second.scorer import Scorer
 
-KIND = "reader"
-USE_TEACH = (
+BUNDLED = Path(__file__).with_name("bundled.safetensors")
+
+_USE_TEACH = (
     "A classifier from `train` labels one ready-cut image. To adapt the reader to your own "
     "writing, use `eigendigit teach`."
 )
-
-# Each array's type and shape. A name stands for a length that must be the same throughout.
-_ARRAYS: dict[str, tuple[type, tuple[int | str, ...]]] = {
-    "mean": (np.float32, (FEATURES,)),
-    "projection": (np.float32, (FEATURES, "d")),
-    "rough.centres": (np.float16, ("rough", "d")),
-    "rough.weights": (np.float32, ("rough", NOTHING)),
-    "rough.bias": (np.float32, (NOTHING,)),
-    "fine.centres": (np.float16, ("fine", "d")),
-    "fine.weights": (np.float32, ("fine", NOTHING)),
-    "fine.bias": (np.float32, (NOTHING,)),
-    "calibration.digits": (np.float64, (EVIDENCE,)),
-    "calibration.marks": (np.float64, (MARK_EVIDENCE,)),
-    "replay.rows": (np.float16, ("replay", "d")),
-    "replay.labels": (np.uint8, ("replay",)),
-}
 _LARGEST = 1e5  # far above any fitted value, and too small to overflow
+_NEVER = 100.0  # log odds that no look reaches
 
 
-@dataclass(frozen=True, eq=False)
-class Replay:
-    """Projected candidates and their classes, which teaching must keep right."""
+def load_reader(model: PathLike | Reader | None = None) -> Reader:
+    """The bundled reader, or one that `teach` made."""
+    if model is None:
+        return _bundled()
+    if isinstance(model, Reader):
+        return model
+    if not isinstance(model, str | os.PathLike):
+        raise InputError(f"A {type(model).__name__} cannot read pages. {_USE_TEACH}")
+    meta, arrays = read_model_file(model)
+    if KINDS.get(meta["kind"]) is not Reader:
+        raise InputError(f"{model} is a plain classifier, which cannot read pages. {_USE_TEACH}")
+    with building_from(model):
+        for name, array in arrays.items():
+            if array.itemsize > 2 and np.abs(array).max(initial=0) > _LARGEST:
+                raise ValueError(f"{name} holds values that are far too large")
+        if meta["format_version"] == 1:
+            return with_taught_second(_bundled(), kernel_reader_of_version_1(arrays))
+        reader: Reader = build_tree(meta, KINDS, arrays)
+        return reader
 
-    rows: Array
-    labels: Array
+
+@cache
+def _bundled() -> Reader:
+    return load_reader(BUNDLED)
 
 
-def write_reader(path: PathLike, scorer: Scorer, calibration: Calibration, replay: Replay) -> None:
-    owners = {"": scorer, "rough": scorer.rough, "fine": scorer.fine}
-    owners |= {"calibration": calibration, "replay": replay}
-    arrays: dict[str, Array] = {}
-    for name, (kind, _) in _ARRAYS.items():
-        owner, _dot, part = name.rpartition(".")
-        arrays[name] = np.asarray(getattr(owners[owner], part), kind)
-    write_model_file(path, {"kind": KIND, "features": FEATURES_VERSION}, arrays)
+def kernel_reader_of_version_1(arrays: dict[str, Array]) -> KernelReader:
+    """All that such a file reads with. Its stored feature rows only served to teach it further."""
+
+    def stage(name: str) -> Stage:
+        centres = arrays[f"{name}.centres"].astype(np.float32)
+        expansion = Expansion(arrays["mean"], arrays["projection"], centres)
+        return Stage(expansion, arrays[f"{name}.weights"], arrays[f"{name}.bias"])
+
+    scorer = Scorer(stage("rough"), stage("fine"))
+    return KernelReader(scorer, arrays["calibration.digits"], arrays["calibration.marks"])
 
 
-def read_reader(path: PathLike) -> tuple[Scorer, Calibration, Replay]:
-    meta, arrays = read_model_file(path)
-    if meta["kind"] != KIND:
-        raise InputError(f"{path} is a plain classifier, which cannot read pages. {USE_TEACH}")
-    version = meta.get("features")
-    if isinstance(version, int) and version > FEATURES_VERSION:
-        raise InputError(f"{path} comes from a later eigendigit. Upgrade eigendigit to open it.")
-    fault = _fault(arrays) if version == FEATURES_VERSION else "it names no known features"
-    if fault:
-        raise InputError(f"{path} is damaged: {fault}.")
-    rough, fine = (
-        Machine(*(arrays[f"{name}.{part}"] for part in ("centres", "weights", "bias")))
-        for name in ("rough", "fine")
+def with_taught_second(reader: Reader, second: KernelReader) -> Reader:
+    """A kernel reader that knows the user's hand is always asked, and wins where both are sure."""
+    trust = replace(
+        reader.calibration,
+        second_weight=1.0,
+        floors=(0.005, 0.002),
+        strange=0.0,
+        sure=(_NEVER, _NEVER),
     )
-    return (
-        Scorer(arrays["mean"], arrays["projection"], rough, fine),
-        Calibration(arrays["calibration.digits"], arrays["calibration.marks"]),
-        Replay(arrays["replay.rows"], arrays["replay.labels"]),
-    )
-
-
-def _fault(arrays: dict[str, Array]) -> str:
-    lengths: dict[str, int] = {}
-    for name, (kind, shape) in _ARRAYS.items():
-        if name not in arrays:
-            return f"{name} is missing"
-        array = arrays[name]
-        wanted = tuple(
-            lengths.setdefault(axis, found) if isinstance(axis, str) else axis
-            for axis, found in zip(shape, array.shape, strict=False)
-        )
-        if array.ndim != len(shape) or array.shape != wanted or not array.size:
-            return f"{name} has the shape {array.shape}, which does not fit the rest"
-        if array.dtype != kind:
-            return f"{name} holds {array.dtype}, not {np.dtype(kind)}"
-        if array.itemsize > 2 and np.abs(array).max() > _LARGEST:
-            return f"{name} holds values that are far too large"
-    return (
-        "replay.labels names an unknown class" if arrays["replay.labels"].max() >= CLASSES else ""
-    )
+    return replace(reader, second=second, calibration=trust)

@@ -13,8 +13,8 @@ FRAME = 4  # columns of a strip for each output of the network
 STRETCH = 4 / 3  # widens the writing, so that narrow digits still get frames of their own
 WIDEST = 4096  # columns: a crop about 100 times as wide as it is tall
 
-_STEP = 2 * FRAME  # widths are multiples of this, so that many strips can share a batch
-_NARROWEST = 3 * _STEP
+STEP = 2 * FRAME  # widths are multiples of this, so that many strips can share a batch
+_NARROWEST = 3 * STEP
 _PAPER = np.ones((13, 17), np.uint8)  # pixels: whatever is dark and broader than this is no stroke
 _FAINTEST = 16  # of 255: lower contrast is not stretched to full, or grain would become ink
 
@@ -22,7 +22,7 @@ _FAINTEST = 16  # of 255: lower contrast is not stretched to full, or grain woul
 def strip_of(grey: Bytes) -> Bytes:
     """(HEIGHT, width) darkness of a crop with dark ink: 0 is paper, and 255 the darkest ink."""
     rows, columns = grey.shape
-    width = _STEP * round(columns * HEIGHT * STRETCH / rows / _STEP)
+    width = STEP * round(columns * HEIGHT * STRETCH / rows / STEP)
     size = min(max(width, _NARROWEST), WIDEST), HEIGHT
     small: Array = cv2.resize(grey, size, interpolation=_interpolation(rows))
     paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, _PAPER)

@@ -14,7 +14,7 @@ from eigendigit.data.inputs import natural_order
 from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Field, Rival
 from eigendigit.reading.job import Job
-from eigendigit.reading.pipeline import Page
+from eigendigit.reading.results import Page
 from eigendigit.review.records import Record, merge, place
 
 # Step n takes a store from schema version n to n + 1, which SQLite keeps as its user_version.

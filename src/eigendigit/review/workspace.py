@@ -18,10 +18,12 @@ from eigendigit.data.pixels import Scan
 from eigendigit.export.overlay import fit, to_jpeg
 from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Box, Field, scale_box
-from eigendigit.learning.teaching import clean_text, teach
+from eigendigit.learning.labels import clean_text
 from eigendigit.reading.job import Job, Rules
 from eigendigit.reading.read import read, read_pages
-from eigendigit.recognition.reader import Reader, load_reader
+from eigendigit.reading.teaching import teach
+from eigendigit.recognition.reader import Reader
+from eigendigit.recognition.storage import load_reader
 from eigendigit.review.records import to_review
 from eigendigit.review.store import MissingError, Store, StoredPage
 

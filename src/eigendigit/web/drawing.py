@@ -10,10 +10,12 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.data.pictures import load_picture
+from eigendigit.fields.alphabet import DIGITS
+from eigendigit.fields.field import Field
 from eigendigit.linalg.subspaces import squared_residuals
 from eigendigit.models.file import read_model_file
 from eigendigit.page.layouts.crop import field_ink
-from eigendigit.reading.pipeline import read_page
+from eigendigit.reading.read import read
 from eigendigit.recognition.reader import Reader
 
 BASES_FILE = Path(__file__).with_name("subspaces.safetensors")
@@ -22,19 +24,33 @@ SIDE, _INNER = 28, 20  # as in MNIST
 
 def explain_drawing(content: bytes, reader: Reader) -> dict[str, Any]:
     picture = load_picture(content)
-    reading = read_page(picture, "number", reader)[0].reading
-    digits = [glyph for glyph in reading.glyphs if glyph.text.isdigit()]
+    field = next(read(picture, "number", reader))
     return {
-        "text": reading.text,
-        "confidence": float(reading.confidence),
-        "status": reading.status,
-        "reason": reading.reason,
+        "text": field.text,
+        "confidence": field.confidence,
+        "status": field.status,
+        "reason": field.reason,
         "digits": [
-            {"text": glyph.text, "probabilities": [float(p) for p in glyph.probabilities]}
-            for glyph in digits
+            {"text": digit, "probabilities": _chances_at(place, field)}
+            for place, digit in enumerate(field.text)
+            if digit in DIGITS
         ],
-        "subspaces": _project(field_ink(picture)) if len(reading.text) == 1 else None,
+        "subspaces": _project(field_ink(picture)) if len(field.text) == 1 else None,
     }
+
+
+def _chances_at(place: int, field: Field) -> list[float]:
+    """Each digit's chance at one place, going by the rivals that are as long as the text."""
+    chances = dict.fromkeys(DIGITS, 0.0)
+    for text, chance in field.rivals:
+        if (
+            len(text) == len(field.text)
+            and text[place] != field.text[place]
+            and text[place] in DIGITS
+        ):
+            chances[text[place]] += chance
+    chances[field.text[place]] = 1 - sum(chances.values())
+    return list(chances.values())
 
 
 def standardise(ink: Array) -> Array:

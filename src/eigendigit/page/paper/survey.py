@@ -43,6 +43,7 @@ class Survey:
     white: float  # the shade of well-lit paper
     desk: Array  # a small mask of what lies around the paper
     bold: bool  # the strokes fill so much of the picture that the paper is taken as even
+    inverted: bool  # the ink was lighter than its ground
     otherwise: bool | None  # if the survey may have been misled, `inverted` for a second try
 
 
@@ -91,7 +92,7 @@ def survey(picture: Bytes, inverted: bool | None = None) -> Survey:
         otherwise = False
     elif side > BOARD_SIDE and _has_dark_middle(small, white):
         otherwise = True
-    return Survey(grey, pen * (pen > FINEST_PEN) * factor, white, desk, bold, otherwise)
+    return Survey(grey, pen * (pen > FINEST_PEN) * factor, white, desk, bold, inverted, otherwise)
 
 
 def _has_dark_middle(small: Bytes, white: float) -> bool:

@@ -7,74 +7,57 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.fields.rules import Rule
-from eigendigit.recognition.candidates import Lattice
-from eigendigit.recognition.classes import CLASSES, DASH, NOISE, NOTHING, SYMBOLS
-from eigendigit.recognition.paths import best_paths, path_scores
+from eigendigit.fields.alphabet import CLOSING, figures_of
+from eigendigit.recognition.second.candidates import Lattice
+from eigendigit.recognition.second.classes import CLASSES, DASH, NOISE, NOTHING, SYMBOLS
+from eigendigit.recognition.second.paths import best_paths, path_scores
+from eigendigit.recognition.symbols import OTHER
 
 EVIDENCE, MARK_EVIDENCE = 10, 4  # the lengths of a spelling's evidence
-UNEXPLAINED = "?"
 
-_WIDTH, _WIDTH_WITH_RULE, _REACH = 8, 24, 12.0  # of the search
-_STEER, _STEER_TO_LIST = 6.0, 3.0  # what breaking a rule costs a text
-_LETTERS = [*SYMBOLS, "", UNEXPLAINED]
+_WIDTH, _REACH = 8, 12.0  # of the search
+_LETTERS = [*SYMBOLS, "", OTHER]
 _ODDITIES = re.compile(r"^[.,]|[-.,](?=[-.,]+[0-9])|(?<=[0-9])-(?=[0-9])")
 _ODDITY = 2.0  # what each costs
 _WORD = -0.1  # several digits whose mean margin is below this are a word
-_NO_MARKS = str.maketrans("", "", "-.,")
+_STRANGE = 0.6  # with this share of its ink unlike any character, a field is no number
 
 
 @dataclass(frozen=True, eq=False)
 class Spelling:
     """The best text for a lattice."""
 
-    written: str  # with any closing marks, and UNEXPLAINED for ink that is no character
-    text: str
-    runs: list[int]  # the candidates along its path
-    kinds: list[int]  # and their classes
-    steered: float  # how much better the best text was before the rule had its say
-    strange: float  # the share of the ink that looks like no character
+    text: str  # with OTHER for ink that is no character
+    rivals: dict[str, float]  # the odds of other texts against it
+    is_number: bool
     evidence: Array  # that the digits are right
     mark_evidence: Array  # that the marks are right, if the digits are
 
 
-def digits_of(text: str) -> str:
-    return text.translate(_NO_MARKS)
-
-
-def spell(lattice: Lattice, margins: Array, rule: Rule | None = None) -> Spelling:
-    width = _WIDTH if rule is None else _WIDTH_WITH_RULE
-    totals, paths = best_paths(lattice.runs, path_scores(margins, lattice.sizes), width, _REACH)
-    steer = _STEER if rule is None or rule.allowed is None else _STEER_TO_LIST
-    options: dict[str, tuple[float, float, str, list[int]]] = {}
+def spell(lattice: Lattice, margins: Array) -> Spelling:
+    totals, paths = best_paths(lattice.runs, path_scores(margins, lattice.sizes), _WIDTH, _REACH)
+    options: dict[str, tuple[float, list[int]]] = {}
     for total, padded in zip(totals.tolist(), paths.tolist(), strict=True):
         path = padded[padded.count(-1) :]
         written = "".join([_LETTERS[step % CLASSES] for step in path])
-        text = written.rstrip("-.,")  # 12. and 100.- close a number and are no part of it
-        free = total - _ODDITY * len(_ODDITIES.findall(written))
-        score = free - steer if rule and rule.objection(text) else free
+        text, score = written.rstrip(CLOSING), total - _ODDITY * len(_ODDITIES.findall(written))
         if text not in options or score > options[text][0]:
-            options[text] = score, free, written, path
+            options[text] = score, path
     text = max(options, key=lambda text: options[text][0])
-    score, free, written, path = options[text]
+    score, path = options.pop(text)
+    rivals = {rival: math.exp(option[0] - score) for rival, option in options.items()}
 
-    digits, floor = digits_of(text), math.exp(-_REACH)
-    same, other, remarked = 0.0, floor, floor
-    if len(totals) == width and rule is None:  # a rival may lie just outside a full beam
+    figures, floor = figures_of(text), math.exp(-_REACH)
+    remarked = sum(odds for rival, odds in rivals.items() if figures_of(rival) == figures)
+    other = floor + sum(odds for rival, odds in rivals.items() if figures_of(rival) != figures)
+    if len(totals) == _WIDTH:  # a rival may lie just outside a full beam
         other += math.exp(min(totals.min() - score, 0))
-    for rival, (rival_score, *_) in options.items():
-        odds = math.exp(rival_score - score)
-        if digits_of(rival) == digits:
-            same, remarked = same + odds, remarked + odds * (rival != text)
-        else:
-            other += odds
     runs, kinds = [step // CLASSES for step in path], [step % CLASSES for step in path]
-    strange, evidence = _weigh(lattice, margins, runs, kinds, math.log(same / other))
-    steered = max(option[1] for option in options.values()) - free
-    text = text.replace(UNEXPLAINED, "").rstrip("-.,")
-    odds = -math.log(remarked)
+    strange, evidence = _weigh(lattice, margins, runs, kinds, math.log((1 + remarked) / other))
+    odds = -math.log(floor + remarked)
     marks = np.array([1, odds, min(odds, 4), _swallowed(lattice, margins, runs, kinds)])
-    return Spelling(written, text, runs, kinds, steered, strange, evidence, marks)
+    is_number = bool(figures.replace(OTHER, "")) and strange < _STRANGE
+    return Spelling(text, rivals, is_number, evidence, marks)
 
 
 def _swallowed(lattice: Lattice, margins: Array, runs: list[int], kinds: list[int]) -> float:

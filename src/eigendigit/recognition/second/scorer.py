@@ -5,30 +5,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigendigit.base.arrays import Array
-from eigendigit.recognition.candidates import Lattice
-from eigendigit.recognition.machine import Machine
-from eigendigit.recognition.paths import path_scores, shortfalls
+from eigendigit.base.arrays import Array, check_shape
+from eigendigit.models.kernel import Stage
+from eigendigit.recognition.second.candidates import FEATURES, Lattice
+from eigendigit.recognition.second.classes import NOTHING
+from eigendigit.recognition.second.paths import path_scores, shortfalls
 
 REACH = 6.0  # candidates on no path within this of the best keep the small machine's margins
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    mean: Array  # (features,)
-    projection: Array  # (features, d), onto the directions that tell the classes apart
-    rough: Machine
-    fine: Machine
+    """Two machines with one projection. A margin above 1 is a yes, and one below −1 a no."""
 
-    def project(self, features: Array) -> Array:
-        return np.asarray((features - self.mean) @ self.projection, np.float32)
+    rough: Stage
+    fine: Stage
+
+    def __post_init__(self) -> None:
+        self.rough.check(FEATURES, NOTHING)
+        self.fine.check(FEATURES, NOTHING)
+        check_shape("axes", self.fine.expansion.axes, *self.rough.expansion.axes.shape)
 
     def margins(self, lattices: Sequence[Lattice], reach: float = REACH) -> list[Array]:
         """Each lattice's margins, (candidates, classes), from two matrix products in all."""
         if not lattices:
             return []
-        x = self.project(np.concatenate([lattice.features for lattice in lattices]))
-        margins = self.rough.margins(x)
+        x = self.rough.expansion.project(np.concatenate([lattice.features for lattice in lattices]))
+        margins = self.rough.scores_of_projected(x)
         ends = np.cumsum([len(lattice.runs) for lattice in lattices]).tolist()
         views = [margins[start:end] for start, end in zip([0, *ends], ends, strict=False)]
         close = np.concatenate(
@@ -37,5 +40,5 @@ class Scorer:
                 for lattice, view in zip(lattices, views, strict=True)
             ]
         )
-        margins[close] = self.fine.margins(x[close])
+        margins[close] = self.fine.scores_of_projected(x[close])
         return views

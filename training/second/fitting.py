@@ -9,11 +9,11 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.base.threads import map_ordered, map_rows
-from eigendigit.features.kernel import kernel_features, lift_centres
+from eigendigit.features.kernel import kernel_features
 from eigendigit.linalg.solve import penalised
 from eigendigit.linalg.sums import Moments
-from eigendigit.recognition.classes import NOTHING
-from eigendigit.recognition.machine import Machine
+from eigendigit.models.kernel import Expansion, Stage
+from eigendigit.recognition.second.classes import NOTHING
 
 _STEPS = np.array([1, 0.8, 0.6, 0.4, 0.25, 0.1, 0.0])
 _MOST_ROWS = 16  # in one solve, for each centre; more are sampled and weighted
@@ -24,8 +24,10 @@ def signs_of(labels: Array) -> Array:
     return np.where(labels[:, None] == np.arange(NOTHING), np.float32(1), np.float32(-1))
 
 
-def margins_of(machine: Machine, x: Array) -> Array:
-    return np.vstack(list(map_rows(lambda rows: machine.margins(x[rows]), len(x), 8192)))
+def margins_of(machine: Stage, x: Array) -> Array:
+    return np.vstack(
+        list(map_rows(lambda rows: machine.scores_of_projected(x[rows]), len(x), 8192))
+    )
 
 
 def hard_rows(labels: Array, margins: Array, count: int, rng: np.random.Generator) -> Array:
@@ -42,29 +44,25 @@ def fit_machine(
     chosen: Array,
     ridge: float,
     rounds: int = 3,
-    correct: bool = False,
-) -> Machine:
-    """Fit to rows (n, d) with the rows `chosen` as centres, from another model's `margins`.
-
-    With `correct`, the machine is a correction to be added to the margins. It then has no bias, so
-    it fades away from its centres.
-    """
+) -> Stage:
+    """Fit to rows (n, d) with the rows `chosen` as centres, from another model's `margins`."""
     signs, rng = signs_of(labels), np.random.default_rng(0)
     centres = x[chosen].astype(np.float16)
-    lifted = lift_centres(centres.astype(np.float32), 1.0)
+    axes = np.eye(x.shape[1], dtype=np.float32)  # the rows are projected already
+    expansion = Expansion(0 * axes[0], axes, centres.astype(np.float32))
+    lifted = expansion.lifted
     penalty = ridge * kernel_features(centres, lifted)
-    base = margins if correct else np.zeros_like(signs)
 
     def solve(task: tuple[int, Array, Array]) -> Array:
         kind, rows, shares = task
         if not len(rows):
             return np.zeros(len(centres) + 1)
-        targets = (signs[rows, kind] - base[rows, kind])[:, None]
+        targets = signs[rows, kind, None]
         sums = Moments.of(kernel_features(x[rows], lifted), targets, shares, rough=True)
-        return np.append(*penalised(_about_zero(sums) if correct else sums, penalty))
+        return np.append(*penalised(sums, penalty))
 
-    def machine(solution: Array) -> Machine:
-        return Machine(centres, solution[:-1].astype(np.float32), solution[-1].astype(np.float32))
+    def machine(solution: Array) -> Stage:
+        return Stage(expansion, solution[:-1].astype(np.float32), solution[-1].astype(np.float32))
 
     solution = np.zeros((len(centres) + 1, NOTHING))
     for turn in range(rounds):
@@ -74,9 +72,9 @@ def fit_machine(
             for kind in range(NOTHING)
         ]
         aim = np.column_stack(list(map_ordered(solve, tasks)))
-        reached = base + margins_of(machine(aim), x)
+        reached = margins_of(machine(aim), x)
         step = np.ones(NOTHING)
-        if turn or correct:
+        if turn:
             change, losses = signs * (reached - margins), []
             now, move = solution[:-1].astype(np.float32), (aim - solution)[:-1].astype(np.float32)
             along, bent = (
@@ -103,10 +101,3 @@ def _inside(short: Array, signs: Array, most: int, rng: np.random.Generator) -> 
     chances = np.minimum(odds * (most / odds.sum()), 1)
     drawn = rng.random(len(rows)) < chances
     return rows[drawn], 1 / chances[drawn]
-
-
-def _about_zero(sums: Moments) -> Moments:
-    """The same sums about the origin, which leaves a solve no bias to fit."""
-    x, y = sums.x_mean, sums.y_mean
-    xx, xy = sums.xx + np.outer(sums.weight * x, x), sums.xy + np.outer(sums.weight * x, y)
-    return Moments(sums.count, sums.weight, 0 * x, 0 * y, xx, xy, sums.yy)

@@ -1,7 +1,6 @@
 """Features of every run of pieces: its shape, the ink around it, and its size and place.
 
-Stored readers depend on these features. Changing them needs a new `FEATURES_VERSION`, with the old
-one kept.
+Stored readers depend on these features.
 """
 
 from dataclasses import dataclass
@@ -11,8 +10,8 @@ import numpy as np
 from eigendigit.base.arrays import Array
 from eigendigit.base.jit import kernel
 from eigendigit.features.directions import View, direction_features
-from eigendigit.recognition.line import HEIGHT, Line, main_line
-from eigendigit.recognition.pieces import (
+from eigendigit.recognition.second.line import HEIGHT, Line, line_of
+from eigendigit.recognition.second.pieces import (
     AREA,
     BOTTOM,
     LEFT,
@@ -24,7 +23,6 @@ from eigendigit.recognition.pieces import (
     cut_pieces,
 )
 
-FEATURES_VERSION = 1
 _VIEW = View(span=4.4, aspect=0.5, upright=0.5, grid=6)
 _COLUMNS, _ROWS, _TURNS = 7, 5, 4  # of the grid on which the surrounding ink is pooled
 _MOST = 1000  # pieces
@@ -49,8 +47,8 @@ class Lattice:
 
 
 def lattice_of(ink: Array) -> Lattice | None:
-    """The candidates in an ink's main line, unless it has none or is far too long for a number."""
-    line = main_line(ink)
+    """The candidates in a line of ink, unless it has none or is far too long for a number."""
+    line = line_of(ink)
     pieces = cut_pieces(line.image) if line else None
     return _describe(line, pieces) if line and pieces and 0 < len(pieces.table) <= _MOST else None
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.base.jit import kernel
-from eigendigit.recognition.classes import CLASSES, DASH, NOISE, NOTHING
+from eigendigit.recognition.second.classes import CLASSES, NOISE, NOTHING
 
 SHARPNESS = 4.0  # turns margins into logarithms of odds
 _LEAN = 0.15  # added to every margin: in a field, ink is likelier a character than in training
@@ -103,36 +103,3 @@ def best_paths(runs: Array, scores: Array, width: int, reach: float) -> tuple[Ar
             paths[end, place] = steps[node, slot]
             node, slot = runs[steps[node, slot] // CLASSES, 0], parents[node, slot]
     return totals[count, : sizes[count]], paths
-
-
-@kernel
-def forced_path(runs: Array, scores: Array, text: Array) -> tuple[float, Array]:
-    """The best path that spells the classes in `text`, with any other marks and noise between.
-
-    Returns its score and its steps as in `best_paths`: none, if there is no such path.
-    """
-    count = runs[-1, 1]
-    totals = np.full((count + 1, len(text) + 1), _NEVER)
-    steps = np.zeros((count + 1, len(text) + 1), np.int64)
-    spent = np.zeros((count + 1, len(text) + 1), np.int64)
-    totals[0, 0] = 0
-    for i in range(len(runs)):
-        first, stop = runs[i]
-        for done in range(len(text) + 1):
-            for kind in range(CLASSES):
-                spends = int(done < len(text) and kind == text[done])
-                total = totals[first, done] + scores[i, kind]
-                for used in range(0 if kind >= DASH else 1, spends + 1):
-                    if total > totals[stop, done + used]:
-                        totals[stop, done + used] = total
-                        steps[stop, done + used], spent[stop, done + used] = (
-                            i * CLASSES + kind,
-                            used,
-                        )
-    path = np.zeros(count, np.int64)
-    node, done, place = count, len(text), count
-    while node and totals[count, len(text)] > _NEVER / 2:
-        place -= 1
-        path[place] = steps[node, done]
-        node, done = runs[path[place] // CLASSES, 0], done - spent[node, done]
-    return totals[count, len(text)], path[place:]

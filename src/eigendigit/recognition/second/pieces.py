@@ -11,7 +11,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.base.jit import kernel
-from eigendigit.recognition.line import HEIGHT
+from eigendigit.recognition.second.line import HEIGHT
 
 MAX_RUN = 8  # pieces in one character
 LEFT, TOP, RIGHT, BOTTOM, MASS, AREA, STROKE = range(7)  # the columns of `Pieces.table`

@@ -1,0 +1,48 @@
+"""Refitting the line reader's last layer on its fixed features, by reweighted least squares.
+
+Each round spreads every label over its frames, and then solves one weighted ridge problem for each
+output. A frame weighs as much as that output is unsure or wrong there.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from eigendigit.learning.ctc import align
+from eigendigit.learning.lessons import Lesson, batches_of
+from eigendigit.models.base import softmax
+from eigendigit.recognition.looks import BATCH_COLUMNS
+from eigendigit.recognition.network import EXTENT, Network
+
+_ROUNDS = 4
+_RIDGE = 30.0  # toward the old weights, in frames' worth of squared features
+_SETTLED = 1e-3  # a frame that weighs less is left out of the sums
+_ALIGNED_COLUMNS = 16 * BATCH_COLUMNS  # of strips that are aligned together
+
+
+def refit_last_layer(network: Network, lessons: Sequence[Lesson]) -> Network:
+    groups = []
+    for batch, strips in batches_of(lessons, _ALIGNED_COLUMNS):
+        step = max(BATCH_COLUMNS // strips.shape[2], 1)
+        parts = (network.features(strips[i : i + step])[:, 0] for i in range(0, len(batch), step))
+        features = np.pad(np.concatenate(list(parts)), ((0, 0), (0, 0), (0, 1)), constant_values=1)
+        groups.append((features, [lessons[i].label for i in batch]))
+    rows = np.concatenate([features.reshape(-1, features.shape[2]) for features, _ in groups])
+    whole = np.vstack([network.weights, network.bias])
+    weights = whole[:, :-EXTENT]
+    start, ridge = weights.copy(), _RIDGE * np.eye(len(weights))
+    for _ in range(_ROUNDS):
+        chances = [softmax(features @ weights) for features, _ in groups]
+        given = [align(p, labels)[1] for p, (_, labels) in zip(chances, groups, strict=True)]
+        now, aim = (
+            np.concatenate([p.reshape(-1, p.shape[2]) for p in ps]) for ps in (chances, given)
+        )
+        shares = np.maximum(2 * now * (1 - now), np.abs(aim - now) / 2).astype(np.float32)
+        for output in range(weights.shape[1]):
+            unsettled = np.flatnonzero(shares[:, output] > _SETTLED)
+            x, miss = rows[unsettled], (aim - now)[unsettled, output]
+            curvature = (x.T * shares[unsettled, output]) @ x + ridge
+            slope = x.T @ miss.astype(np.float32) - ridge @ (weights - start)[:, output]
+            weights[:, output] += np.linalg.solve(curvature, slope)
+    return replace(network, weights=whole[:-1], bias=whole[-1])

@@ -1,0 +1,134 @@
+"""Tuning the line reader's layers by gradient, in NumPy.
+
+The first layers find strokes, which are the same in every hand, so they stay as they are.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from eigendigit.base.arrays import Array, Bytes
+from eigendigit.learning.ctc import Label, align
+from eigendigit.learning.lessons import Lesson, varied
+from eigendigit.models.base import softmax
+from eigendigit.recognition.looks import like_widths
+from eigendigit.recognition.network import EXTENT, Layer, Network, inputs_of
+
+FIXED_LAYERS = 3
+_BATCH_COLUMNS = 720  # of strips of one width: about ten
+_STEP_COLUMNS = 1400  # of strips for each step, so that one takes in a few widths
+_REPLAYED = 0.25  # columns of the replay, for each of the lessons
+_RATE = 0.012  # of a step, as a share of the size of its output's weights
+_WARM_UP = 0.08  # share of the run
+_MOMENTUM, _MEMORY = 0.9, 0.98  # Adam's two decays
+_WORST = 8.0  # a label with a greater loss pulls less, as it may be wrong
+_KEEP_EXTENT = 0.04, 1.0, 1.0  # pulls toward the old outputs for where the writing is
+
+
+def tune(
+    network: Network, lessons: Sequence[Lesson], replay: Sequence[Lesson], columns: int, seed: int
+) -> Network:
+    """The network after Adam has gone through `columns` of varied lessons, and some replay."""
+    rng = np.random.default_rng(seed)
+    parts = [part.astype(np.float32) for part in tunable_parts(network)]
+    sizes = [np.sqrt(np.square(w).reshape(-1, w.shape[-1]).mean(axis=0)) for w in parts[::2]]
+    rates = [_RATE * size for size in sizes for _ in ("weights", "bias")]
+    means, squares = ([np.zeros_like(part) for part in parts] for _ in range(2))
+    tuned = with_parts(network, parts)  # its arrays are `parts`, which change in place
+    new, old = _endless(lessons, rng), _endless(replay, rng)
+    done = replayed = step = 0
+    while done < columns:
+        slopes, stop, step = [np.zeros_like(part) for part in parts], done + _STEP_COLUMNS, step + 1
+        while done < stop:
+            is_old = replayed < _REPLAYED * done
+            batch = next(old if is_old else new)
+            strips = np.array([varied(lesson.strip, rng) for lesson in batch])
+            found = gradient(tuned, strips, [lesson.label for lesson in batch], network, is_old)
+            for total, slope in zip(slopes, found, strict=True):
+                total += slope
+            replayed += is_old * strips.shape[0] * strips.shape[2]
+            done += (not is_old) * strips.shape[0] * strips.shape[2]
+        pace = min(done / columns / _WARM_UP, max(1 - done / columns, 0) + _STEP_COLUMNS / columns)
+        pace *= (1 - _MEMORY**step) ** 0.5 / (1 - _MOMENTUM**step)
+        for part, slope, mean, square, rate in zip(
+            parts, slopes, means, squares, rates, strict=True
+        ):
+            mean += (1 - _MOMENTUM) * (slope - mean)
+            square += (1 - _MEMORY) * (slope * slope - square)
+            part -= mean * (pace * rate) / np.sqrt(square + np.float32(1e-8))
+    return tuned
+
+
+def averaged(networks: Sequence[Network]) -> Network:
+    """The mean of networks that were tuned from one. It has learnt what each of them has."""
+    parts = zip(*map(tunable_parts, networks), strict=True)
+    return with_parts(networks[0], [np.mean(each, axis=0) for each in parts])
+
+
+def tunable_parts(network: Network) -> list[Array]:
+    """Weights and bias, in turn, of each layer that is tuned."""
+    layers: list[Layer | Network] = [*network.layers[FIXED_LAYERS:], network]
+    return [part for layer in layers for part in (layer.weights, layer.bias)]
+
+
+def with_parts(network: Network, parts: list[Array]) -> Network:
+    pairs = zip(network.layers[FIXED_LAYERS:], parts[::2], parts[1::2], strict=False)
+    tuned = (replace(layer, weights=weights, bias=bias) for layer, weights, bias in pairs)
+    return Network((*network.layers[:FIXED_LAYERS], *tuned), *parts[-2:])
+
+
+def gradient(
+    network: Network, strips: Bytes, labels: list[Label], base: Network, keep_extent: bool
+) -> list[Array]:
+    """The slope of the labels' loss in each of the `tunable_parts`, by back-propagation.
+
+    Labels do not say where the writing is. With `keep_extent`, `base` says so.
+    """
+    x, trail = inputs_of(strips), []
+    for layer in network.layers[:FIXED_LAYERS]:
+        x = layer(x)
+    shared = x
+    for layer in network.layers[FIXED_LAYERS:]:
+        gathered = layer.gather(x)
+        y = layer.respond(gathered)
+        trail.append((layer, x.shape, gathered, y))
+        x = y + x if layer.residual else y
+    outputs = network.outputs(x)
+    chances, back = softmax(outputs[..., :-EXTENT]), np.zeros_like(outputs)
+    losses, given = align(chances, labels)
+    back[..., :-EXTENT] = (chances - given) * (_WORST / np.maximum(losses, _WORST))[:, None, None]
+    if keep_extent:
+        for layer in base.layers[FIXED_LAYERS:]:
+            shared = layer(shared)
+        back[..., -EXTENT:] = (outputs - base.outputs(shared))[..., -EXTENT:] * _KEEP_EXTENT
+
+    flat = back.reshape(-1, back.shape[2])
+    slopes = [flat.sum(axis=0), x.reshape(len(flat), -1).T @ flat]
+    back = (flat @ network.weights.T).reshape(x.shape)
+    for layer, shape, gathered, y in reversed(trail):
+        flat = (back * (y > 0)).reshape(-1, y.shape[3])
+        weights = gathered.reshape(len(flat), -1).T @ flat
+        slopes += [flat.sum(axis=0), weights.reshape(layer.weights.shape)]
+        if layer is not trail[0][0]:
+            scattered = _scatter(layer, flat, shape)
+            back = scattered + back if layer.residual else scattered
+    return slopes[::-1]
+
+
+def _scatter(layer: Layer, back: Array, shape: tuple[int, ...]) -> Array:
+    """The slope in a layer's input, from that in its products: the transpose of gathering."""
+    padded = layer.padded(np.zeros(shape, np.float32))
+    windows = layer.windows(padded)
+    for row, column in np.ndindex(layer.weights.shape[:2]):
+        part = windows[:, :, :, row, column]
+        part += (back @ layer.weights[row, column].T).reshape(part.shape)
+    down, across = layer.padding
+    return padded[:, down : down + shape[1], across : across + shape[2]]
+
+
+def _endless(lessons: Sequence[Lesson], rng: np.random.Generator) -> Iterator[list[Lesson]]:
+    while True:
+        mixed = [lessons[i] for i in rng.permutation(len(lessons))]
+        batches = list(like_widths([lesson.strip for lesson in mixed], _BATCH_COLUMNS))
+        yield from ([mixed[i] for i in batches[at]] for at in rng.permutation(len(batches)))

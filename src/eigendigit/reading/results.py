@@ -1,0 +1,64 @@
+"""What a reading gives to users: a page's fields, in its own pixels and in words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from eigendigit.data.inputs import Pending
+from eigendigit.data.pixels import Scan
+from eigendigit.fields.doubts import Doubt
+from eigendigit.fields.field import Field, Rival, Status, scale_box
+from eigendigit.reading.checking import Found
+
+_DOUBTED = 0.7  # the most confidence that is shown for a field with a doubt that is not in its ink
+_IN_THE_CHANCE = frozenset({Doubt.DIGIT, Doubt.MARK, Doubt.STEERED})
+_RIVALS, _LEAST_RIVAL = 3, 0.001  # how many are kept, and from what chance
+_PLACES = 4  # decimals
+
+
+@dataclass(frozen=True)
+class Page:
+    """A page that has been read. It has at least one field; if it failed, just that error."""
+
+    fields: list[Field]
+    count_in_file: int
+    size: tuple[int, int] = (0, 0)
+    turns: int = 0  # quarter turns, anticlockwise, that made its writing upright
+    rendered: Mapping[str, bytes] | None = None  # what the job's `render` made
+
+    @property
+    def file(self) -> str:
+        return self.fields[0].file
+
+    @property
+    def number(self) -> int:
+        return self.fields[0].page
+
+    @property
+    def error(self) -> str:
+        return self.fields[0].reason if self.fields[0].status == "error" else ""
+
+
+def failed(file: str, number: int, count_in_file: int, reason: str) -> Page:
+    return Page([Field(file, number, None, 1, 1, "", 0.0, "error", reason, None)], count_in_file)
+
+
+def field_of(found: Found, page: Pending, scan: Scan) -> Field:
+    reading = found.reading
+    status: Status = "review" if reading.doubts else "ok" if reading.text else "blank"
+    sentences = (reading.objection if d is Doubt.RULE else d.sentence for d in reading.doubts)
+    most = 1 if _IN_THE_CHANCE.issuperset(reading.doubts) else _DOUBTED
+    rivals = (rival for rival in reading.rivals[:_RIVALS] if rival.confidence >= _LEAST_RIVAL)
+    return Field(
+        page.file,
+        page.number,
+        found.table,
+        found.row,
+        found.column,
+        reading.text,
+        round(min(reading.chance, most), _PLACES),
+        status,
+        "; ".join(sentences),
+        scale_box(found.box, scan.picture.shape[1::-1], scan.size),
+        reading.doubts,
+        tuple(Rival(text, round(chance, _PLACES)) for text, chance in rivals),
+    )

@@ -1,0 +1,147 @@
+"""Weighing the opinions on one field against each other, and against its rule.
+
+A text's score is a weighted sum of the logarithms of its chances. Each chance has a floor, so that
+no opinion has a veto. A logistic regression then turns the best text's odds into its chance of
+being right.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from eigendigit.base.arrays import Array, check_amount, check_shape
+from eigendigit.fields.alphabet import COMMA, POINT, figures_of
+from eigendigit.fields.rules import Rule
+from eigendigit.recognition.decoding import UNLIKELY, Chances, search
+from eigendigit.recognition.logistic import logistic
+from eigendigit.recognition.looks import Look
+from eigendigit.recognition.second.classes import SYMBOLS
+from eigendigit.recognition.symbols import NO_FIGURES
+
+CLUES = 7  # the length of a verdict's clues
+
+# What breaking a rule costs a text, in log odds. A list is more often incomplete than a pattern.
+_STEER, _STEER_TO_LIST = 6.0, 3.0
+_STEER_MARK = 0.2  # times its chance, for a point that the rule wants as a comma, or the reverse
+_LEGIBLE = 24  # pixels: taller writing is no easier to read
+_SECOND_KNOWS, _STRANGE = frozenset(SYMBOLS + NO_FIGURES), frozenset(NO_FIGURES)
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """The few numbers that say how far to trust each opinion.
+
+    Attributes:
+        second_weight: Of the kernel reader's opinion, where the line reader's looks share 1.
+        floors: The least chance that the line reader, and the kernel reader, can give a text.
+        strange: The chance that the kernel reader is taken to give any text with a word in it.
+        sure: The log odds beyond which the first look, and both looks, need no other opinion.
+        weights: Of the logistic regression on a verdict's clues.
+    """
+
+    second_weight: float
+    floors: tuple[float, float]
+    strange: float
+    sure: tuple[float, float]
+    weights: Array
+
+    def __post_init__(self) -> None:
+        (line, second), (first, both) = self.floors, self.sure
+        for amount in (self.second_weight, line - 1e-9, second - 1e-9, self.strange, first, both):
+            check_amount("a calibration's number", amount)
+        check_shape("weights", self.weights, CLUES)
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """All that was seen of one field: one or two looks, and perhaps the kernel reader's opinion."""
+
+    looks: tuple[Look, ...]
+    second: Chances = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """The texts that some evidence supports, the best first. They may hold NO_FIGURES."""
+
+    shares: Chances  # they add up to 1
+    odds: float  # the best text's, as a logarithm
+    steered: float  # how much better the best text of all was, before the rule had its say
+    twin: float  # the share of the best text's chance that has its points and commas otherwise
+    look: Look
+
+    @property
+    def text(self) -> str:
+        return next(iter(self.shares))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the best text has figures, and nothing strange."""
+        return bool(figures_of(self.text)) and _STRANGE.isdisjoint(self.text)
+
+    def clues(self) -> Array:
+        """What bears on whether the best text is right."""
+        figures = len(figures_of(self.text))
+        odds = self.odds, min(self.odds, 3)
+        writing = math.log(max(figures, 1)), float(figures < len(self.text))
+        picture = math.log(self.look.sharpness + 0.1), math.log(min(self.look.height / _LEGIBLE, 1))
+        return np.array([1, *odds, *writing, *picture])
+
+    def chance(self, calibration: Calibration) -> float:
+        return logistic(float(calibration.weights @ self.clues()))
+
+
+def weigh(evidence: Evidence, calibration: Calibration, rule: Rule | None = None) -> Verdict:
+    """The verdict on some evidence. With a rule, the looks are searched for texts that keep it.
+
+    A point and a comma count as one mark here, and the likelier of the two is written.
+    """
+    opinions = [look.texts for look in evidence.looks]
+    if rule:
+        fitting = (search(look.frames, rule.automaton) for look in evidence.looks)
+        opinions = [found | free for found, free in zip(fitting, opinions, strict=True)]
+    spellings: dict[str, Chances] = {}
+    *looks, second = (_merged(opinion, spellings) for opinion in (*opinions, evidence.second))
+    steer = _STEER_TO_LIST if rule and rule.allowed else _STEER
+
+    def keeps(text: str) -> bool:
+        return not rule or rule.automaton.matches(text)
+
+    free, scores = {}, {}
+    for key, ways in spellings.items():
+        text = max(ways, key=lambda way, ways=ways: ways[way] * (1 if keeps(way) else _STEER_MARK))  # type: ignore[misc]
+        score = sum(math.log(look.get(key, 0) + calibration.floors[0]) for look in looks)
+        free[text] = score / len(looks) + _second_score(key, second, calibration)
+        scores[text] = free[text] - (0 if keeps(text) else steer)
+    best, *rivals = ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+    against = UNLIKELY + sum(math.exp(scores[text] - scores[best]) for text in rivals)
+    ways = spellings[best.replace(COMMA, POINT)]
+    return Verdict(
+        {text: math.exp(scores[text] - scores[best]) / (1 + against) for text in ranked},
+        -math.log(against),
+        max(free.values()) - free[best],
+        1 - ways[best] / sum(ways.values()),
+        evidence.looks[0],
+    )
+
+
+def _merged(opinion: Chances, spellings: dict[str, Chances]) -> Chances:
+    """An opinion with commas as points. The ways that each text was written join `spellings`."""
+    merged: Chances = {}
+    for text, chance in opinion.items():
+        key = text.replace(COMMA, POINT)
+        merged[key] = merged.get(key, 0) + chance
+        ways = spellings.setdefault(key, {})
+        ways[text] = ways.get(text, UNLIKELY) + chance
+    return merged
+
+
+def _second_score(text: str, second: Chances, calibration: Calibration) -> float:
+    """The kernel reader's say. It abstains on a text with characters that it does not know."""
+    if not second:
+        return 0
+    chance = second.get(text, 0) if _SECOND_KNOWS.issuperset(text) else max(second.values())
+    if not _STRANGE.isdisjoint(text):
+        chance = max(chance, calibration.strange)
+    return calibration.second_weight * math.log(chance + calibration.floors[1])

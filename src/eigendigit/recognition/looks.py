@@ -1,0 +1,109 @@
+"""The line reader: what its network makes of a grey crop."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from eigendigit.base.arrays import Array, Bytes
+from eigendigit.base.errors import InputError
+from eigendigit.fields.alphabet import ALPHABET
+from eigendigit.fields.field import Box
+from eigendigit.models.base import softmax
+from eigendigit.recognition.decoding import Chances, Frame, frames_of, search
+from eigendigit.recognition.network import EXTENT, Network
+from eigendigit.recognition.strips import strip_of
+from eigendigit.recognition.symbols import NO_FIGURES
+
+BATCH_COLUMNS = 640  # of strips that share a product: more would leave the processor's cache
+_ROOM_ABOVE, _ROOM_BESIDE = 0.2, 0.55  # heights of the writing, around it in a closer look
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    """One pass of the network over one crop."""
+
+    grey: Bytes
+    strip: Bytes
+    chances: Array  # (frames, blank and symbols)
+    frames: list[Frame]
+    extent: Array  # (frames, EXTENT)
+
+    @cached_property
+    def texts(self) -> Chances:
+        return search(self.frames)
+
+    @cached_property
+    def box(self) -> Box:
+        """Where the writing is in `grey`. All of it, if there seems to be none."""
+        rows, columns = self.grey.shape
+        inside = [(at, *row[1:]) for at, row in enumerate(self.extent.tolist()) if row[0] > 0]
+        if not inside:
+            return 0, 0, columns, rows
+        at, tops, bottoms = zip(*inside, strict=True)
+        step = columns / len(self.frames)
+        top = min(max(round(rows * sum(tops) / len(at)), 0), rows - 1)
+        bottom = min(max(round(rows * sum(bottoms) / len(at)), top + 1), rows)
+        left = int(at[0] * step)
+        return left, top, max(round((at[-1] + 1) * step), left + 1), bottom
+
+    @property
+    def height(self) -> int:
+        """Of the writing, in pixels."""
+        return self.box[3] - self.box[1]
+
+    @property
+    def sharpness(self) -> float:
+        """How steeply the darkness changes, as a share of itself: about 1 for a crisp fine pen."""
+        strip = self.strip
+        return cv2.norm(strip[:, 1:], strip[:, :-1]) / (cv2.norm(strip) + 1)
+
+    def closer(self) -> Bytes:
+        """The writing with a little room around it, which the network sees larger."""
+        left, top, right, bottom = self.box
+        above, beside = round(_ROOM_ABOVE * self.height), round(_ROOM_BESIDE * self.height)
+        rows = slice(max(top - above, 0), bottom + above)
+        return self.grey[rows, max(left - beside, 0) : right + beside]
+
+    def spelt(self) -> Iterator[tuple[str, float]]:
+        """The symbols along the likeliest path, each with its x in pixels."""
+        last, step = "", self.grey.shape[1] / len(self.frames)
+        for at, (blank, symbols) in enumerate(self.frames):
+            symbol = max([("", blank), *symbols], key=lambda pair: pair[1])[0]
+            if symbol and symbol != last:
+                yield symbol, (at + 0.5) * step
+            last = symbol
+
+
+@dataclass(frozen=True, eq=False)
+class LineReader:
+    symbols: str  # its alphabet, in the order of the network's outputs after the blank
+    network: Network
+
+    def __post_init__(self) -> None:
+        if not set(self.symbols) <= set(ALPHABET + NO_FIGURES):
+            raise InputError("its alphabet has unknown characters")
+        self.network.check(len(self.symbols))
+
+    def look(self, greys: Sequence[Bytes]) -> list[Look]:
+        """Look at crops with dark ink. Those of one width go through the network together."""
+        strips, looks = [strip_of(grey) for grey in greys], {}
+        for batch in like_widths(strips, BATCH_COLUMNS):
+            outputs = self.network(np.array([strips[i] for i in batch]))
+            chances = softmax(outputs[..., :-EXTENT])
+            for i, own, extent in zip(batch, chances, outputs[..., -EXTENT:], strict=True):
+                looks[i] = Look(greys[i], strips[i], own, frames_of(own, self.symbols), extent)
+        return [looks[i] for i in range(len(strips))]
+
+
+def like_widths(strips: Sequence[Bytes], columns: int) -> Iterator[list[int]]:
+    """The strips' indices, in batches of one width and of about this many columns in all."""
+    by_width = defaultdict(list)
+    for i, strip in enumerate(strips):
+        by_width[strip.shape[1]].append(i)
+    for width, indices in by_width.items():
+        step = max(columns // width, 1)
+        yield from (indices[start : start + step] for start in range(0, len(indices), step))

@@ -1,0 +1,1 @@
+"""The second opinion: cut cleaned ink into pieces, and score their runs with kernel machines."""
