@@ -57,6 +57,18 @@ def test_overlays_never_replace_each_other_or_an_input(tmp_path):
     assert (np.maximum(red, green) - blue > 40).sum() > 500  # a green or orange box
 
 
+def test_debug_draws_each_stage_of_each_page_beside_its_inputs(tmp_path):
+    files = [tmp_path / "a.png", tmp_path / "a.1-paper.overlay.jpg"]
+    for file in files:
+        zip_code().save(file)
+    before = files[1].read_bytes()
+    files += [save_pages(tmp_path / "b.tif", [zip_code()] * 2), tmp_path / "missing.png"]
+    assert run(*files, "--debug", tmp_path, "--overlay", tmp_path).stdout == run(*files).stdout
+    made = {path.name.removesuffix(".overlay.jpg") for path in tmp_path.glob("*.overlay.jpg")}
+    assert {"a", "a-2.1-paper", "a-2.8-crops", "b.page2", "b.page2.4-ruling"} <= made
+    assert files[1].read_bytes() == before
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

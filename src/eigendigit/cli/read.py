@@ -6,7 +6,9 @@ import sys
 from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,6 +22,7 @@ from eigendigit.cli.console import notice, showing_progress
 if TYPE_CHECKING:
     from eigendigit.export.overlay import OverlayFolder
     from eigendigit.fields.field import Field
+    from eigendigit.reading.job import Render
     from eigendigit.reading.results import Page
 
 Layout = StrEnum("Layout", "page number table")
@@ -51,6 +54,9 @@ def read(
     overlay: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Draw what was found on each page.")
     ] = None,
+    debug: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Draw each stage of finding the numbers.")
+    ] = None,
     model: Annotated[Path | None, typer.Option(help="A model that `teach` wrote.")] = None,
     pattern: Annotated[
         list[str] | None,
@@ -79,7 +85,6 @@ def read(
 
     from eigendigit.cli.compiling import announce_compiling
     from eigendigit.data.inputs import find_inputs
-    from eigendigit.export.overlay import OverlayFolder, draw_overlay
     from eigendigit.fields.rule_options import parse_rules
     from eigendigit.reading.job import Job
     from eigendigit.reading.read import processes_for, read_pages
@@ -91,18 +96,39 @@ def read(
     used += [Path(source) for _, source in inputs if isinstance(source, str | Path)]
     if output:
         check_output(output, used)
-    job = Job.of(layout.value, rules, model, draw_overlay if overlay else None)
-    batch = _Batch(len(inputs), OverlayFolder(overlay, used) if overlay else None)
-    pages = read_pages(inputs, job, processes_for(inputs), scheduler)
+    job = Job.of(layout.value, rules, model)
+    render, folders = _drawing(overlay, debug, job.layout, used)
+    batch = _Batch(len(inputs), folders)
+    pages = read_pages(inputs, replace(job, render=render), processes_for(inputs), scheduler)
     with closing(batch.follow(pages)) as fields, batch.catching_stops():
         _write(fields, output, chosen, layout.value, stack, batch)
     batch.conclude(output)
 
 
+def _drawing(
+    overlay: Path | None, debug: Path | None, layout: str, inputs: list[Path]
+) -> "tuple[Render | None, list[OverlayFolder]]":
+    """What the job must make of each page for these two options, and where that is saved."""
+    from eigendigit.export.overlay import OverlayFolder, draw_overlay, overlay_images
+    from eigendigit.reading.job import render_all
+
+    renders: list[Render] = []
+    folders = []
+    if overlay:
+        renders.append(draw_overlay)
+        folders.append(OverlayFolder(overlay, inputs, overlay_images))
+    if debug:
+        from eigendigit.export.debug import keep_picture, stage_images
+
+        renders.append(keep_picture)
+        folders.append(OverlayFolder(debug, inputs, partial(stage_images, layout=layout)))
+    return partial(render_all, renders) if renders else None, folders
+
+
 class _Batch:
     """Follows a run of pages, and ends it early but cleanly, so that what is read gets written."""
 
-    def __init__(self, files: int, overlays: "OverlayFolder | None") -> None:
+    def __init__(self, files: int, overlays: "list[OverlayFolder]") -> None:
         self.files, self.overlays = files, overlays
         self.pages = 0
         self.statuses: Counter[str] = Counter()
@@ -137,8 +163,8 @@ class _Batch:
                     files_begun += page.number == 1
                     self._count(page, files_begun - 1 + page.number / page.count_in_file)
                     yield page.fields
-                    if self.overlays:
-                        self.overlays.save(page)
+                    for folder in self.overlays:
+                        folder.save(page)
                     if self.signal:
                         return
             except (InputError, OSError) as error:

@@ -1,5 +1,6 @@
 """Pictures of a page as it was read: plain, or with each field's box and text drawn on it."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path, PurePath
 
 import cv2
@@ -58,23 +59,33 @@ def draw_overlay(scan: Scan, fields: list[Field]) -> dict[str, bytes]:
     return {"overlay": to_jpeg(canvas)}
 
 
-class OverlayFolder:
-    """Saves each page's overlay under a name that no other page of the run, and no input, has."""
+def overlay_images(page: Page) -> dict[str, bytes]:
+    return {"": page.rendered["overlay"]} if page.rendered else {}
 
-    def __init__(self, folder: Path, inputs: list[Path]) -> None:
+
+class OverlayFolder:
+    """Saves each page's drawings under names that no other page of the run, and no input, has.
+
+    `drawings` gives a page's JPEG files, each under a label for its name, which may be empty.
+    """
+
+    def __init__(
+        self, folder: Path, inputs: list[Path], drawings: Callable[[Page], Mapping[str, bytes]]
+    ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self._folder = folder
+        self._folder, self._drawings = folder, drawings
         self._taken = {path.resolve().name.casefold() for path in inputs}
 
     def save(self, page: Page) -> None:
-        if page.rendered is None:
-            return
         stem = PurePath(page.file).stem.encode()[:200].decode(errors="ignore")
         stem += f".page{page.number}" if page.count_in_file > 1 else ""
-        name, copy = stem + OVERLAY_ENDING, 1
-        while name.casefold() in self._taken:
+        drawings = self._drawings(page)
+        endings = [f".{label}" * bool(label) + OVERLAY_ENDING for label in drawings]
+        name, copy = stem, 1
+        while any((name + ending).casefold() in self._taken for ending in endings):
             copy += 1
-            name = f"{stem}-{copy}{OVERLAY_ENDING}"
-        self._taken.add(name.casefold())
-        with atomic_write(self._folder / name) as scratch:
-            scratch.write_bytes(page.rendered["overlay"])
+            name = f"{stem}-{copy}"
+        for ending, content in zip(endings, drawings.values(), strict=True):
+            self._taken.add((name + ending).casefold())
+            with atomic_write(self._folder / (name + ending)) as scratch:
+                scratch.write_bytes(content)

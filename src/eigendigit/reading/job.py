@@ -100,3 +100,7 @@ def rules_of(
             raise InputError("`columns` maps column numbers, counted from 1, to `Rule` objects.")
         rules[column] = rule
     return rules
+
+
+def render_all(renders: Iterable[Render], scan: Scan, fields: list[Field]) -> dict[str, bytes]:
+    return {name: image for render in renders for name, image in render(scan, fields).items()}
