@@ -3,7 +3,7 @@ import json
 import eigendigit as ed
 from eigendigit.fields.rule_options import parse_rules
 from eigendigit.reading.job import Job, rules_of
-from eigendigit.recognition.reader import BUNDLED
+from eigendigit.recognition.storage import BUNDLED
 
 
 def test_typed_and_programmed_rules_make_the_same_job():
