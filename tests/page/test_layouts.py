@@ -9,14 +9,15 @@ from hypothesis import strategies as st
 
 from benchmarks.synthetic_pages import mnist_hand, page_of_numbers, photograph, table_of_numbers
 from eigendigit.base.errors import InputError
+from eigendigit.data.inputs import Input, pending_pages
 from eigendigit.data.pictures import load_picture
 from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.rules import Rule
 from eigendigit.page.layouts.table import table_places
 from eigendigit.page.paper.survey import survey
 from eigendigit.page.writing import PAGE, find_writing
-from eigendigit.reading.pipeline import LAYOUTS, read_page
-from eigendigit.recognition.storage import load_reader
+from eigendigit.reading.job import LAYOUTS, Job
+from eigendigit.reading.pipeline import read_batch
 from tests.page.drawing import box, grid, line, paper, pieces, write
 
 LINES = [["2035", "47"], ["-0.4", "352"], ["7", "540"]]
@@ -24,14 +25,21 @@ CELLS = [["23", "", "7"], ["5", "40", "32"], ["", "74", "2"]]
 CALM = {"turns": 0, "shadow": 0, "inverted": False, "pen": "blue", "desk": "none", "size": 36}
 
 
+def read_page(picture, layout="page", rules=None):
+    job = Job.of(layout, rules)
+    (page,) = read_batch(list(pending_pages(Input("picture", picture))), job)
+    assert not page.error
+    return page
+
+
 def read(picture, layout="page", rules=None):
-    return read_page(picture, layout, load_reader(), rules)
+    return read_page(picture, layout, rules).fields
 
 
 def texts(found):
     rows = {}
     for field in found:
-        rows.setdefault((field.table, field.row), []).append(field.reading.text)
+        rows.setdefault((field.table, field.row), []).append(field.text)
     return list(rows.values())
 
 
@@ -58,17 +66,18 @@ def table(picture=None, left=40, top=40):
 
 @pytest.mark.parametrize("turns", range(4))
 def test_lines_are_read_in_order_whichever_way_up(turns):
-    found = read(np.rot90(page(), turns))
+    result = read_page(np.rot90(page(), turns))
+    found = result.fields
     assert texts(found) == LINES
-    assert {field.turns for field in found} == {-turns % 4}
+    assert result.turns == -turns % 4
     marker = np.zeros((400, 560))
     marker[80, 120] = 1
     assert holds(found[0], np.argwhere(np.rot90(marker, turns))[0, ::-1])
 
 
 def test_digits_that_read_either_way_up_stay_as_given():
-    (field,) = read(write(paper(200, 400), "1001", 100, 80))
-    assert (field.reading.text, field.turns) == ("1001", 0)
+    result = read_page(write(paper(200, 400), "1001", 100, 80))
+    assert (texts(result.fields), result.turns) == ([["1001"]], 0)
 
 
 @pytest.mark.parametrize("gap", [0.15, 0.5, 1.0, 1.4])
@@ -92,7 +101,7 @@ def test_digits_that_join_two_lines_are_parted_and_flagged():
         line(write(write(paper(220, 300), "275", 60, 50), "340", 52, 102), 103, 90, 103, 102)
     )
     assert texts(found) == [["275"], ["340"]]
-    assert all(Doubt.SHARED.sentence in field.reading.reason for field in found)
+    assert all(Doubt.SHARED in field.doubts for field in found)
 
 
 def test_a_minus_sign_may_stand_apart():
@@ -107,7 +116,7 @@ def test_faint_pencil_is_found_beside_black_ink():
 
 def test_writing_too_small_to_read_is_not_blank():
     (field,) = read(cv2.resize(page(), None, fx=0.11, fy=0.11, interpolation=cv2.INTER_AREA))
-    assert (field.reading.status, field.reading.reason) == ("review", Doubt.TINY.sentence)
+    assert (field.status, field.doubts) == ("review", (Doubt.TINY,))
 
 
 def test_a_photo_on_a_white_page_is_read_and_boxed_in_the_page():
@@ -141,29 +150,30 @@ def row_with_hole():
 
 
 @pytest.mark.parametrize(
-    ("picture", "layout", "reason"),
+    ("picture", "layout", "doubt"),
     [
-        (write(paper(600, 400), "2735", 276, 240), "page", Doubt.CUT.sentence),
+        (write(paper(600, 400), "2735", 276, 240), "page", Doubt.CUT),
         (
             line(write(paper(150, 400), "2735", 80, 40), 55, 61, 240, 58),
             "page",
-            Doubt.STRUCK.sentence,
+            Doubt.STRUCK,
         ),
-        (write(write(paper(150, 400), "27", 80, 40), "35", 177, 40), "page", Doubt.GAP.sentence),
-        (row_with_hole(), "number", Doubt.GAP.sentence),
-        (write(write(paper(220, 300), "27", 80, 50), "35", 80, 130), "number", Doubt.MORE.sentence),
+        (write(write(paper(150, 400), "27", 80, 40), "35", 177, 40), "page", Doubt.GAP),
+        (row_with_hole(), "number", Doubt.GAP),
+        (write(write(paper(220, 300), "27", 80, 50), "35", 80, 130), "number", Doubt.MORE),
         (
             write(write(paper(150, 400), "27", 80, 40), "3", 150, 40, shade=195),
             "page",
-            Doubt.FAINT.sentence,
+            Doubt.FAINT,
         ),
-        (page(), "table", Doubt.NO_TABLE.sentence),
+        (page(), "table", Doubt.NO_TABLE),
     ],
 )
-def test_doubtful_geometry_is_never_ok(picture, layout, reason):
+def test_doubtful_geometry_is_never_ok(picture, layout, doubt):
     for field in read(picture, layout):
-        assert field.reading.status == "review"
-        assert reason in field.reading.reason
+        assert field.status == "review"
+        assert doubt in field.doubts
+        assert doubt.sentence in field.reason
 
 
 @pytest.mark.parametrize("turns", range(4))
@@ -174,7 +184,7 @@ def test_every_cell_of_a_table_is_a_field(turns):
         (1, 1, 3),
         (1, 2, 1),
     ]
-    assert [field.reading.status == "blank" for field in found[:3]] == [False, True, False]
+    assert [field.status == "blank" for field in found[:3]] == [False, True, False]
 
 
 def test_several_tables_are_numbered_in_reading_order():
@@ -208,7 +218,7 @@ def test_writing_runs_on_through_a_merged_cell():
 
 def test_a_slash_in_a_cell_is_not_an_ok_one():
     field = read(line(table(), 175, 98, 220, 55), "table")[1]
-    assert field.reading.status == "review"
+    assert field.status == "review"
 
 
 def test_a_score_sheet_with_double_lines_and_small_print_keeps_its_rows(shared_data):
@@ -217,7 +227,7 @@ def test_a_score_sheet_with_double_lines_and_small_print_keeps_its_rows(shared_d
         (9, 8),
         (10, 8),
     ]
-    assert {field.reading.status for field in found if field.column > 3} == {"blank"}
+    assert {field.status for field in found if field.column > 3} == {"blank"}
 
 
 def test_a_table_needs_no_frame():
@@ -228,21 +238,21 @@ def test_a_table_needs_no_frame():
 
 def test_an_empty_table_is_all_blank():
     found = read(grid(paper(300, 400), range(30, 400, 80), range(30, 300, 60)), "table")
-    assert [field.reading.status for field in found] == ["blank"] * 16
+    assert [field.status for field in found] == ["blank"] * 16
 
 
 def test_each_column_has_its_own_rule():
     found = read(table(), "table", {3: Rule(range=(0, 10)), None: Rule(range=(0, 50))})
-    refused = [field.reading.text for field in found if field.reading.status == "review"]
+    refused = [field.text for field in found if field.status == "review"]
     assert refused == ["32", "74"]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_blank_paper_is_blank_and_noise_is_no_number(layout):
     (field,) = read(paper(300, 400), layout)
-    assert (field.reading.status, field.reading.text, field.box) == ("blank", "", (0, 0, 400, 300))
+    assert (field.status, field.text, field.box) == ("blank", "", (0, 0, 400, 300))
     (field,) = read(np.random.default_rng(0).integers(0, 256, (500, 500), np.uint8), layout)
-    assert (field.reading.status, field.reading.text) == ("review", "")
+    assert (field.status, field.text) == ("review", "")
 
 
 @pytest.mark.parametrize("layout", ["page", "number"])
@@ -263,12 +273,12 @@ def test_a_photo_of_an_unused_sheet_is_blank(kind, layout):
         ruling[:, ::70] = 0.6
     scene = CALM | {"desk": "dark", "tilt": 9, "shadow": 0.3}
     made = photograph(0 * ruling, ruling, [], np.random.default_rng(0), {"size": 30}, **scene)
-    assert [field.reading.status for field in read(made.picture, layout)] == ["blank"]
+    assert [field.status for field in read(made.picture, layout)] == ["blank"]
 
 
 def test_the_wall_of_an_empty_cell_is_not_a_one():
     (field,) = read(line(paper(40, 120), 112, 0, 112, 40, pen=3), "number")
-    assert field.reading.status == "blank"
+    assert field.status == "blank"
 
 
 def test_an_unknown_layout_is_refused():
@@ -336,4 +346,4 @@ def test_a_photographed_grid_matches_its_published_corners(shared_data, index):
     assert len(cells) == 81
     assert all(map(holds, cells, cv2.perspectiveTransform(centres, to_photo)[0]))
     blanks = [digit == "." for digit in row["text"].replace("/", "")]
-    assert [field.reading.status == "blank" for field in cells] == blanks
+    assert [field.status == "blank" for field in cells] == blanks

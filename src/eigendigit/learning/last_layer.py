@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from eigendigit.base.arrays import Array
 from eigendigit.learning.ctc import align
 from eigendigit.learning.lessons import Lesson, batches_of
 from eigendigit.models.base import softmax
@@ -28,16 +29,14 @@ def refit_last_layer(network: Network, lessons: Sequence[Lesson]) -> Network:
         parts = (network.features(strips[i : i + step])[:, 0] for i in range(0, len(batch), step))
         features = np.pad(np.concatenate(list(parts)), ((0, 0), (0, 0), (0, 1)), constant_values=1)
         groups.append((features, [lessons[i].label for i in batch]))
-    rows = np.concatenate([features.reshape(-1, features.shape[2]) for features, _ in groups])
+    rows = _frames([features for features, _ in groups])
     whole = np.vstack([network.weights, network.bias])
     weights = whole[:, :-EXTENT]
     start, ridge = weights.copy(), _RIDGE * np.eye(len(weights))
     for _ in range(_ROUNDS):
         chances = [softmax(features @ weights) for features, _ in groups]
         given = [align(p, labels)[1] for p, (_, labels) in zip(chances, groups, strict=True)]
-        now, aim = (
-            np.concatenate([p.reshape(-1, p.shape[2]) for p in ps]) for ps in (chances, given)
-        )
+        now, aim = _frames(chances), _frames(given)
         shares = np.maximum(2 * now * (1 - now), np.abs(aim - now) / 2).astype(np.float32)
         for output in range(weights.shape[1]):
             unsettled = np.flatnonzero(shares[:, output] > _SETTLED)
@@ -46,3 +45,8 @@ def refit_last_layer(network: Network, lessons: Sequence[Lesson]) -> Network:
             slope = x.T @ miss.astype(np.float32) - ridge @ (weights - start)[:, output]
             weights[:, output] += np.linalg.solve(curvature, slope)
     return replace(network, weights=whole[:-1], bias=whole[-1])
+
+
+def _frames(groups: list[Array]) -> Array:
+    """One row for each frame of each strip."""
+    return np.concatenate([group.reshape(-1, group.shape[2]) for group in groups])

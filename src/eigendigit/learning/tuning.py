@@ -34,7 +34,7 @@ def tune(
     parts = [part.astype(np.float32) for part in tunable_parts(network)]
     sizes = [np.sqrt(np.square(w).reshape(-1, w.shape[-1]).mean(axis=0)) for w in parts[::2]]
     rates = [_RATE * size for size in sizes for _ in ("weights", "bias")]
-    means, squares = ([np.zeros_like(part) for part in parts] for _ in range(2))
+    moments = [np.zeros((2, *part.shape), np.float32) for part in parts]
     tuned = with_parts(network, parts)  # its arrays are `parts`, which change in place
     new, old = _endless(lessons, rng), _endless(replay, rng)
     done = replayed = step = 0
@@ -51,9 +51,7 @@ def tune(
             done += (not is_old) * strips.shape[0] * strips.shape[2]
         pace = min(done / columns / _WARM_UP, max(1 - done / columns, 0) + _STEP_COLUMNS / columns)
         pace *= (1 - _MEMORY**step) ** 0.5 / (1 - _MOMENTUM**step)
-        for part, slope, mean, square, rate in zip(
-            parts, slopes, means, squares, rates, strict=True
-        ):
+        for part, slope, (mean, square), rate in zip(parts, slopes, moments, rates, strict=True):
             mean += (1 - _MOMENTUM) * (slope - mean)
             square += (1 - _MEMORY) * (slope * slope - square)
             part -= mean * (pace * rate) / np.sqrt(square + np.float32(1e-8))

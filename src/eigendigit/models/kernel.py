@@ -37,7 +37,7 @@ class Expansion:
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """A kernel machine: each class's score is a weighted sum of the expansion, plus an intercept."""
+    """A kernel machine: a class's score is a weighted sum of the expansion, plus an intercept."""
 
     expansion: Expansion
     weights: Array  # (m, classes)

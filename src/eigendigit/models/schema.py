@@ -41,9 +41,7 @@ def building_from(path: PathLike) -> Iterator[None]:
 def _encode(value: Any, name: str, names: Mapping[type, str], arrays: dict[str, Array]) -> Any:
     if type(value) in names:
         parts = {f.name: getattr(value, f.name) for f in fields(value)}
-        encoded = {
-            key: _encode(part, f"{name}{key}.", names, arrays) for key, part in parts.items()
-        }
+        encoded = {key: _encode(parts[key], f"{name}{key}.", names, arrays) for key in parts}
         return {"kind": names[type(value)], **encoded}
     if isinstance(value, np.ndarray) and value.dtype.kind in "OU":
         return {"text": value.tolist()}

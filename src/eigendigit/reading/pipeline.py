@@ -47,9 +47,8 @@ def _read_crops(pictures: Sequence[Bytes], job: Job) -> list[list[Found]]:
     unsure = [i for i, one in seen.items() if not (one.sure and crops.is_filled(one))]
     views = {i: locate(pictures[i], job.layout) for i in unsure}
     inks = {i: ink for i in unsure if (ink := crops.ink_for(seen[i], views[i])) is not None}
-    seen.update(
-        zip(inks, job.reader.consult([seen[i] for i in inks], [*inks.values()]), strict=True)
-    )
+    consulted = job.reader.consult([seen[i] for i in inks], list(inks.values()))
+    seen.update(zip(inks, consulted, strict=True))
     rest = [i for i in unsure if i not in inks]
     located = dict(zip(rest, _read_with_retries([views[i] for i in rest], job), strict=True))
     return [

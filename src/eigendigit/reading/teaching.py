@@ -111,10 +111,11 @@ def teach(
         raise InputError("No text matches its picture. Each picture must show one number.")
 
     folds = _folds(usable)
-    networks, after = [], {}
-    for network, verdicts in map_ordered(lambda held: _try(reader, trusted, held, folds), folds):
+    networks = []
+    after: dict[_Example, Verdict] = {}
+    for network, held_back in map_ordered(lambda held: _try(reader, trusted, held, folds), folds):
         networks.append(network)
-        after |= verdicts
+        after |= held_back
         report("Learning, and checking on held-back examples", len(networks), len(folds))
     verdicts = [one.seen.verdict for one in after], list(after.values())
     was, now = (
@@ -147,9 +148,8 @@ def _examples(pairs: Iterable[tuple[Any, Any]], job: Job) -> tuple[list[_Example
                 raise InputError(f"Teaching takes at most {MAX_EXAMPLES:,} examples at a time.")
             try:
                 spellings.append(spellings_of(label))
-                page, *more = (
-                    p for item in find_inputs(iter([picture])) for p in pending_pages(item)
-                )
+                items = find_inputs(iter([picture]))
+                page, *more = (page for item in items for page in pending_pages(item))
                 if more:
                     raise InputError(f"{page.file} has several pages, and needs to show one number")
             except InputError as error:
@@ -184,7 +184,7 @@ def _examples(pairs: Iterable[tuple[Any, Any]], job: Job) -> tuple[list[_Example
 
 
 def _folds(examples: list[_Example]) -> list[list[_Example]]:
-    """Those to hold back from each reader. Copies of a picture go together, or would vouch for it."""
+    """Those to hold back from each reader. Copies go together, or would vouch for each other."""
     keys = [hashlib.blake2b(one.seen.verdict.look.strip.tobytes()).digest() for one in examples]
     ranks = {key: rank for rank, key in enumerate(sorted(set(keys)))}
     many = len(examples) >= _MANY

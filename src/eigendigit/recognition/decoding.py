@@ -29,7 +29,7 @@ def frames_of(chances: Array, symbols: str) -> list[Frame]:
 
 
 def search(frames: list[Frame], automaton: Automaton | None = None) -> Chances:
-    """The likeliest texts, without their closing marks; with an automaton, those that it accepts."""
+    """The likeliest texts, without closing marks. With an automaton, only those that it accepts."""
     beam = {"": (1.0, 0.0)}  # the chance of a prefix whose last frame was blank, and was not
     states = {"": automaton.start} if automaton else {}
     for blank, symbols in frames:

@@ -47,7 +47,7 @@ class Layer:
 
     def windows(self, padded: Array) -> Array:
         """A view: (strips, rows, columns) places, each with its (rows, columns, channels)."""
-        tall, wide, channels, _ = self.weights.shape
+        tall, wide = self.weights.shape[:2]
         rows = (padded.shape[1] - tall) // self.stride[0] + 1
         columns = (padded.shape[2] - 1 - (wide - 1) * self.dilation) // self.stride[1] + 1
         strip, row, column, channel = padded.strides

@@ -43,13 +43,9 @@ def _chances_at(place: int, field: Field) -> list[float]:
     """Each digit's chance at one place, going by the rivals that are as long as the text."""
     chances = dict.fromkeys(DIGITS, 0.0)
     for text, chance in field.rivals:
-        if (
-            len(text) == len(field.text)
-            and text[place] != field.text[place]
-            and text[place] in DIGITS
-        ):
+        if len(text) == len(field.text) and text[place] in DIGITS:
             chances[text[place]] += chance
-    chances[field.text[place]] = 1 - sum(chances.values())
+    chances[field.text[place]] += 1 - sum(chances.values())
     return list(chances.values())
 
 
