@@ -282,7 +282,7 @@ def test_the_wall_of_an_empty_cell_is_not_a_one():
 
 
 def test_an_unknown_layout_is_refused():
-    with pytest.raises(InputError, match="page, number, table"):
+    with pytest.raises(InputError, match="page, number or table"):
         read(paper(10, 10), "form")
 
 
