@@ -12,23 +12,30 @@ import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
+from torch.utils.data import DataLoader, IterableDataset
 
 from eigendigit.base.arrays import Array
 from eigendigit.fields.alphabet import ALPHABET
-from eigendigit.recognition.network import EXTENT, Layer, Network, inputs_of
+from eigendigit.learning.ctc import Label, align
+from eigendigit.learning.layers import inputs_of
+from eigendigit.recognition.network import EXTENT, Layer, Network
+from eigendigit.recognition.runtime import WEIGHT_LEVELS
 from eigendigit.recognition.strips import FRAME, strip_of
-from eigendigit.recognition.symbols import NO_FIGURES
+from eigendigit.recognition.symbols import NO_FIGURES, OTHER
 from training.synthetic.dice import Dice
 from training.synthetic.hands import Hands
-from training.synthetic.photo import random_crop
+from training.synthetic.photo import Crop, random_crop
 
 SYMBOLS = ALPHABET + NO_FIGURES
 _WIDEST = 256  # columns of a strip to train on
 _BATCH_COLUMNS = 8192  # about 90 strips of the usual width
 _ECHOES = 500, 1500  # new batches between a batch and its repeats
+_AHEAD = 64  # batches that are made before they are needed
+_LEEWAY = 1.5  # frames, each way from a symbol's middle
+_ELSEWHERE = 1e-6  # times a symbol's chance: crowded symbols must still find room
 _SAVES = 10  # checkpoints in a run
-_MUON_RATE, _ADAM_RATE, _DECAY = 0.015, 0.004, 0.02
-_WARM_UP, _COOL_DOWN = 0.02, 0.7  # shares of the run
+_MUON_RATE, _ADAM_RATE, _DECAY = 0.01, 0.003, 0.02
+_WARM_UP, _COOL_DOWN, _ROUNDED = 0.02, 0.85, 0.06  # shares of the run
 
 
 class Shape(NamedTuple):
@@ -57,10 +64,13 @@ class Batch:
     strips: Array
     labels: list[str]
     boxes: Array
+    allowed: Array  # (strips, frames, blank and symbols): where each may be said
 
 
 class Block(nn.Module):
     """A `Layer` with batch normalisation. Its weights are a matrix, as Muon wants them."""
+
+    rounded = False
 
     def __init__(self, channels: int, shape: Shape) -> None:
         super().__init__()
@@ -69,7 +79,11 @@ class Block(nn.Module):
         self.matrix = nn.Parameter(torch.randn(shape.channels, inputs) / inputs**0.5)
 
     def weights(self) -> torch.Tensor:
-        return self.matrix.view(self.shape.channels, *self.shape.window, -1)
+        matrix = self.matrix
+        if self.rounded:  # as they will run, while the slope goes straight through
+            steps = matrix.abs().amax(dim=1, keepdim=True) / WEIGHT_LEVELS
+            matrix = matrix + ((matrix / steps).round() * steps - matrix).detach()
+        return matrix.view(self.shape.channels, *self.shape.window, -1)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         shape, weights = self.shape, self.weights().permute(0, 3, 1, 2)
@@ -80,7 +94,7 @@ class Block(nn.Module):
     def frozen(self) -> Layer:
         norm = self.norm
         gain = norm.weight / (norm.running_var + norm.eps).sqrt()
-        weights = (self.weights().permute(1, 2, 3, 0) * gain).contiguous().half().numpy()
+        weights = (self.weights().permute(1, 2, 3, 0) * gain).contiguous().numpy()
         return Layer(weights, (norm.bias - gain * norm.running_mean).numpy(), *self.shape[2:])
 
 
@@ -111,10 +125,37 @@ def batches(hands: Hands, seed: int, columns: int = _BATCH_COLUMNS) -> Iterator[
         strip = strip_of(crop.grey)
         width = strip.shape[1]
         if width <= _WIDEST:
-            waiting[width].append((strip, crop.label, crop.box))
+            waiting[width].append((strip, crop))
             if len(waiting[width]) * width >= columns:
-                strips, labels, boxes = zip(*waiting.pop(width), strict=True)
-                yield Batch(np.stack(strips), list(labels), np.array(boxes, np.float32))
+                strips, crops = zip(*waiting.pop(width), strict=True)
+                yield Batch(
+                    np.stack(strips),
+                    [crop.label for crop in crops],
+                    np.array([crop.box for crop in crops], np.float32),
+                    np.array([_allowed(crop, width // FRAME) for crop in crops]),
+                )
+
+
+def _allowed(crop: Crop, frames: int) -> Array:
+    """A symbol may be said only near its middle. Left free, CTC drops and doubles wide digits."""
+    allowed = np.zeros((frames, 1 + len(SYMBOLS)), bool)
+    allowed[:, [0, 1 + SYMBOLS.index(OTHER)]] = True
+    for symbol, left, right in crop.spans:
+        middle = min(max(frames * (left + right) / 2, 0), frames)
+        first, stop = max(round(middle - _LEEWAY), 0), round(middle + _LEEWAY)
+        allowed[first:stop, 1 + SYMBOLS.index(symbol)] = True
+    return allowed
+
+
+def in_background(hands: Hands, seed: int) -> Iterator[Batch]:
+    """`batches`, made by another process."""
+
+    class Source(IterableDataset):
+        def __iter__(self) -> Iterator[Batch]:
+            return batches(hands, seed)
+
+    options = {"num_workers": 1, "prefetch_factor": _AHEAD, "multiprocessing_context": "fork"}
+    yield from DataLoader(Source(), batch_size=None, **options)
 
 
 def echoed(source: Iterator[Batch]) -> Iterator[Batch]:
@@ -127,15 +168,10 @@ def echoed(source: Iterator[Batch]) -> Iterator[Batch]:
 
 def loss_of(outputs: torch.Tensor, batch: Batch) -> torch.Tensor:
     """CTC on the symbols, and a little for telling where the writing is."""
-    count, frames, _ = outputs.shape
-    spelling = functional.ctc_loss(
-        outputs[..., :-EXTENT].log_softmax(2).transpose(0, 1),
-        torch.tensor([1 + SYMBOLS.index(c) for c in "".join(batch.labels)], dtype=torch.long),
-        [frames] * count,
-        [len(label) for label in batch.labels],
-        reduction="sum",
-        zero_infinity=True,
-    )
+    frames, logs = outputs.shape[1], outputs[..., :-EXTENT].log_softmax(2)
+    labels = [Label.exact(text, SYMBOLS) for text in batch.labels]
+    given = align(logs.detach().exp().numpy() * np.where(batch.allowed, 1, _ELSEWHERE), labels)[1]
+    spelling = -(torch.from_numpy(given.astype(np.float32)) * logs).sum()
     left, top, right, bottom = torch.from_numpy(batch.boxes).T[..., None]
     middles = (torch.arange(frames) + 0.5) / frames
     within = ((torch.minimum(middles - left, right - middles) * frames + 0.7).clamp(0, 1)) * (
@@ -166,11 +202,15 @@ def train(
         done, *states = torch.load(checkpoint)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
+    if done >= steps:
+        return trainee.frozen()
     began, total, strips = time.monotonic(), 0.0, 0
     for step, batch in zip(range(1, steps + 1), source, strict=False):
         if step <= done:
             continue
         pace = min(step / (_WARM_UP * steps), 1, 0.01 + (1 - step / steps) / _COOL_DOWN)
+        for block in trainee.blocks:
+            block.rounded = step > (1 - _ROUNDED) * steps
         loss = loss_of(trainee(batch.strips), batch)
         loss.backward()
         for optimiser, rate in zip(optimisers, (_MUON_RATE, _ADAM_RATE), strict=True):
@@ -178,7 +218,7 @@ def train(
             optimiser.step()
             optimiser.zero_grad()
         total, strips = total + loss.item() * _BATCH_COLUMNS / FRAME, strips + len(batch.labels)
-        if step % max(steps // _SAVES, 1) == 0:
+        if step % max(steps // _SAVES, 1) == 0 or step == steps:
             torch.save([step, *(part.state_dict() for part in parts)], checkpoint)
             progress = f"Step {step:,} of {steps:,}, {time.monotonic() - began:.0f} s"
             seen = watch(trainee.frozen()) if watch else ""

@@ -10,6 +10,7 @@ from eigendigit.models.store import load_classifier
 
 
 def run(content, images):
+    onnx.checker.check_model(onnx.load_from_string(content), full_check=True)
     session = onnxruntime.InferenceSession(content)
     parts = (images[i : i + 500].astype(np.float32) for i in range(0, len(images), 500))
     answers = [session.run(["label", "probabilities"], {"images": part}) for part in parts]

@@ -31,7 +31,10 @@ def mark(dice: Dice, character: str) -> Glyph:
 
 def _point(dice: Dice) -> list[Array]:
     raised = dice.chance(0.28)
-    return [dot(dice, 0, dice.uniform(0.35, 0.8) if raised else dice.gauss(0.93, 0.08))]
+    y = dice.uniform(0.35, 0.8) if raised else dice.gauss(0.93, 0.08)
+    if dice.chance(0.1):  # the pen slid
+        return _dash(dice, y, dice.uniform(0.08, 0.16 if raised else 0.24))
+    return [dot(dice, 0, y)]
 
 
 def _comma(dice: Dice) -> list[Array]:
@@ -45,7 +48,7 @@ def _comma(dice: Dice) -> list[Array]:
 
 def _dash(dice: Dice, y: float | None = None, wide: float | None = None) -> list[Array]:
     y = dice.gauss(0.55, 0.12) if y is None else y
-    wide, slope = wide or min(dice.about(0.45, 0.35), 1.05), dice.gauss(-0.04, 0.1)
+    wide, slope = wide or min(max(dice.about(0.48, 0.35), 0.25), 1.05), dice.gauss(-0.04, 0.1)
     return [curve(dice, (0, y), (wide / 2, y + slope * wide / 2), (wide, y + slope * wide))]
 
 
@@ -118,7 +121,9 @@ def filler(dice: Dice) -> Glyph:
     if dice.chance(0.7):
         wide, top = dice.uniform(0.5, 1), dice.uniform(-0.05, 0.35)
         ends = ((0, top), (wide, 1)), ((wide, top), (0, 1))
-        return Glyph.of([curve(dice, *pair, shake=0.05) for pair in ends])
+        turn = dice.choice([0, 0, dice.uniform(-0.5, 0.2)])
+        axes = np.array([[1, turn], [-turn, 1]])
+        return Glyph.of([curve(dice, *pair, shake=0.07) @ axes - (0, turn / 3) for pair in ends])
     turns = np.linspace(0, 50, 110)
     ring = np.column_stack([np.cos(turns), np.sin(turns)]) * turns[:, None] / 50
     size = dice.uniform(0.25, 0.45), dice.uniform(0.3, 0.5)

@@ -89,7 +89,7 @@ def _walls(layer: Layer, ink: Box, width: float, strength: float, tilt: float, d
     y0, y1 = top + inset(ink[1] - top), bottom - inset(bottom - ink[3])
     shown, corners = dice.choice([0.4, 0.7, 1]), dice.chance(0.5) and y1 - y0 > 1.4
     for x in (x0, x1):
-        if dice.chance(shown) and (tall > 1.25 or min(x - left, right - x) < 0.04):
+        if dice.chance(shown) and tall > 1.3:
             start, stop = (y0, y1) if corners else (top, bottom)
             shade, lean = min(dice.about(strength, 0.35), 1), dice.gauss(-tilt, 0.015) * tall
             layer.line(x - lean / 2, start, x + lean / 2, stop, width=width, strength=shade)

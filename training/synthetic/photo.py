@@ -1,6 +1,7 @@
 """Framing some writing, inking it, and photographing it with its paper."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -15,7 +16,7 @@ from training.synthetic.paper import Box, Layer, pattern, rule_paper
 from training.synthetic.writing import Writer, Writing, random_writing
 
 _SCANS = 0.035  # the share of crops that are a real scan of one digit
-_EMPTY = 0.025
+_EMPTY = 0.03
 _INVERTED = 0.006
 _MOST_COLUMNS = 600
 _DOWN = np.ones((6, 1), np.uint8)
@@ -25,6 +26,7 @@ class Crop(NamedTuple):
     grey: Array
     label: str
     box: Box  # of the writing, in shares of the crop's width and height
+    spans: Sequence[tuple[str, float, float]] = ()  # each symbol's left and right, likewise
 
 
 def random_crop(hands: Hands, dice: Dice) -> Crop:
@@ -33,11 +35,13 @@ def random_crop(hands: Hands, dice: Dice) -> Crop:
     writing = random_writing(hands, dice)
     left, _, right, _ = writing.bounds()
     if not writing.pitch:
-        tilt = dice.gauss(-0.015, 0.06) * (0.3 if writing.printed else 1)
-        tilt = min(max(tilt, -0.5 / (right - left + 1)), 0.5 / (right - left + 1))
+        tilt = dice.gauss(-0.015, 0.14 if dice.chance(0.12) else 0.055) * (
+            0.3 if writing.printed else 1
+        )
+        tilt = min(max(tilt, -0.7 / (right - left + 1)), 0.7 / (right - left + 1))
         writing.move([[1, -tilt], [tilt, 1]], (0, -tilt * (left + right) / 2))
     bounds = writing.bounds()
-    framing = dice.among({"cell": 45, "found": 33, "tight": 22})
+    framing = dice.among({"cell": 38, "found": 40, "tight": 22})
     frame = _frame(writing, bounds, framing, dice)
     tall, wide = frame[3] - frame[1], frame[2] - frame[0]
     digit = dice.uniform(11, 20) if dice.chance(0.45) else dice.uniform(20, 36)  # pixels
@@ -52,7 +56,7 @@ def random_crop(hands: Hands, dice: Dice) -> Crop:
             ink.draw(stroke.glyph, pen * stroke.weight, stroke.strength)
         _flourishes(ink, writing, bounds, pen, dice)
     _neighbours(ink, hands, bounds, pen, dice)
-    walled = dice.chance({"cell": 0.85, "found": 0.35, "tight": 0.15}[framing])
+    walled = dice.chance({"cell": 0.85, "found": 0.35, "tight": 0.1}[framing])
     rule_paper(paper, writing, bounds, walled, dice)
     dark = _inked(ink, pen, writing.printed, dice)
     ground = paper.darkness()
@@ -66,7 +70,10 @@ def random_crop(hands: Hands, dice: Dice) -> Crop:
     box = [(side - frame[i % 2]) / (tall if i % 2 else wide) for i, side in enumerate(bounds)]
     if not empty and dice.chance(_INVERTED):  # so that light ink is sent on to be turned dark
         return Crop(~grey, OTHER, tuple(box))
-    return Crop(grey, "" if empty else writing.label, (0, 0, 0, 0) if empty else tuple(box))
+    if empty:
+        return Crop(grey, "", (0, 0, 0, 0))
+    spans = [(c, (a - frame[0]) / wide, (b - frame[0]) / wide) for c, a, b in writing.spans()]
+    return Crop(grey, writing.label, tuple(box), spans)
 
 
 def _frame(writing: Writing, ink: Box, framing: str, dice: Dice) -> Box:
@@ -96,12 +103,13 @@ def _flourishes(ink: Layer, writing: Writing, bounds: Box, pen: float, dice: Dic
     """What the same pen adds that is no part of the number: underlines, filler lines, specks."""
     left, _, right, bottom = bounds
     frame, paths = ink.frame, []
-    if dice.chance(0.06):
+    if dice.chance(0.07):
         for line in range(dice.choice([1, 1, 1, 2])):
             y = bottom + dice.uniform(0.02, 0.3) + 0.18 * line
             x0, x1 = left + dice.gauss(-0.1, 0.15), right + dice.gauss(0.1, 0.15)
             paths.append(marks.curve(dice, (x0, y + 0.03), (x1, y - 0.03), shake=0.03))
-    if left - frame[0] > 0.55 and writing.label[0].isdecimal() and dice.chance(0.05):
+    free = left - frame[0] > 0.55 and not writing.pitch
+    if free and writing.label[0].isdecimal() and dice.chance(0.05):
         y, stop = dice.gauss(0.55, 0.12), left - dice.uniform(-0.05, 0.12)
         paths.append(marks.curve(dice, (frame[0] - 0.5, y), (stop, y), shake=0.02))
     if frame[2] - right > 0.55 and writing.label[-1].isdecimal() and dice.chance(0.02):
@@ -170,6 +178,8 @@ def _photograph(dark: Array, ground: Array, digit: float, dice: Dice) -> Array:
     """Light, blur, sharpening, noise and JPEG. `digit` is the writing's height in pixels."""
     shape, clean = dark.shape, dice.chance(0.12)
     dark = dark / max(float(dark.max()), 0.3)
+    if clean and dice.chance(0.15):  # black and white, as from a fax
+        return np.where(np.maximum(dark, ground) > dice.uniform(0.1, 0.25), 0, 255).astype("u1")
     if clean:
         return (255 - 255 * dice.uniform(0.6, 1) * np.maximum(dark, ground).clip(0, 1)).astype("u1")
     contrast = dice.uniform(0.25, 0.95) if dice.chance(0.85) else dice.uniform(0.13, 0.3)
@@ -208,4 +218,5 @@ def _scan(ink: Array, text: str, dice: Dice) -> Crop:
     left, top, wide, tall = cv2.boundingRect((dark > dark.max() // 4).view(np.uint8))
     darkness = dark * np.float32(1 / 255)
     grey = _photograph(darkness, np.zeros_like(darkness), 0.5 * tall + 1, dice)
-    return Crop(grey, text, (left / size, top / size, (left + wide) / size, (top + tall) / size))
+    box = left / size, top / size, (left + wide) / size, (top + tall) / size
+    return Crop(grey, text, box, [(text, box[0], box[2])])

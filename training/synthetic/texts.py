@@ -8,6 +8,7 @@ _LENGTHS = {1: 21, 2: 32, 3: 21, 4: 11, 5: 10, 6: 3, 7: 1.2, 8: 0.6, 10: 0.4}
 _LETTERS = "eeeeeettttaaaaoooiiinnnnsssrrrrhhhllddduuccmmmffywwgpbvkxjqz"
 _UNLIKE_DIGITS = "ABCDEFHKMNPRVWYAABBCCDEFemnkwtfdr"
 _UNITS = ("kg", "cm", "mm", "m", "km", "ml", "am", "pm", "h", "k", "%", "%", "%", "°", "€", "°C")
+_UNITS += ("g", "g", "²", "²", "³", "m²", "lb")
 
 
 def digits(dice: Dice, count: int) -> str:
@@ -29,7 +30,7 @@ def number(dice: Dice) -> str:
     if kind == "half":
         return some(0, 1, 1, 1, 1, 1, 1, 2) + "½"
     if kind == "slash":
-        return some(1, 1, 2, 2, 3) + "/" + some(1, 2, 2, 2, 3)
+        return some(1, 1, 1, 2, 2, 2, 3) + "/" + some(1, 1, 2, 2, 2, 2, 3)
     if kind == "time":
         return some(1, 2, 2) + ":" + some(2) + dice.choice(["", "", "", "", "", "." + some(2)])
     if kind == "date":

@@ -14,8 +14,9 @@ from training.synthetic.hands import Glyph, Hand, Hands
 
 CROSS = "×"  # stands for a filler in a text, where x is a letter
 _BANDS = 12  # from y = −1 to 2, in which one character may tuck under another
-_SOURCES = {"mnist": 22, "marker": 3.5, "european": 20, "tablet": 10, "drawn": 33, "script": 3}
+_SOURCES = {"mnist": 21, "marker": 5.5, "european": 20, "tablet": 10, "drawn": 33, "script": 3}
 _SOURCES |= {"printed": 5.5, "symbols": 1.5}
+_POWERS = {"²": "2", "³": "3"}
 _TURNED = dict(zip("0689347", "0986???", strict=True))  # what a digit is upside down
 
 
@@ -24,6 +25,7 @@ class Stroke:
     glyph: Glyph
     weight: float = 1.0  # in widths of the pen
     strength: float = 1.0
+    symbol: str = ""  # that it is read as
 
 
 @dataclass
@@ -37,6 +39,13 @@ class Writing:
     def bounds(self) -> tuple[float, float, float, float]:
         points = np.concatenate([stroke.glyph.points for stroke in self.strokes])
         return *points.min(axis=0).tolist(), *points.max(axis=0).tolist()
+
+    def spans(self) -> list[tuple[str, float, float]]:
+        """Each symbol with its left and right."""
+        xs = (
+            (stroke.symbol, stroke.glyph.points[:, 0]) for stroke in self.strokes if stroke.symbol
+        )
+        return [(symbol, float(x.min()), float(x.max())) for symbol, x in xs]
 
     def move(self, matrix: list[list[float]], shift: tuple[float, float] = (0, 0)) -> None:
         matrix, shift = np.array(matrix, np.float32).T, np.array(shift, np.float32)
@@ -78,6 +87,9 @@ class Writer:
         dice = self.dice
         if character.isdecimal():
             return self._digit(character)
+        if character in _POWERS:
+            glyph = self._digit(_POWERS[character])
+            return replace(glyph, points=glyph.points * 0.55 - (0, dice.uniform(0, 0.3)))
         if self.printed and character in self.hand:
             return self.hand[character][0]
         if character == CROSS:
@@ -105,6 +117,8 @@ class Writer:
             tall *= dice.uniform(1.1, 1.4)
         wide = self.wide * dice.about(1, 0.13 * loose) * tall**0.6
         lean, tilt = dice.gauss(0, 0.09 * loose), dice.gauss(0, 0.07 * loose)
+        if character == "1" and loose and dice.chance(0.06):  # dashed off, nearly like a slash
+            tall, lean = tall * dice.uniform(1, 1.2), -dice.uniform(0, 0.25)
         points = glyph.points @ np.array([[wide, tilt], [lean, tall]], np.float32)
         waves = dice.many.normal(0, 2.6, (2, 3))
         bend = np.sin(points @ waves + dice.many.uniform(0, 7, 3))
@@ -133,6 +147,7 @@ class Writer:
             if not pitch and self._runs_on(last, character):
                 strokes.append(self._join(strokes[-1].glyph.points, points, last))
             strokes.append(self._stroke(Glyph(points, glyph.ends, glyph.filled), character))
+            strokes[-1].symbol = label_of(character)
             last = character
         writing = Writing(strokes, label_of(text), self.printed, pitch, len(text))
         slant = self.slant * (0.6 if pitch else 1)
@@ -199,8 +214,8 @@ def label_of(text: str) -> str:
 
 def random_writing(hands: Hands, dice: Dice) -> Writing:
     kind = dice.among(
-        {"number": 79, "boxed": 6, "word": 6, "unit": 2, "struck": 2.2, "thing": 1.3}
-        | {"filled": 0.8, "turned": 1.2, "lines": 1, "sign": 0.5}
+        {"number": 79, "boxed": 6, "word": 6, "unit": 2.5, "struck": 2.2, "thing": 1.3}
+        | {"filled": 1.4, "turned": 1.5, "lines": 1, "sign": 0.5}
     )
     writer = Writer(hands, dice, wordy=kind == "word")
     if kind == "word":
@@ -215,7 +230,7 @@ def random_writing(hands: Hands, dice: Dice) -> Writing:
         return writing
     if kind == "filled":
         text = texts.digits(dice, dice.randint(1, 3))
-        return writer.write(dice.choice([CROSS + text, text + CROSS]))
+        return writer.write(dice.choice([CROSS + text, text + CROSS, text + CROSS]))
     if kind == "boxed":
         return writer.write(_boxed_text(dice), pitch=dice.uniform(0.95, 2.3))
     if kind == "struck":
@@ -254,11 +269,17 @@ def _struck(writer: Writer, dice: Dice) -> Writing:
 
 
 def _turned(writer: Writer, dice: Dice) -> Writing:
-    """Digits upside down or on their side, so that such a page does not read well."""
+    """Digits mirrored, upside down or on their side, so that such a page does not read well."""
+    if dice.chance(0.2):  # as it shows through from the back
+        writing = writer.write("".join(dice.choices("2345679", k=dice.randint(1, 4))))
+        writing.move([[-1, 0], [0, 1]])
+        return replace(writing, label=OTHER)
     if dice.chance(0.6):
         text = "".join(dice.choices("0689334477", k=dice.randint(1, 4)))
         writing = writer.write(text)
         writing.move([[-1, 0], [0, -1]], (0, 1))
+        for stroke in writing.strokes:
+            stroke.symbol = _TURNED.get(stroke.symbol, "")
         writing.label = label_of("".join(_TURNED[digit] for digit in reversed(text)))
         return writing
     writing, way = writer.write("".join(dice.choices("2345789", k=dice.randint(1, 2)))), 1

@@ -77,12 +77,10 @@ def export(
     output: Annotated[Path, typer.Option("--output", "-o", help="The .onnx file to write.")],
 ) -> None:
     """Write a classifier as ONNX, features included, to run in other languages."""
-    from eigendigit.base.errors import import_extra
     from eigendigit.base.files import atomic_write
     from eigendigit.models.store import load_classifier
 
     check_output(output, [model])
-    import_extra("onnx", "onnx", "eigendigit export")
     from eigendigit.models.onnx.classifiers import to_onnx
 
     content = to_onnx(load_classifier(model)[0])

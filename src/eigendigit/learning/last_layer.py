@@ -11,6 +11,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.learning.ctc import align
+from eigendigit.learning.layers import inputs_of, through
 from eigendigit.learning.lessons import Lesson, batches_of
 from eigendigit.models.base import softmax
 from eigendigit.recognition.looks import BATCH_COLUMNS
@@ -26,8 +27,9 @@ def refit_last_layer(network: Network, lessons: Sequence[Lesson]) -> Network:
     groups = []
     for batch, strips in batches_of(lessons, _ALIGNED_COLUMNS):
         step = max(BATCH_COLUMNS // strips.shape[2], 1)
-        parts = (network.features(strips[i : i + step])[:, 0] for i in range(0, len(batch), step))
-        features = np.pad(np.concatenate(list(parts)), ((0, 0), (0, 0), (0, 1)), constant_values=1)
+        inputs = (inputs_of(strips[i : i + step]) for i in range(0, len(batch), step))
+        parts = [through(network.layers, x)[:, 0] for x in inputs]
+        features = np.pad(np.concatenate(parts), ((0, 0), (0, 0), (0, 1)), constant_values=1)
         groups.append((features, [lessons[i].label for i in batch]))
     rows = _frames([features for features, _ in groups])
     whole = np.vstack([network.weights, network.bias])

@@ -24,9 +24,8 @@ class Lesson(NamedTuple):
 
 
 def replay_lessons(replay: Replay, symbols: str) -> list[Lesson]:
-    strips = np.split(replay.strips, np.cumsum(replay.widths)[:-1], axis=1)
     labels = (Label.exact(text, symbols) for text in replay.labels.tolist())
-    return list(map(Lesson, strips, labels))
+    return list(map(Lesson, replay.each(), labels))
 
 
 def batches_of(lessons: Sequence[Lesson], columns: int) -> Iterator[tuple[list[int], Bytes]]:

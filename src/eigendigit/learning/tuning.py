@@ -10,10 +10,11 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.learning.ctc import Label, align
+from eigendigit.learning.layers import gather, inputs_of, outputs_of, respond, scatter, through
 from eigendigit.learning.lessons import Lesson, varied
 from eigendigit.models.base import softmax
 from eigendigit.recognition.looks import like_widths
-from eigendigit.recognition.network import EXTENT, Layer, Network, inputs_of
+from eigendigit.recognition.network import EXTENT, Layer, Network
 
 FIXED_LAYERS = 3
 _BATCH_COLUMNS = 720  # of strips of one width: about ten
@@ -83,23 +84,20 @@ def gradient(
 
     Labels do not say where the writing is. With `keep_extent`, `base` says so.
     """
-    x, trail = inputs_of(strips), []
-    for layer in network.layers[:FIXED_LAYERS]:
-        x = layer(x)
-    shared = x
+    x = shared = through(network.layers[:FIXED_LAYERS], inputs_of(strips))
+    trail = []
     for layer in network.layers[FIXED_LAYERS:]:
-        gathered = layer.gather(x)
-        y = layer.respond(gathered)
+        gathered = gather(layer, x)
+        y = respond(layer, gathered)
         trail.append((layer, x.shape, gathered, y))
         x = y + x if layer.residual else y
-    outputs = network.outputs(x)
+    outputs = outputs_of(network, x)
     chances, back = softmax(outputs[..., :-EXTENT]), np.zeros_like(outputs)
     losses, given = align(chances, labels)
     back[..., :-EXTENT] = (chances - given) * (_WORST / np.maximum(losses, _WORST))[:, None, None]
     if keep_extent:
-        for layer in base.layers[FIXED_LAYERS:]:
-            shared = layer(shared)
-        back[..., -EXTENT:] = (outputs - base.outputs(shared))[..., -EXTENT:] * _KEEP_EXTENT
+        old = outputs_of(base, through(base.layers[FIXED_LAYERS:], shared))
+        back[..., -EXTENT:] = (outputs - old)[..., -EXTENT:] * _KEEP_EXTENT
 
     flat = back.reshape(-1, back.shape[2])
     slopes = [flat.sum(axis=0), x.reshape(len(flat), -1).T @ flat]
@@ -109,20 +107,9 @@ def gradient(
         weights = gathered.reshape(len(flat), -1).T @ flat
         slopes += [flat.sum(axis=0), weights.reshape(layer.weights.shape)]
         if layer is not trail[0][0]:
-            scattered = _scatter(layer, flat, shape)
+            scattered = scatter(layer, flat, shape)
             back = scattered + back if layer.residual else scattered
     return slopes[::-1]
-
-
-def _scatter(layer: Layer, back: Array, shape: tuple[int, ...]) -> Array:
-    """The slope in a layer's input, from that in its products: the transpose of gathering."""
-    padded = layer.padded(np.zeros(shape, np.float32))
-    windows = layer.windows(padded)
-    for row, column in np.ndindex(layer.weights.shape[:2]):
-        part = windows[:, :, :, row, column]
-        part += (back @ layer.weights[row, column].T).reshape(part.shape)
-    down, across = layer.padding
-    return padded[:, down : down + shape[1], across : across + shape[2]]
 
 
 def _endless(lessons: Sequence[Lesson], rng: np.random.Generator) -> Iterator[list[Lesson]]:

@@ -21,6 +21,7 @@ from eigendigit.learning.calibrating import recalibrated
 from eigendigit.learning.ctc import Label, align
 from eigendigit.learning.labels import agrees, spellings_of, unsaid_marks
 from eigendigit.learning.last_layer import refit_last_layer
+from eigendigit.learning.layers import line_reader
 from eigendigit.learning.lessons import Lesson, replay_lessons
 from eigendigit.learning.tuning import averaged, tune
 from eigendigit.reading.batches import in_batches
@@ -217,4 +218,4 @@ def _try(
 
 
 def _with_network(reader: Reader, network: Network) -> Reader:
-    return replace(reader, line=replace(reader.line, network=network))
+    return replace(reader, line=line_reader(reader.line.symbols, network, reader.replay.each()))

@@ -99,7 +99,7 @@ def weigh(evidence: Evidence, calibration: Calibration, rule: Rule | None = None
     """
     opinions = [look.texts for look in evidence.looks]
     if rule:
-        fitting = (search(look.frames, rule.automaton) for look in evidence.looks)
+        fitting = (search(look.chances, look.symbols, rule.automaton) for look in evidence.looks)
         opinions = [found | free for found, free in zip(fitting, opinions, strict=True)]
     spellings: dict[str, Chances] = {}
     *looks, second = (_merged(opinion, spellings) for opinion in (*opinions, evidence.second))

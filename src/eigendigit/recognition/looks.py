@@ -8,13 +8,13 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from eigendigit.base.arrays import Array, Bytes
+from eigendigit.base.arrays import Array, Bytes, check_shape
 from eigendigit.base.errors import InputError
 from eigendigit.fields.alphabet import ALPHABET
 from eigendigit.fields.field import Box
-from eigendigit.models.base import softmax
-from eigendigit.recognition.decoding import Chances, Frame, frames_of, search
+from eigendigit.recognition.decoding import Chances, search
 from eigendigit.recognition.network import EXTENT, Network
+from eigendigit.recognition.runtime import Runtime
 from eigendigit.recognition.strips import strip_of
 from eigendigit.recognition.symbols import NO_FIGURES
 
@@ -28,13 +28,13 @@ class Look:
 
     grey: Bytes
     strip: Bytes
+    symbols: str
     chances: Array  # (frames, blank and symbols)
-    frames: list[Frame]
     extent: Array  # (frames, EXTENT)
 
     @cached_property
     def texts(self) -> Chances:
-        return search(self.frames)
+        return search(self.chances, self.symbols)
 
     @cached_property
     def box(self) -> Box:
@@ -44,7 +44,7 @@ class Look:
         if not inside:
             return 0, 0, columns, rows
         at, tops, bottoms = zip(*inside, strict=True)
-        step = columns / len(self.frames)
+        step = columns / len(self.chances)
         top = min(max(round(rows * sum(tops) / len(at)), 0), rows - 1)
         bottom = min(max(round(rows * sum(bottoms) / len(at)), top + 1), rows)
         left = int(at[0] * step)
@@ -70,32 +70,41 @@ class Look:
 
     def spelt(self) -> Iterator[tuple[str, float]]:
         """The symbols along the likeliest path, each with its x in pixels."""
-        last, step = "", self.grey.shape[1] / len(self.frames)
-        for at, (blank, symbols) in enumerate(self.frames):
-            symbol = max([("", blank), *symbols], key=lambda pair: pair[1])[0]
-            if symbol and symbol != last:
-                yield symbol, (at + 0.5) * step
-            last = symbol
+        last, step = 0, self.grey.shape[1] / len(self.chances)
+        for at, output in enumerate(self.chances.argmax(axis=1).tolist()):
+            if output and output != last:
+                yield self.symbols[output - 1], (at + 0.5) * step
+            last = output
 
 
 @dataclass(frozen=True, eq=False)
 class LineReader:
     symbols: str  # its alphabet, in the order of the network's outputs after the blank
     network: Network
+    ceilings: Array  # see `Runtime`
 
     def __post_init__(self) -> None:
         if not set(self.symbols) <= set(ALPHABET + NO_FIGURES):
             raise InputError("its alphabet has unknown characters")
-        self.network.check(len(self.symbols))
+        check_shape("the last bias", self.network.bias, 1 + len(self.symbols) + EXTENT)
+        check_shape("ceilings", self.ceilings, len(self.network.layers), 2)
+        if self.ceilings.min() <= 0:
+            raise InputError("its ceilings are not positive")
+
+    def __reduce__(self) -> tuple[type, tuple[str, Network, Array]]:
+        return LineReader, (self.symbols, self.network, self.ceilings)  # the runtime cannot travel
+
+    @cached_property
+    def _runtime(self) -> Runtime:
+        return Runtime(self.network, self.ceilings)
 
     def look(self, greys: Sequence[Bytes]) -> list[Look]:
         """Look at crops with dark ink. Those of one width go through the network together."""
         strips, looks = [strip_of(grey) for grey in greys], {}
         for batch in like_widths(strips, BATCH_COLUMNS):
-            outputs = self.network(np.array([strips[i] for i in batch]))
-            chances = softmax(outputs[..., :-EXTENT])
-            for i, own, extent in zip(batch, chances, outputs[..., -EXTENT:], strict=True):
-                looks[i] = Look(greys[i], strips[i], own, frames_of(own, self.symbols), extent)
+            outputs = self._runtime(np.array([strips[i] for i in batch]))
+            for i, chances, extent in zip(batch, *outputs, strict=True):
+                looks[i] = Look(greys[i], strips[i], self.symbols, chances, extent)
         return [looks[i] for i in range(len(strips))]
 
 

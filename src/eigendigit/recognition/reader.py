@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
@@ -44,6 +46,9 @@ class Replay:
         whole = self.strips.shape == (HEIGHT, self.widths.sum()) and self.strips.dtype == "uint8"
         if not whole or self.widths.shape != self.labels.shape or (self.widths % STEP).any():
             raise InputError("its replay is torn")
+
+    def each(self) -> list[Bytes]:
+        return np.split(self.strips, np.cumsum(self.widths)[:-1], axis=1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,1 +1,1 @@
-"""Classifiers as ONNX graphs of standard operators."""
+"""Writing ONNX graphs, and classifiers as graphs of standard operators."""

@@ -1,38 +1,30 @@
 """Each frozen classifier as ONNX: "images" in, "label" and "probabilities" out."""
 
 import numpy as np
-import onnx
-from onnx import helper
 
 from eigendigit.models.base import Classifier
 from eigendigit.models.digit import LEAST_LIKENESS, DigitModel
 from eigendigit.models.kernel import KernelModel, Stage
 from eigendigit.models.least_squares import LeastSquaresModel
+from eigendigit.models.onnx import wire
 from eigendigit.models.onnx.directions import direction_features, find_ink
-from eigendigit.models.onnx.graph import OPSET, Graph, Value
+from eigendigit.models.onnx.graph import Graph, Value, stored
 from eigendigit.models.steps import Chain, Directions, MinMax, Step
 from eigendigit.models.subspace import SubspaceModel
 
 
 def to_onnx(model: Classifier) -> bytes:
-    graph, real = Graph(), onnx.TensorProto.FLOAT
+    graph = Graph()
     logits = _logits(model, Value(graph, "images"))
     logits.to("Softmax", axis=1, name="probabilities")
     graph.constant(model.classes).to(
         "Gather", logits.to("ArgMax", axis=1, keepdims=0), name="label"
     )
-    inputs = [helper.make_tensor_value_info("images", real, ["n", "h", "w"])]
     outputs = [
-        helper.make_tensor_value_info("label", graph.constants[-1].data_type, ["n"]),
-        helper.make_tensor_value_info("probabilities", real, ["n", len(model.classes)]),
+        wire.port("label", stored(model.classes).dtype, ["n"]),
+        wire.port("probabilities", np.float32, ["n", len(model.classes)]),
     ]
-    built = helper.make_model_gen_version(
-        helper.make_graph(graph.nodes, "eigendigit", inputs, outputs, graph.constants),
-        opset_imports=[helper.make_opsetid("", OPSET)],
-        producer_name="eigendigit",
-    )
-    onnx.checker.check_model(built, full_check=True)
-    return bytes(built.SerializeToString())
+    return graph.model([wire.port("images", np.float32, ["n", "h", "w"])], outputs)
 
 
 def _logits(model: Classifier, x: Value) -> Value:

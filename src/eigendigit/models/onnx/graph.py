@@ -4,31 +4,47 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import onnx
-from onnx import helper, numpy_helper
+
+from eigendigit.base.arrays import Array
+from eigendigit.models.onnx import wire
 
 OPSET = 17
 
 
+def stored(value: Any) -> Array:
+    """Floats become float32. Whole numbers become int64, so write 2.0 for arithmetic."""
+    array = np.asarray(value)
+    kinds = {"f": np.float32, "i": np.int64, "u": np.int64, "U": object}
+    return array.astype(kinds.get(array.dtype.kind, array.dtype))
+
+
 class Graph:
     def __init__(self) -> None:
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[onnx.TensorProto] = []
+        self.nodes: list[bytes] = []
+        self.constants: list[bytes] = []
+        self.versions = {"": OPSET}
 
     def constant(self, value: Any) -> "Value":
-        """Floats become float32. Whole numbers become int64, so write 2.0 for arithmetic."""
-        array = np.asarray(value)
-        kinds = {"f": np.float32, "i": np.int64, "u": np.int64, "U": object}
+        return self.exact(stored(value))
+
+    def exact(self, value: Any) -> "Value":
+        """A constant that keeps its type."""
         name = f"constant_{len(self.constants)}"
-        array = array.astype(kinds.get(array.dtype.kind, array.dtype))
-        self.constants.append(numpy_helper.from_array(array, name))
+        self.constants.append(wire.tensor(name, np.asarray(value)))
         return Value(self, name)
 
-    def apply(self, operator: str, *inputs: Any, name: str = "", **attributes: Any) -> "Value":
+    def apply(
+        self, operator: str, *inputs: Any, name: str = "", domain: str = "", **attributes: Any
+    ) -> "Value":
         names = [(x if isinstance(x, Value) else self.constant(x)).name for x in inputs]
         name = name or f"{operator}_{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, names, [name], **attributes))
+        self.nodes.append(wire.node(operator, names, name, domain, attributes))
+        self.versions.setdefault(domain, 1)
         return Value(self, name)
+
+    def model(self, inputs: list[bytes], outputs: list[bytes]) -> bytes:
+        """The file's content, with ends that `wire.port` describes."""
+        return wire.model(self.nodes, self.constants, inputs, outputs, self.versions)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +85,7 @@ class Value:
         return self.to("ReduceSum", axes)
 
     def as_float(self) -> "Value":
-        return self.to("Cast", to=onnx.TensorProto.FLOAT)
+        return self.to("Cast", to=wire.type_number(np.float32))
 
     def as_index(self) -> "Value":
-        return self.to("Cast", to=onnx.TensorProto.INT64)
+        return self.to("Cast", to=wire.type_number(np.int64))
