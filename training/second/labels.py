@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.recognition import classes
+from eigendigit.recognition.second import classes
 from eigendigit.recognition.second.candidates import Lattice
 from training.second.fields import LOOKALIKE, NOISE, OTHER, Field
 
