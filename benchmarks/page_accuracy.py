@@ -1,9 +1,9 @@
-"""Accuracy on whole pages and tables: real photos, then synthetic ones."""
+"""Accuracy on hard synthetic pages and tables. `benchmarks.gate` scores the real ones."""
 
-import csv
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+import eigendigit as ed
 from benchmarks.harness import DATA, table
 from benchmarks.synthetic_pages import (
     Page,
@@ -12,9 +12,6 @@ from benchmarks.synthetic_pages import (
     row_of_boxes,
     table_of_numbers,
 )
-from eigendigit.data.pictures import load_picture
-from eigendigit.reading.pipeline import Found, read_page
-from eigendigit.recognition.storage import load_reader
 
 Truth = dict[tuple[int, int], str]
 FIRST_SEED = 100_000
@@ -31,21 +28,11 @@ class Mark(NamedTuple):
 Scored = list[Mark]
 
 
-def labels(folder: str) -> list[dict[str, str]]:
-    with (DATA / folder / "labels.csv").open() as file:
-        return list(csv.DictReader(file))
-
-
-def truth_of(text: str, split: Callable[[str], list[str]] = str.split, first: int = 1) -> Truth:
-    lines = enumerate(text.split("/"), first)
-    return {(r, c): word for r, line in lines for c, word in enumerate(split(line), first)}
-
-
-def score(found: list[Found], truth: Truth, extra_is_wrong: bool = True) -> Scored:
+def score(found: Iterator[ed.Field], truth: Truth) -> Scored:
     """A field is right only in its true row and column. A missed field counts as flagged."""
-    readings = {(at.row, at.column): at.reading for at in found if at.table in (None, 1)}
+    readings = {(at.row, at.column): at for at in found if at.table in (None, 1)}
     scored = []
-    for key in truth | readings if extra_is_wrong else truth:
+    for key in truth | readings:
         reading = readings.get(key)
         right = bool(reading and reading.text == truth.get(key))
         right = right and (reading.text != "" or reading.status == "blank")
@@ -54,22 +41,12 @@ def score(found: list[Found], truth: Truth, extra_is_wrong: bool = True) -> Scor
     return scored
 
 
-def real(folder: str, file: str, layout: str) -> list[Found]:
-    return read_page(load_picture(DATA / folder / file), layout, load_reader())
-
-
-def grid_photo(row: dict[str, str]) -> Scored:
-    """Cells of pencilled candidates have no label."""
-    truth = {key: v.strip(".") for key, v in truth_of(row["text"], list).items() if v != "?"}
-    return score(real("grid-photos", row["file"], "table"), truth, extra_is_wrong=False)
-
-
 def synthetic(compose: Callable[..., Page], layout: str, count: int) -> Iterator[Scored]:
     hand = mnist_hand(DATA, count=3000)
     for seed in range(FIRST_SEED, FIRST_SEED + count):
         page = compose(seed, hand)
         truth = {(number.row, number.column): number.text for number in page.numbers}
-        yield score(read_page(page.picture, layout, load_reader()), truth)
+        yield score(ed.read(page.picture, layout), truth)
 
 
 def summary(name: str, pages: list[Scored]) -> list[object]:
@@ -87,14 +64,6 @@ def summary(name: str, pages: list[Scored]) -> list[object]:
 
 
 def rows() -> Iterator[list[object]]:
-    pages = labels("pages")
-    plain = [row for row in pages if row["kind"] in ("plain-photo", "paper-on-desk")]
-    scored = [score(real("pages", row["file"], "page"), truth_of(row["text"])) for row in plain]
-    yield summary("Photos of plain pages", scored)
-    yield summary("Grid photos, held out", [grid_photo(row) for row in labels("grid-photos")[1::2]])
-    (sheet,) = (row for row in pages if row["file"] == "score_table.png")
-    found = real("pages", sheet["file"], "table")
-    yield summary("Score table", [score(found, truth_of(sheet["text"], first=2), False)])
     yield summary("Synthetic pages", list(synthetic(page_of_numbers, "page", 150)))
     yield summary("Synthetic tables", list(synthetic(table_of_numbers, "table", 50)))
     yield summary("Synthetic rows of boxes", list(synthetic(row_of_boxes, "number", 100)))

@@ -28,12 +28,9 @@ _REPLAY, _REPLAY_WIDTH = 1400, 128  # strips, and the most columns in one
 
 def replay_of(hands: Hands, size: int = _REPLAY) -> Replay:
     dice = Dice(_REPLAY_SEED)
-    crops = (random_crop(hands, dice) for _ in count())
-    pairs = ((strip_of(crop.grey), crop.label) for crop in crops)
-    narrow = (pair for pair in pairs if pair[0].shape[1] <= _REPLAY_WIDTH)
-    strips, labels = zip(*islice(narrow, size), strict=True)
-    widths = np.array([strip.shape[1] for strip in strips])
-    return Replay(np.hstack(strips), widths, np.array(labels))
+    drawn = (strip_of(random_crop(hands, dice).grey) for _ in count())
+    strips = list(islice((strip for strip in drawn if strip.shape[1] <= _REPLAY_WIDTH), size))
+    return Replay(np.hstack(strips), np.array([strip.shape[1] for strip in strips]))
 
 
 def main() -> None:

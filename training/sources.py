@@ -7,11 +7,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from benchmarks.gate.sets import DEVELOPMENT_WRITERS, TEST_WRITERS
 from eigendigit.base.arrays import Array
-
-# European writers that the model never trains on. The first set its calibration.
-CALIBRATION_WRITERS = ("w03", "w10", "w18")
-TEST_WRITERS = ("w06", "w13", "w19")
 
 FONT_FOLDER = Path("/usr/share/fonts")
 HAND_FONTS = [
@@ -44,7 +41,7 @@ def european_inks(
     data: Path, trained_only: bool = False
 ) -> dict[str, tuple[list[Array], list[str]]]:
     """Each writer's cleaned inks and their texts, without those who are kept for measuring."""
-    kept_out = TEST_WRITERS + CALIBRATION_WRITERS * trained_only
+    kept_out = TEST_WRITERS + DEVELOPMENT_WRITERS * trained_only
     writers: dict[str, tuple[list[Array], list[str]]] = {}
     with (data / "european-digits/labels.csv").open() as file:
         for row in csv.DictReader(file):

@@ -69,9 +69,9 @@ def test_a_batch_keeps_its_order_and_outlives_bad_files(tmp_path, monkeypatch, t
 
 
 def test_a_fault_on_one_page_spares_the_others(monkeypatch):
-    real = reading.read_page
+    real = reading.locate
     monkeypatch.setattr(
-        reading, "read_page", lambda p, *rest: real(p, *rest) if p.ndim == 3 else 1 / 0
+        reading, "locate", lambda p, *rest: real(p, *rest) if p.ndim == 3 else 1 / 0
     )
     bad, good = ed.read([BLANK.convert("L"), BLANK])
     assert (bad.status, good.status) == ("error", "blank")

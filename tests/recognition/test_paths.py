@@ -3,8 +3,8 @@ import itertools
 import numpy as np
 import pytest
 
-from eigendigit.recognition.second.classes import CLASSES, DASH, NOISE
-from eigendigit.recognition.second.paths import best_paths, forced_path, shortfalls
+from eigendigit.recognition.second.classes import CLASSES, NOISE
+from eigendigit.recognition.second.paths import best_paths, shortfalls
 
 RUNS = np.array([(a, b) for a in range(3) for b in range(a + 1, 4)], np.int32)
 CHAINS = [(0, 3, 5), (0, 4), (1, 5), (2,)]
@@ -39,12 +39,3 @@ def test_shortfalls_are_those_of_a_full_search(lattice):
     scores, paths = lattice
     best = [next(score for score, chain, _ in paths if run in chain) for run in range(6)]
     assert shortfalls(RUNS, scores) == pytest.approx(paths[0][0] - np.array(best), abs=1e-4)
-
-
-def test_a_forced_path_spells_its_digits_among_free_marks(lattice):
-    scores, paths = lattice
-    score, chain, kinds = next(p for p in paths if [k for k in p[2] if k < DASH] == [4, 2])
-    total, path = forced_path(RUNS, scores, np.array([4, 2]))
-    assert total == pytest.approx(score, abs=1e-4)
-    assert (tuple(path // CLASSES), tuple(path % CLASSES)) == (chain, kinds)
-    assert len(forced_path(RUNS, scores, np.array([1, 2, 3, 4]))[1]) == 0

@@ -6,8 +6,11 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 
 import eigendigit as ed
+from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.rules import Rule
-from eigendigit.recognition.storage import BUNDLED, load_reader
+from eigendigit.recognition.storage import BUNDLED
+
+SIGNED = [".5", "+4.3", "9/50", "14:34", "12/05/27"]
 
 
 def printed(text, size=60):
@@ -17,8 +20,12 @@ def printed(text, size=60):
     return np.array(image)
 
 
+def read_all(inks, rule=None):
+    return list(ed.read([255 - ink for ink in inks], "number", columns=rule and {1: rule}))
+
+
 def read(ink, rule=None):
-    return load_reader().read([ink], [rule])[0]
+    return read_all([ink], rule)[0]
 
 
 @pytest.fixture(scope="module")
@@ -42,25 +49,22 @@ def test_the_bundled_model_is_small():
     assert BUNDLED.stat().st_size < 10_000_000
 
 
-@pytest.mark.parametrize("text", ["02138", "1.6", "7,5", "-0.4", "1,250.75", "9"])
+@pytest.mark.parametrize("text", ["02138", "1.6", "7,5", "-0.4", "1,250.75", "9", *SIGNED])
 @pytest.mark.parametrize("size", [24, 60, 900])
 def test_numbers_keep_their_zeros_and_marks(text, size):
-    reading = read(printed(text, size))
-    assert reading.text == text
-    assert "".join(glyph.text for glyph in reading.glyphs) == text
+    assert read(printed(text, size)).text == text
 
 
-def test_glyph_boxes_lie_on_their_digits():
-    ink = printed("3 8")
-    _, _, stats, _ = cv2.connectedComponentsWithStats((ink > 128).view(np.uint8))
-    boxes = sorted((x, y, x + w, y + h) for x, y, w, h, _ in stats[1:].tolist())
-    assert np.abs(np.array([glyph.box for glyph in read(ink).glyphs]) - boxes).max() <= 3
+def test_the_box_lies_on_the_writing():
+    ink = printed("3058")
+    left, top, wide, tall = cv2.boundingRect(ink)
+    assert np.abs(np.subtract(read(ink).box, (left, top, left + wide, top + tall))).max() < tall / 3
 
 
-@pytest.mark.parametrize(("gap", "least", "sure"), [(10, 0.92, 0.7), (-1, 0.55, 0)])
+@pytest.mark.parametrize(("gap", "least", "sure"), [(10, 0.92, 0.7), (-1, 0.8, 0.3)])
 def test_unseen_writers_apart_and_touching(mnist, gap, least, sure):
     inks, texts = zip(*(written(mnist, rows, gap) for rows in np.arange(900).reshape(-1, 3)))  # noqa: B905
-    readings = load_reader().read(inks)
+    readings = read_all(inks)
     right = np.array([reading.text for reading in readings]) == texts
     ok = np.array([reading.status == "ok" for reading in readings])
     assert right.mean() > least
@@ -97,18 +101,20 @@ def test_a_closing_mark_is_left_out_but_a_bare_dash_is_doubted():
     assert (read(printed("25-")).text, read(printed("25-")).status) == ("25", "review")
 
 
-@pytest.mark.parametrize("ink", [np.zeros((0, 0)), np.zeros((9, 9)), np.full((2, 2), 255)])
+@pytest.mark.parametrize("ink", [np.zeros((40, 90)), np.zeros((9, 9)), np.full((2, 2), 255)])
 def test_empty_paper_is_blank(ink):
     reading = read(ink.astype(np.uint8))
     assert (reading.text, reading.status) == ("", "blank")
 
 
-@pytest.mark.parametrize("word", ["Name", "Total", "absent", "N/A", "x", "A", "12 kg", "-", "?"])
+@pytest.mark.parametrize(
+    "word", ["Name", "Total", "absent", "N/A", "x", "A", "12 kg", "-", "?", "50%", "10g"]
+)
 def test_words_are_never_ok(word):
     assert read(printed(word)).status == "review"
 
 
-@pytest.mark.parametrize("word", ["Name", "absent", "x"])
+@pytest.mark.parametrize("word", ["Name", "Total", "absent", "x"])
 def test_words_have_no_text(word):
     assert read(printed(word)).text == ""
 
@@ -149,9 +155,72 @@ def test_a_rule_never_forces_a_clear_number(rule, reason):
 
 def test_a_list_steers_doubtful_readings(mnist):
     inks, texts = zip(*(written(mnist, rows, -2) for rows in np.arange(600).reshape(-1, 4)))  # noqa: B905
-    reader, rule = load_reader(), Rule(allowed=texts)
+    rule = Rule(allowed=texts)
     free, steered = (
-        sum(r.text == text for r, text in zip(reader.read(inks, rules), texts, strict=True))
-        for rules in (None, [rule] * len(inks))
+        sum(r.text == text for r, text in zip(read_all(inks, rules), texts, strict=True))
+        for rules in (None, rule)
     )
     assert steered >= free + 5
+
+
+def test_a_doubtful_field_keeps_its_rivals(mnist):
+    inks, texts = zip(*(written(mnist, rows, -4) for rows in np.arange(600).reshape(-1, 4)))  # noqa: B905
+    wrong = [(f, text) for f, text in zip(read_all(inks), texts, strict=True) if f.text != text]
+    assert np.mean([text in dict(field.rivals) for field, text in wrong]) > 0.4
+    for field, _ in wrong:
+        chances = [rival.confidence for rival in field.rivals]
+        assert chances == sorted(chances, reverse=True)
+        assert field.confidence + sum(chances) <= 1.001
+        assert field.text not in dict(field.rivals)
+
+
+def with_mark(mnist, rows, mark, rng):
+    """Test digits, of which the first or none stands before a drawn mark."""
+    (first, one), (rest, more) = written(mnist, rows[:1], 9), written(mnist, rows[1:], 9)
+    first, rest = (
+        ink[:, cv2.boundingRect(ink)[0] :][:, : cv2.boundingRect(ink)[2]] for ink in (first, rest)
+    )
+    drawn = np.zeros((56, {"/": 44, "touching": 8}.get(mark, 24)), np.uint8)
+    middle = drawn.shape[1] // 2
+    if mark == "/":
+        cv2.line(drawn, (36, rng.integers(1, 6)), (8, rng.integers(50, 55)), 255, 4, cv2.LINE_AA)
+    for y in {":": (20, 40), "raised": (29,), "leading": (46,), "touching": (46,)}.get(mark, ()):
+        cv2.circle(drawn, (middle, y), 4, 255, -1, cv2.LINE_AA)
+    parts, one = ([drawn, rest], "") if mark == "leading" else ([first, drawn, rest], one)
+    return np.pad(np.hstack(parts), 14), one + (mark if len(mark) == 1 else ".") + more
+
+
+@pytest.mark.parametrize("mark", ["/", ":", "raised", "leading", "touching"])
+def test_signs_and_points_among_unseen_digits(mnist, mark):
+    rng = np.random.default_rng(0)
+    made = [with_mark(mnist, rows, mark, rng) for rows in np.arange(300).reshape(-1, 3)]
+    fields = read_all([ink for ink, _ in made])
+    right = np.array([field.text == text for field, (_, text) in zip(fields, made, strict=True)])
+    assert right.mean() >= 0.9
+    assert sum(field.status == "ok" for field in np.array(fields)[~right]) <= 1
+
+
+def test_a_power_is_not_one_more_digit():
+    ink = printed("10 ")
+    left, top, wide, _ = cv2.boundingRect(ink)
+    two = printed("2", 36)
+    x, y, across, down = cv2.boundingRect(two)
+    ink[top - 4 : top - 4 + down, left + wide + 4 : left + wide + 4 + across] = two[y:, x:][
+        :down, :across
+    ]
+    assert read(ink).status == "review"
+
+
+@pytest.mark.parametrize("text", ["25      73", "4      7"])
+def test_two_numbers_in_a_crop_are_not_one(text):
+    assert Doubt.GAP in read(printed(text)).doubts
+
+
+def test_light_ink_on_a_dark_crop_is_read():
+    assert next(ed.read(printed("4725")[15:100], "number")).text == "4725"
+
+
+def test_ink_as_light_as_its_paper_but_of_another_colour_is_read():
+    share = printed("4725")[..., None] / 255
+    picture = (1 - share) * (165, 165, 165) + share * (255, 120, 160)
+    assert next(ed.read(picture.astype(np.uint8), "number")).text == "4725"

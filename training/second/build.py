@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.gate.sets import DEVELOPMENT_WRITERS
 from eigendigit.base.arrays import Array
 from eigendigit.datasets.load import load_dataset
 from eigendigit.fields.alphabet import figures_of
@@ -22,7 +23,7 @@ from training.second.fitting import fit_machine, hard_rows, margins_of, signs_of
 from training.second.labels import UNSURE, label_candidates
 from training.second.metric import learn_projection
 from training.second.shapes import Hand, hand_of, symbol_hands
-from training.sources import CALIBRATION_WRITERS, european_inks
+from training.sources import european_inks
 
 _MNIST_HELD_BACK = 5000
 _CHUNK = 5000  # fields from one seed
@@ -64,11 +65,11 @@ def load_writers(data: Path) -> tuple[Writers, Writers]:
         ]
         return Writers(Hands(*map(list, zip(*hands, strict=True)), signs, fonts), scans)
 
-    trained = [name for name in european if name not in CALIBRATION_WRITERS]
+    trained = [name for name in european if name not in DEVELOPMENT_WRITERS]
     american, unseen = (hand_of(mnist.images[rows], texts[rows]) for rows in np.s_[:cut, cut:])
     return (
         writers(trained, [(american, 0.3), (digits, 0.02)], 0.25, 0.09),
-        writers(list(CALIBRATION_WRITERS), [(unseen, 0.5)], 0.5, 0),
+        writers(list(DEVELOPMENT_WRITERS), [(unseen, 0.5)], 0.5, 0),
     )
 
 

@@ -79,7 +79,7 @@ def load_hands(data: Path) -> Hands:
         _by_writer((writer, text, _outline(ink)) for writer, text, ink in american[::2]),
         _by_writer((writer, text, _track(ink)) for writer, text, ink in scans),
         _by_writer(_tablet(data)),
-        _drawn(),
+        drawn_hands(_DRAWN_WRITERS),
         _symbols(data),
         [_font(name, filled=False) for name in HAND_FONTS],
         [_font(name, filled=True) for name in PRINT_FONTS],
@@ -163,7 +163,7 @@ def _tablet(data: Path):
             yield row["writer"], row["text"], Glyph.of([evenly(path) for path in glyph.paths()])
 
 
-def _drawn() -> list[Hand]:
+def drawn_hands(count: int) -> list[Hand]:
     """Made-up writers. Each keeps to one form of every digit."""
     rng = np.random.default_rng(0)
 
@@ -171,7 +171,7 @@ def _drawn() -> list[Hand]:
         form = [rng.choice(FORMS[digit] + MORE_FORMS[digit])]
         return [Glyph.of([evenly(path) for path in draw_form(form, rng)]) for _ in range(2)]
 
-    return [{digit: tries(digit) for digit in DIGITS} for _ in range(_DRAWN_WRITERS)]
+    return [{digit: tries(digit) for digit in DIGITS} for _ in range(count)]
 
 
 def _symbols(data: Path) -> Hand:

@@ -54,6 +54,11 @@ class Rule:
         """Accepts just the texts that keep the rule. It is built on first use."""
         return self._compiled().whole
 
+    @property
+    def gives_form(self) -> bool:
+        """Whether it says where the marks go, as a range alone does not."""
+        return self.pattern is not None or self.allowed is not None
+
     def objection(self, text: str) -> str:
         """Why `text` breaks the rule, or "" if it keeps it."""
         return next(

@@ -29,7 +29,7 @@ def fit_logistic(
 def recalibrated(
     old: Calibration,
     verdicts: Sequence[Verdict],
-    right: Sequence[bool],
+    right: Sequence[float] | Array,
     stiffness: Array,
     counts: Sequence[float] | None = None,
 ) -> Calibration:

@@ -9,7 +9,6 @@ import numpy as np
 from eigendigit.base.arrays import Bytes
 from eigendigit.learning.ctc import Label
 from eigendigit.recognition.looks import like_widths
-from eigendigit.recognition.reader import Replay
 from eigendigit.recognition.strips import HEIGHT
 
 # How a copy differs: the deviations of its size and width (as logarithms), lean and tilt.
@@ -19,19 +18,20 @@ _WEIGHT = 0.2  # of the logarithm of the power that its darkness is raised to
 
 
 class Lesson(NamedTuple):
+    """With no label, the lesson is to go on reading the strip as before."""
+
     strip: Bytes
-    label: Label
+    label: Label | None = None
 
 
-def replay_lessons(replay: Replay, symbols: str) -> list[Lesson]:
-    labels = (Label.exact(text, symbols) for text in replay.labels.tolist())
-    return list(map(Lesson, replay.each(), labels))
-
-
-def batches_of(lessons: Sequence[Lesson], columns: int) -> Iterator[tuple[list[int], Bytes]]:
-    """The lessons' indices and stacked strips, in batches of one width."""
+def batches_of(lessons: Sequence[Lesson], columns: int) -> Iterator[list[Lesson]]:
+    """The lessons, in batches of one width."""
     for batch in like_widths([lesson.strip for lesson in lessons], columns):
-        yield batch, np.array([lessons[i].strip for i in batch])
+        yield [lessons[i] for i in batch]
+
+
+def labels_of(batch: Sequence[Lesson]) -> list[Label]:
+    return [lesson.label for lesson in batch if lesson.label]
 
 
 def varied(strip: Bytes, rng: np.random.Generator) -> Bytes:

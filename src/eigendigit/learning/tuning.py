@@ -11,20 +11,24 @@ import numpy as np
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.learning.ctc import Label, align
 from eigendigit.learning.layers import gather, inputs_of, outputs_of, respond, scatter, through
-from eigendigit.learning.lessons import Lesson, varied
+from eigendigit.learning.lessons import Lesson, batches_of, labels_of, varied
 from eigendigit.models.base import softmax
-from eigendigit.recognition.looks import like_widths
 from eigendigit.recognition.network import EXTENT, Layer, Network
 
 FIXED_LAYERS = 3
 _BATCH_COLUMNS = 720  # of strips of one width: about ten
 _STEP_COLUMNS = 1400  # of strips for each step, so that one takes in a few widths
-_REPLAYED = 0.25  # columns of the replay, for each of the lessons
-_RATE = 0.012  # of a step, as a share of the size of its output's weights
+_REPLAYED = 0.2, 2.0  # columns of the replay for each of the lessons: with many, and with few
+_FEW = 300  # lessons: with fewer, the steps shrink and the replay grows
+_RATE = 0.02  # of a step, as a share of the size of its output's weights
 _WARM_UP = 0.08  # share of the run
 _MOMENTUM, _MEMORY = 0.9, 0.98  # Adam's two decays
 _WORST = 8.0  # a label with a greater loss pulls less, as it may be wrong
-_KEEP_EXTENT = 0.04, 1.0, 1.0  # pulls toward the old outputs for where the writing is
+_KEEP_EXTENT = (
+    0.04,
+    1.0,
+    1.0,
+)  # weights of the pulls toward the old outputs for where the writing is
 
 
 def tune(
@@ -34,7 +38,9 @@ def tune(
     rng = np.random.default_rng(seed)
     parts = [part.astype(np.float32) for part in tunable_parts(network)]
     sizes = [np.sqrt(np.square(w).reshape(-1, w.shape[-1]).mean(axis=0)) for w in parts[::2]]
-    rates = [_RATE * size for size in sizes for _ in ("weights", "bias")]
+    plenty = min(len(lessons) / _FEW, 1) ** 0.5
+    replay_share = min(_REPLAYED[0] / plenty**2, _REPLAYED[1])
+    rates = [plenty * _RATE * size for size in sizes for _ in ("weights", "bias")]
     moments = [np.zeros((2, *part.shape), np.float32) for part in parts]
     tuned = with_parts(network, parts)  # its arrays are `parts`, which change in place
     new, old = _endless(lessons, rng), _endless(replay, rng)
@@ -42,10 +48,10 @@ def tune(
     while done < columns:
         slopes, stop, step = [np.zeros_like(part) for part in parts], done + _STEP_COLUMNS, step + 1
         while done < stop:
-            is_old = replayed < _REPLAYED * done
+            is_old = replayed < replay_share * done
             batch = next(old if is_old else new)
             strips = np.array([varied(lesson.strip, rng) for lesson in batch])
-            found = gradient(tuned, strips, [lesson.label for lesson in batch], network, is_old)
+            found = gradient(tuned, strips, labels_of(batch), network)
             for total, slope in zip(slopes, found, strict=True):
                 total += slope
             replayed += is_old * strips.shape[0] * strips.shape[2]
@@ -77,12 +83,10 @@ def with_parts(network: Network, parts: list[Array]) -> Network:
     return Network((*network.layers[:FIXED_LAYERS], *tuned), *parts[-2:])
 
 
-def gradient(
-    network: Network, strips: Bytes, labels: list[Label], base: Network, keep_extent: bool
-) -> list[Array]:
+def gradient(network: Network, strips: Bytes, labels: list[Label], base: Network) -> list[Array]:
     """The slope of the labels' loss in each of the `tunable_parts`, by back-propagation.
 
-    Labels do not say where the writing is. With `keep_extent`, `base` says so.
+    With no labels, the loss is the distance from what `base` says, and where it sees the writing.
     """
     x = shared = through(network.layers[:FIXED_LAYERS], inputs_of(strips))
     trail = []
@@ -93,10 +97,13 @@ def gradient(
         x = y + x if layer.residual else y
     outputs = outputs_of(network, x)
     chances, back = softmax(outputs[..., :-EXTENT]), np.zeros_like(outputs)
-    losses, given = align(chances, labels)
-    back[..., :-EXTENT] = (chances - given) * (_WORST / np.maximum(losses, _WORST))[:, None, None]
-    if keep_extent:
+    if labels:
+        losses, given = align(chances, labels)
+        pulls = _WORST / np.maximum(losses, _WORST)
+        back[..., :-EXTENT] = (chances - given) * pulls[:, None, None]
+    else:
         old = outputs_of(base, through(base.layers[FIXED_LAYERS:], shared))
+        back[..., :-EXTENT] = chances - softmax(old[..., :-EXTENT])
         back[..., -EXTENT:] = (outputs - old)[..., -EXTENT:] * _KEEP_EXTENT
 
     flat = back.reshape(-1, back.shape[2])
@@ -115,5 +122,5 @@ def gradient(
 def _endless(lessons: Sequence[Lesson], rng: np.random.Generator) -> Iterator[list[Lesson]]:
     while True:
         mixed = [lessons[i] for i in rng.permutation(len(lessons))]
-        batches = list(like_widths([lesson.strip for lesson in mixed], _BATCH_COLUMNS))
-        yield from ([mixed[i] for i in batches[at]] for at in rng.permutation(len(batches)))
+        batches = list(batches_of(mixed, _BATCH_COLUMNS))
+        yield from (batches[at] for at in rng.permutation(len(batches)))

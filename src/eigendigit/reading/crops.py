@@ -22,6 +22,7 @@ from eigendigit.recognition.symbols import NO_FIGURES
 
 _FILLS = 0.27  # of the picture's height: the line reader has not learnt writing that is smaller
 _ROWS = 128  # pixels: enough of a crop's height for a closer look at such writing
+_SEES_INK = 1.0  # log odds of the glance, at which a picture with no cleaned ink is not blank
 _SAME = 0.3  # of a located box: with so much inside the glance's box, they show the same writing
 
 
@@ -37,6 +38,12 @@ def is_filled(seen: Seen) -> bool:
     """Whether the glance saw figures, large enough for it to be trusted."""
     look = seen.verdict.look
     return look.height >= _FILLS * len(look.grey) and bool(_figures(seen))
+
+
+def is_settled(seen: Seen, job: Job) -> bool:
+    """Whether the looks at a whole picture are sure enough that cleaning it would not pay."""
+    verdict = seen.verdict
+    return is_filled(seen) and verdict.is_plain and verdict.odds > job.reader.calibration.sure[2]
 
 
 def ink_for(seen: Seen, view: View) -> Bytes | None:
@@ -65,7 +72,7 @@ def against_glance(found: Found, seen: Seen, view: View) -> Found:
     Cleaning may have dropped faint writing, or kept just one piece of a word.
     """
     reading, saw_ink = found.reading, bool(seen.verdict.text)
-    if not reading.text and not reading.doubts and saw_ink and seen.verdict.odds > 0:
+    if not reading.text and not reading.doubts and saw_ink and seen.verdict.odds > _SEES_INK:
         return Found(None, 1, 1, found.box, no_number(), seen)
     as_given = not found.turns and not view.survey.inverted
     if as_given and _fills(found.box, view.picture) and not _figures(seen):

@@ -44,7 +44,7 @@ def _read_with_retries(views: Sequence[View], job: Job) -> list[list[Found]]:
 def _read_crops(pictures: Sequence[Bytes], job: Job) -> list[list[Found]]:
     """Pictures that a number fills are read whole, and the rest like any page."""
     seen = dict(enumerate(crops.look_whole(pictures, job)))
-    unsure = [i for i, one in seen.items() if not (one.sure and crops.is_filled(one))]
+    unsure = [i for i, one in seen.items() if not crops.is_settled(one, job)]
     views = {i: locate(pictures[i], job.layout) for i in unsure}
     inks = {i: ink for i in unsure if (ink := crops.ink_for(seen[i], views[i])) is not None}
     consulted = job.reader.consult([seen[i] for i in inks], list(inks.values()))

@@ -22,7 +22,7 @@ from eigendigit.learning.ctc import Label, align
 from eigendigit.learning.labels import agrees, spellings_of, unsaid_marks
 from eigendigit.learning.last_layer import refit_last_layer
 from eigendigit.learning.layers import line_reader
-from eigendigit.learning.lessons import Lesson, replay_lessons
+from eigendigit.learning.lessons import Lesson
 from eigendigit.learning.tuning import averaged, tune
 from eigendigit.reading.batches import in_batches
 from eigendigit.reading.job import Job
@@ -38,13 +38,16 @@ _FOLDS, _FEW_FOLDS = 4, 2  # readers that are taught side by side: on few exampl
 _MANY = 1200  # examples, from which each of those readers has only a sample held back
 _HELD = 400  # examples in that sample
 _PASSES = 14  # through the examples, as far as the next line allows
-_COLUMNS = 60_000, 1_700_000  # of strips that all the readers together are tuned on, least and most
-_FITTED = 900  # lessons that the last layer is first solved on
+_COLUMNS = 20_000, 2_200_000  # of strips that all the readers together are tuned on, least and most
+_FITTED, _FITTED_REPLAY = (
+    900,
+    500,
+)  # lessons and replay strips that the last layer is first solved on
 _CLOSER = 3  # one example in so many also teaches its closer look
 _FRAMED = 6.0  # strain below which the closer look can be trusted to hold the whole number
 _STRAIN = 25.0  # −log of a label's chance, above which it is taken for wrong
 _STRAIN_OVER_USUAL = 2.5  # times the median: writing unlike anything known strains every label
-_STIFFNESS = np.array([4, 300, 100, 20, 20, 100, 100])  # of the calibration's weights
+_STIFFNESS = np.array([2, 40, 40, 8, 8, 30, 30])  # of the calibration's weights
 
 
 @dataclass(frozen=True)
@@ -202,10 +205,10 @@ def _try(
     """A network taught without the held-back examples, and its verdicts on them."""
     network, kept_out = reader.line.network, set(held)
     if lessons := [lesson for one in trusted if one not in kept_out for lesson in one.lessons()]:
-        replay = replay_lessons(reader.replay, reader.line.symbols)
+        replay = list(map(Lesson, reader.replay.each()))
         columns = _PASSES * sum(lesson.strip.shape[1] for lesson in lessons) * len(folds)
         columns = min(max(columns, _COLUMNS[0]), _COLUMNS[1]) // len(folds)
-        network = refit_last_layer(network, [*lessons[:_FITTED], *replay[: _FITTED // 3]])
+        network = refit_last_layer(network, lessons[:_FITTED], replay[:_FITTED_REPLAY])
         network = tune(network, lessons, replay, columns, seed=len(held))
     taught = _with_network(reader, network)
     looked = taught.look_closer(taught.glance([one.grey for one in held]))

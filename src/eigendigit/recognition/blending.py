@@ -7,11 +7,12 @@ being right.
 
 import math
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
 from eigendigit.base.arrays import Array, check_amount, check_shape
-from eigendigit.fields.alphabet import COMMA, POINT, figures_of
+from eigendigit.fields.alphabet import COMMA, POINT, figures_of, is_usual
 from eigendigit.fields.rules import Rule
 from eigendigit.recognition.decoding import UNLIKELY, Chances, search
 from eigendigit.recognition.logistic import logistic
@@ -24,6 +25,9 @@ CLUES = 7  # the length of a verdict's clues
 # What breaking a rule costs a text, in log odds. A list is more often incomplete than a pattern.
 _STEER, _STEER_TO_LIST = 6.0, 3.0
 _STEER_MARK = 0.2  # times its chance, for a point that the rule wants as a comma, or the reverse
+_UNUSUAL = 2.0  # what a number costs that has a mark in an odd place, unless a rule asks for that
+_SHARES = (1.0,), (0.4, 0.6)  # of one look and of two: the closer one sees more
+_LEAST_FLOOR = 1e-9
 _LEGIBLE = 24  # pixels: taller writing is no easier to read
 _SECOND_KNOWS, _STRANGE = frozenset(SYMBOLS + NO_FIGURES), frozenset(NO_FIGURES)
 
@@ -36,20 +40,22 @@ class Calibration:
         second_weight: Of the kernel reader's opinion, where the line reader's looks share 1.
         floors: The least chance that the line reader, and the kernel reader, can give a text.
         strange: The chance that the kernel reader is taken to give any text with a word in it.
-        sure: The log odds beyond which the first look, and both looks, need no other opinion.
+        sure: The log odds that need no further opinion: after one look; after two; and after two
+            of a whole crop, whose ink would first have to be cleaned.
         weights: Of the logistic regression on a verdict's clues.
     """
 
     second_weight: float
     floors: tuple[float, float]
     strange: float
-    sure: tuple[float, float]
+    sure: tuple[float, float, float]
     weights: Array
 
     def __post_init__(self) -> None:
-        (line, second), (first, both) = self.floors, self.sure
-        for amount in (self.second_weight, line - 1e-9, second - 1e-9, self.strange, first, both):
-            check_amount("a calibration's number", amount)
+        check_shape("sure", np.array(self.sure, float), 3)
+        check_shape("floors", np.array(self.floors, float), 2)
+        for amount in (self.second_weight, self.strange, min(self.floors) - _LEAST_FLOOR):
+            check_amount("each number of a calibration", amount)
         check_shape("weights", self.weights, CLUES)
 
 
@@ -109,10 +115,16 @@ def weigh(evidence: Evidence, calibration: Calibration, rule: Rule | None = None
         return not rule or rule.automaton.matches(text)
 
     free, scores = {}, {}
+    shares, floor = _SHARES[len(looks) - 1], calibration.floors[0]
     for key, ways in spellings.items():
-        text = max(ways, key=lambda way, ways=ways: ways[way] * (1 if keeps(way) else _STEER_MARK))  # type: ignore[misc]
-        score = sum(math.log(look.get(key, 0) + calibration.floors[0]) for look in looks)
-        free[text] = score / len(looks) + _second_score(key, second, calibration)
+        text = max(
+            (chance * (1 if keeps(way) else _STEER_MARK), way) for way, chance in ways.items()
+        )[1]
+        score = _second_score(key, second, calibration)
+        for share, look in zip(shares, looks, strict=True):
+            score += share * math.log(look.get(key, 0) + floor)
+        expected = rule and rule.gives_form and keeps(text)
+        free[text] = score - (0 if expected or not _is_odd(text) else _UNUSUAL)
         scores[text] = free[text] - (0 if keeps(text) else steer)
     best, *rivals = ranked = sorted(scores, key=scores.__getitem__, reverse=True)
     against = UNLIKELY + sum(math.exp(scores[text] - scores[best]) for text in rivals)
@@ -124,6 +136,11 @@ def weigh(evidence: Evidence, calibration: Calibration, rule: Rule | None = None
         1 - ways[best] / sum(ways.values()),
         evidence.looks[0],
     )
+
+
+@lru_cache(4096)
+def _is_odd(text: str) -> bool:
+    return bool(figures_of(text)) and _STRANGE.isdisjoint(text) and not is_usual(text)
 
 
 def _merged(opinion: Chances, spellings: dict[str, Chances]) -> Chances:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median_low
 
-from eigendigit.fields.alphabet import CLOSING, MARKS, MINUS, figures_of
+from eigendigit.fields.alphabet import CLOSING, MARKS, MINUS, figures_of, is_usual
 from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Rival
 from eigendigit.fields.rules import Rule
@@ -16,13 +16,12 @@ from eigendigit.recognition.symbols import NO_FIGURES, OTHER
 OK = 0.97  # the least chance of an `ok` field
 
 _FORCED = 3.0  # log odds that a rule may overturn
-_NUDGED = 1.5  # and the field may be `ok` if they were no more than this
+NUDGED = 1.5  # and the field may be `ok` if they were no more than this
 _GUESS = 0.15  # the share that makes a number the best guess, where ink is likelier no number
 _TWIN = 0.2  # the share of 1,250 in 1.250, or the reverse, that is a doubt: it may be 1,000 times
 _SMALLEST = 8  # pixels: the height of writing that can be `ok`
 _HOLE = 1.75, 1.4  # a step between figures that is a gap: in usual steps, and in heights
 _LONE_HOLE = 2.6  # heights: the same for just two figures
-_USUAL = re.compile(r"[-+]?(\d+([.,]\d+)*|\.\d+|\d*½)|\d+(/\d+){1,2}|\d+(:\d\d){1,2}([.,]\d+)?")
 _THOUSANDS = re.compile(r"[.,]\d{3}(?!\d)")
 _PLAIN = str.maketrans("", "", NO_FIGURES)
 
@@ -62,24 +61,24 @@ def judge(
     text = _number_in(verdict.text)
     if not text:
         text, chance = max(shares.items(), key=lambda item: item[1], default=("", 0))
-        if chance < _GUESS:
+        if not text or (chance < _GUESS and verdict.text):  # cleaning saw what the looks did not
             return no_number()
     others = sorted((-share, other) for other, share in shares.items() if other != text)
     rest = (1 - chance) / max(1 - verdict.shares[verdict.text], -sum(s for s, _ in others), 1e-9)
     rivals = tuple(Rival(other, -share * rest) for share, other in others)
     if rule and (objection := rule.objection(text)):
         return Reading(text, chance, (Doubt.RULE,), rivals, objection)
-    expected = rule is not None and (rule.pattern is not None or rule.allowed is not None)
+    expected = rule is not None and rule.gives_form
     marks_differ = bool(rivals) and figures_of(rivals[0].text) == figures_of(text)
     twin = verdict.twin > _TWIN and not expected and _THOUSANDS.search(text)
     spelt = list(verdict.look.spelt())
     doubts = {
-        Doubt.STEERED: verdict.steered > _NUDGED,
+        Doubt.STEERED: verdict.steered > NUDGED,
         Doubt.STRANGE: text != verdict.text,
         Doubt.TINY: verdict.look.height < _SMALLEST,
         Doubt.DIGIT: chance < OK and not marks_differ,
         Doubt.MARK: (chance < OK and marks_differ) or twin,
-        Doubt.UNUSUAL: not expected and not _USUAL.fullmatch(text),
+        Doubt.UNUSUAL: not expected and not is_usual(text),
         Doubt.GAP: _has_hole(spelt, verdict.look),
         Doubt.CLOSING_DASH: _closing(spelt) == MINUS,
     }

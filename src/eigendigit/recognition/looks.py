@@ -19,7 +19,8 @@ from eigendigit.recognition.strips import strip_of
 from eigendigit.recognition.symbols import NO_FIGURES
 
 BATCH_COLUMNS = 640  # of strips that share a product: more would leave the processor's cache
-_ROOM_ABOVE, _ROOM_BESIDE = 0.2, 0.55  # heights of the writing, around it in a closer look
+_ROOM_ABOVE, _ROOM_BESIDE = 0.17, 0.9  # heights of the writing, around it in a closer look
+_NARROWED = 0.87  # times its width, so that this look differs even where the crop was tight
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +41,12 @@ class Look:
     def box(self) -> Box:
         """Where the writing is in `grey`. All of it, if there seems to be none."""
         rows, columns = self.grey.shape
-        inside = [(at, *row[1:]) for at, row in enumerate(self.extent.tolist()) if row[0] > 0]
-        if not inside:
+        at, said = np.flatnonzero(self.extent[:, 0] > 0).tolist(), 1 - self.chances[:, 0]
+        if not at:
             return 0, 0, columns, rows
-        at, tops, bottoms = zip(*inside, strict=True)
-        step = columns / len(self.chances)
-        top = min(max(round(rows * sum(tops) / len(at)), 0), rows - 1)
-        bottom = min(max(round(rows * sum(bottoms) / len(at)), top + 1), rows)
+        high, low = (rows * said @ self.extent[:, 1:] / (said.sum() + 1e-9)).tolist()
+        top = min(max(round(high), 0), rows - 1)
+        bottom, step = min(max(round(low), top + 1), rows), columns / len(self.chances)
         left = int(at[0] * step)
         return left, top, max(round((at[-1] + 1) * step), left + 1), bottom
 
@@ -66,7 +66,9 @@ class Look:
         left, top, right, bottom = self.box
         above, beside = round(_ROOM_ABOVE * self.height), round(_ROOM_BESIDE * self.height)
         rows = slice(max(top - above, 0), bottom + above)
-        return self.grey[rows, max(left - beside, 0) : right + beside]
+        part = self.grey[rows, max(left - beside, 0) : right + beside]
+        size = max(round(_NARROWED * part.shape[1]), 1), len(part)
+        return np.asarray(cv2.resize(part, size, interpolation=cv2.INTER_AREA))
 
     def spelt(self) -> Iterator[tuple[str, float]]:
         """The symbols along the likeliest path, each with its x in pixels."""

@@ -36,15 +36,14 @@ class Seen(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Replay:
-    """Synthetic strips with their labels, which teaching must keep right."""
+    """Synthetic strips of every kind, on which teaching must not change the reader's mind."""
 
     strips: Array  # (HEIGHT, columns): all of them side by side
     widths: Array
-    labels: Array
 
     def __post_init__(self) -> None:
         whole = self.strips.shape == (HEIGHT, self.widths.sum()) and self.strips.dtype == "uint8"
-        if not whole or self.widths.shape != self.labels.shape or (self.widths % STEP).any():
+        if not whole or self.widths.ndim != 1 or (self.widths % STEP).any():
             raise InputError("its replay is torn")
 
     def each(self) -> list[Bytes]:

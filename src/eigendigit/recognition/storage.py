@@ -72,6 +72,6 @@ def with_taught_second(reader: Reader, second: KernelReader) -> Reader:
         second_weight=1.0,
         floors=(0.005, 0.002),
         strange=0.0,
-        sure=(_NEVER, _NEVER),
+        sure=(_NEVER, _NEVER, _NEVER),
     )
     return replace(reader, second=second, calibration=trust)

@@ -9,7 +9,7 @@ from eigendigit.page.paper.sheet import Bounds, Box
 
 GREY_HEIGHT = 64  # pixels: a taller crop is averaged down to this
 ROOM_ABOVE = 0.25  # digit heights, and as much below: for a tail or a loose top that was lost
-ROOM_BESIDE = 0.6  # digit heights: for a point, a sign or a faint digit that was lost
+ROOM_BESIDE = 1.0  # digit heights: for a point, a sign or a faint digit that was lost
 PAST_WALL = 2  # the sheet's pixels: a wall shown whole looks less like a 1 than half of one
 
 UNLIMITED = (-math.inf, -math.inf, math.inf, math.inf)

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 import eigendigit as ed
 
-SMALL = Path(__file__).parent / "recognition" / "taught-0.1.0.safetensors"  # quick to teach
+RELEASED = Path(__file__).parents[1] / "recognition" / "taught-0.1.0.safetensors"
 
 
 def picture(text, size=50):
@@ -60,10 +60,10 @@ def test_teaching_again_keeps_the_first_lesson(taught):
 def test_accuracy_is_measured_on_held_back_pictures():
     """Labels that follow no rule can be learnt by heart, but not for pictures held back."""
     examples = [(picture(letter), str(i)) for i, letter in enumerate("AKMWXhkm")]
-    assert ed.teach(examples * 3, SMALL).after <= 1 / 8
+    assert ed.teach(examples * 3).after <= 1 / 8
 
 
-@pytest.mark.parametrize(("label", "cause"), [("12", "at least 5"), (12, "as a string")])
+@pytest.mark.parametrize(("label", "cause"), [("12", "at least 5"), (None, "as a string")])
 def test_bad_examples_are_refused(label, cause):
     with pytest.raises(ed.InputError, match=cause):
         ed.teach([(picture("12"), label)])
@@ -77,7 +77,7 @@ def test_the_command(tmp_path, command):
     with labels.open("w", newline="") as file:
         csv.writer(file).writerows([("file", "text"), *((f"{t}.png", t) for t in texts)])
 
-    said = command("teach", labels, "-o", model, "--model", SMALL).stdout
+    said = command("teach", labels, "-o", model, "--model", RELEASED).stdout
     assert said.count("100.0%") == 2
     assert "no better" in said
     assert read([tmp_path / "007.png"], model) == ["007"]
@@ -89,3 +89,21 @@ def test_the_command(tmp_path, command):
     (tmp_path / "0420.png").unlink()
     assert "row 3" in command("teach", labels, "-o", model, fails=True).stderr.lower()
     assert model.read_bytes() == before
+
+
+def test_any_picture_and_labels_from_a_table_of_floats(tmp_path):
+    Image.fromarray(picture("2250")).save(tmp_path / "a.png")
+    pictures = [tmp_path / "a.png", str(tmp_path / "a.png"), (tmp_path / "a.png").read_bytes()]
+    pictures += [Image.fromarray(picture("38")), picture("15"), picture("5.0"), picture("7.5")]
+    result = ed.teach(zip(pictures, ["2250.0", 2250.0, 2250, "38.0", 15.0, 5.0, 7.5], strict=True))
+    assert (result.before, result.after, result.unread, result.doubted) == (1, 1, (), ())
+    assert read([picture("2250"), picture("5.0")], result.reader) == ["2250", "5.0"]
+
+
+def test_a_stack_of_pictures_is_not_one_example():
+    with pytest.raises(ed.InputError, match=r"Example 1: .*several pages"):
+        ed.teach([(picture("1"), "1"), (np.stack([picture("2")] * 2), "2")])
+
+
+def test_words_and_signs_that_no_example_had_are_not_forgotten(taught):
+    assert read(map(picture, ["9/50", "14:34", "Name"]), taught.reader) == ["9/50", "14:34", ""]
