@@ -2,7 +2,8 @@
 
     python -m benchmarks.reading_speed
 
-Both sides get the same files, one call a file, on all cores. RapidOCR runs its recogniser alone on
+Both sides get the same files, on all cores. RapidOCR takes one call a file; eigendigit is
+timed that way, and with all the crops in one call. RapidOCR runs its recogniser alone on
 crops, and its default pipeline on pages. The last table has eigendigit alone, on large inputs.
 """
 
@@ -17,9 +18,9 @@ from PIL import Image
 from rapidocr import RapidOCR
 
 import eigendigit as ed
-from benchmarks.harness import DATA, seconds, system, table, timed
+from benchmarks.gate import sets
+from benchmarks.harness import seconds, system, table, timed
 from eigendigit.base.threads import thread_count
-from eigendigit.datasets.labels_file import read_labels_file
 
 PAGE = Path(__file__).resolve().parents[1] / "examples/page.jpg"
 OPTIONS = {
@@ -27,11 +28,6 @@ OPTIONS = {
     "EngineConfig.onnxruntime.intra_op_num_threads": thread_count(),
 }
 SCRIPT = f"import sys, rapidocr; print(rapidocr.RapidOCR(params={OPTIONS})(sys.argv[1]).txts)"
-
-
-def sample(name: str, count: int) -> list[Path]:
-    files = [row.path for row in read_labels_file(DATA / name / "labels.csv")]
-    return files[:: max(1, len(files) // count)][:count]
 
 
 def each(read: Callable[[Path], object], files: Sequence[Path], repeats: int) -> float:
@@ -46,24 +42,24 @@ def run(*arguments: object) -> None:
 
 
 def compared(work: str, ours: float, theirs: float) -> list[str]:
-    return [work, f"{ours * 1e3:,.1f} ms", f"{theirs * 1e3:,.1f} ms", f"{theirs / ours:.1f}x"]
+    return [work, f"{ours * 1e3:,.2f} ms", f"{theirs * 1e3:,.1f} ms", f"{theirs / ours:.1f}x"]
 
 
 def race() -> Iterator[list[str]]:
     recogniser = RapidOCR(params=OPTIONS | {"Global.use_det": False, "Global.use_cls": False})
     pipeline = RapidOCR(params=OPTIONS)
-    for name, layout, count in [
-        ("european-digits", "number", 40),
-        ("phone-digits", "number", 40),
-        ("cheque-amounts", "number", 40),
-        ("register-cells", "number", 40),
-        ("pages", "page", 8),
-        ("grid-photos", "table", 5),
-    ]:
-        files, is_crop = sample(name, count), layout == "number"
+    for name in sets.CROPS:
+        files = [path for path, _ in sets.crops(name, "test")]
+        few, many = sets.sample(files, 60), sets.sample(files, 1000)
+        theirs = each(recogniser, few, 3)
+        ours = each(lambda file: list(ed.read(file, "number")), few, 3)
+        yield compared(f"One crop a call: {name}", ours, theirs)
+        ours = each(lambda files: list(ed.read(files, "number")), [many], 1) / len(many)
+        yield compared(f"A crop in a batch of {len(many):,}: {name}", ours, theirs)
+    for name, layout, count in [("pages", "page", 8), ("grid-photos", "table", 5)]:
+        files = sets.sample([sheet.picture for sheet in sets.sheets(name, "all")], count)
         ours = each(lambda file, layout=layout: list(ed.read(file, layout)), files, 3)
-        theirs = each(recogniser, files, 3) if is_crop else each(pipeline, files, 1)
-        yield compared(f"A {'crop' if is_crop else 'page'}: {name} ({len(files)})", ours, theirs)
+        yield compared(f"A page: {name} ({len(files)})", ours, each(pipeline, files, 1))
     ours = seconds(lambda: run("-m", "eigendigit", "read", PAGE))
     yield compared(
         "The whole command on examples/page.jpg", ours, seconds(lambda: run("-c", SCRIPT, PAGE))

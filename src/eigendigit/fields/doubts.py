@@ -31,7 +31,6 @@ class Doubt(StrEnum):
 
     # From recognising
     NO_NUMBER = "no-number", "not a number"
-    TOO_LONG = "too-long", "not a number, or too long"
     STRANGE = "strange", "some of the ink is not a digit"
     DIGIT = "digit", "a digit is unclear"
     MARK = "mark", "a point, comma or sign is in doubt"
