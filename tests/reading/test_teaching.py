@@ -63,7 +63,7 @@ def test_accuracy_is_measured_on_held_back_pictures():
     assert ed.teach(examples * 3).after <= 1 / 8
 
 
-@pytest.mark.parametrize(("label", "cause"), [("12", "at least 5"), (None, "as a string")])
+@pytest.mark.parametrize(("label", "cause"), [("12", "at least 5"), (["12"], "as a string")])
 def test_bad_examples_are_refused(label, cause):
     with pytest.raises(ed.InputError, match=cause):
         ed.teach([(picture("12"), label)])
@@ -107,3 +107,10 @@ def test_a_stack_of_pictures_is_not_one_example():
 
 def test_words_and_signs_that_no_example_had_are_not_forgotten(taught):
     assert read(map(picture, ["9/50", "14:34", "Name"]), taught.reader) == ["9/50", "14:34", ""]
+
+
+def test_labels_that_have_slipped_a_row_change_nothing():
+    texts = ["15", "380", "96", "2507", "44"]
+    result = ed.teach(zip(map(picture, texts), texts[1:] + texts[:1], strict=True))
+    assert (result.before, result.after) == (0, 0)
+    assert list(ed.read(picture("15"), model=result.reader)) == list(ed.read(picture("15")))

@@ -224,3 +224,48 @@ def test_ink_as_light_as_its_paper_but_of_another_colour_is_read():
     share = printed("4725")[..., None] / 255
     picture = (1 - share) * (165, 165, 165) + share * (255, 120, 160)
     assert next(ed.read(picture.astype(np.uint8), "number")).text == "4725"
+
+
+def drawn(*texts, size=(64, 200)):
+    """Dark figures in OpenCV's font, each text at its (x, baseline)."""
+    picture = np.full(size, 235, np.uint8)
+    for text, *place in texts:
+        cv2.putText(picture, text, place, cv2.FONT_HERSHEY_SIMPLEX, 1.3, 20, 2, cv2.LINE_AA)
+    return picture
+
+
+NUMBERS = [str(number) for number in np.random.default_rng(0).integers(1000, 9999, 20)]
+
+
+@pytest.mark.parametrize(
+    "spoilt",
+    [
+        lambda text: drawn((text[:2] + ",", 10, 48), (text[2:], 230, 48), size=(64, 300)),
+        lambda text: drawn(("-", 10, 48), (text, 170, 48), size=(64, 300)),
+        lambda text: drawn(*((d, 10 + 120 * i, 48) for i, d in enumerate(text)), size=(64, 420)),
+        lambda text: cv2.line(drawn((text, 40, 48)), (20, 36), (180, 36), 20, 2),
+        lambda text: drawn((text + "-", 20, 48)),
+    ],
+    ids=["two numbers", "a far dash", "far apart", "struck", "a closing dash"],
+)
+def test_a_crop_that_is_not_one_plain_number_is_never_ok(spoilt):
+    assert {field.status for field in ed.read(list(map(spoilt, NUMBERS)), "number")} == {"review"}
+
+
+def test_a_digit_that_a_loose_crop_cuts_is_not_dropped_unnoticed():
+    wholes = [drawn((text, 60, 68), size=(100, 240)) for text in NUMBERS]
+    cut = [whole[:, : np.flatnonzero((whole < 128).any(axis=0))[-1] - 9] for whole in wholes]
+    for field, text in zip(ed.read(cut, "number"), NUMBERS, strict=True):
+        assert field.status == "review" or field.text == text
+
+
+def test_a_highlighter_hides_no_digit():
+    pictures = [np.dstack([drawn((text, 20, 48))] * 3) for text in NUMBERS]
+    for picture in pictures:
+        picture[:, 72:, 2] = 0
+    assert [field.text for field in ed.read(pictures, "number")] == NUMBERS
+
+
+def test_light_ink_that_fills_a_crop_is_read():
+    fields = ed.read([235 - drawn((text, 20, 48)) for text in NUMBERS], "number")
+    assert [field.text for field in fields] == NUMBERS

@@ -50,7 +50,9 @@ def teach(
     _mention(doubted, "the text does not seem to match the picture")
     print(f"Read rightly, of those of the {result.count:,} examples that were held back:")
     print(f"  before teaching  {result.before:6.1%}\n  after teaching   {result.after:6.1%}")
-    if result.after < result.before:
+    if not (result.before or result.after):
+        print("No text matches its picture, so nothing was changed. Have the rows slipped?")
+    elif result.after < result.before:
         print("The result is no better, so only the confidence was changed.")
     elif not result.better:
         print("The result is no better on these examples. Those that it misreads teach it most.")

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.recognition.blending import Calibration, Verdict
+from eigendigit.recognition.blending import CLUES, Calibration, Verdict
 
 _ROUNDS = 50
 _LONGEST_STEP = 2  # in any row's log odds, so that a poor start cannot overshoot
@@ -35,7 +35,7 @@ def recalibrated(
 ) -> Calibration:
     """Move the regression as far as these verdicts justify. Only numbers have a say."""
     plain = np.array([verdict.is_plain for verdict in verdicts], bool)
-    clues = np.array([verdict.clues() for verdict in verdicts]).reshape(len(plain), -1)[plain]
+    clues = np.array([verdict.clues() for verdict in verdicts]).reshape(len(plain), CLUES)[plain]
     each = 1 if counts is None else np.array(counts)[plain]
     weights = fit_logistic(clues, np.array(right)[plain], old.weights, np.diag(stiffness), each)
     return replace(old, weights=weights)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from numbers import Real
+from numbers import Number
 
 from eigendigit.base.errors import InputError
 from eigendigit.fields.alphabet import CLOSING, COMMA, POINT, figures_of, is_readable
@@ -19,7 +19,7 @@ def clean_text(text: str) -> str | None:
 
 def spellings_of(label: object) -> list[str]:
     """What a label may stand for. 2250.0 may have been 2250, until it joined a table of floats."""
-    if isinstance(label, bool) or not isinstance(label, str | Real):
+    if not isinstance(label, str | Number | None):
         raise InputError(f"its text is {label!r}. Give it as a string")
     text = clean_text(str(label))
     whole = text and _ONCE_A_FLOAT.fullmatch(text)

@@ -9,7 +9,7 @@ from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Box
 from eigendigit.page.layouts.place import Place
 from eigendigit.reading.job import Job
-from eigendigit.reading.locating import View, has_tiny_writing
+from eigendigit.reading.locating import View, has_dash, has_tiny_writing
 from eigendigit.recognition.judging import Reading, no_number
 from eigendigit.recognition.reader import Seen
 
@@ -87,4 +87,6 @@ def _most_prominent(found: list[Found]) -> list[Found]:
 def _without_places(view: View) -> Reading:
     if view.writing is None:
         return no_number(Doubt.CROWDED)
-    return no_number(Doubt.TINY) if has_tiny_writing(view.writing.marks) else Reading()
+    if has_tiny_writing(view.writing.marks):
+        return no_number(Doubt.TINY)
+    return no_number() if has_dash(view.writing.marks) else Reading()

@@ -6,6 +6,7 @@ The line reader sees such a crop whole. Nothing is located or cleaned unless it 
 from collections.abc import Sequence
 
 import cv2
+import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.fields.alphabet import figures_of
@@ -17,18 +18,33 @@ from eigendigit.reading.checking import Found
 from eigendigit.reading.job import Job
 from eigendigit.reading.locating import View
 from eigendigit.recognition.judging import no_number
+from eigendigit.recognition.looks import Look
 from eigendigit.recognition.reader import Seen
-from eigendigit.recognition.symbols import NO_FIGURES
+from eigendigit.recognition.symbols import NO_FIGURES, OTHER
 
 _FILLS = 0.27  # of the picture's height: the line reader has not learnt writing that is smaller
 _ROWS = 128  # pixels: enough of a crop's height for a closer look at such writing
-_SEES_INK = 1.0  # log odds of the glance, at which a picture with no cleaned ink is not blank
+_EMPTY = 0.25  # the glance's least chance of empty paper, for a picture to be blank
 _SAME = 0.3  # of a located box: with so much inside the glance's box, they show the same writing
+_SAME_HEIGHT = 0.5  # of the glance's box: a lower located box shows something else
+_LOOSE, _AT_SIDE = 0.5, 1.0  # the writing's height over the crop's; and heights from its side
+_CROSSING_INSET = 0.2  # of the writing's height: a line nearer its top or foot is a rule
+_INK_SHADE = 90  # of 255 in a strip: anything fainter is no stroke
+_SLACK = np.ones((3, 1), np.uint8)  # rows that such a line may wander over
 
 
 def look_whole(pictures: Sequence[Bytes], job: Job) -> list[Seen]:
-    """A glance at each picture, and a closer look at those that a number seems to fill."""
+    """A glance at each picture, and a closer look at those that a number seems to fill.
+
+    Light ink looks like no number, so a picture that does is glanced at in the negative too.
+    """
     seen = job.reader.glance([_grey(picture) for picture in pictures])
+    strange = [i for i, one in enumerate(seen) if one.verdict.text == OTHER]
+    for i, other in zip(
+        strange, job.reader.glance([~seen[i].verdict.look.grey for i in strange]), strict=True
+    ):
+        if is_settled(other, job):
+            seen[i] = other
     filled = [is_filled(one) for one in seen]
     closer = iter(job.reader.look_closer([s for s, ok in zip(seen, filled, strict=True) if ok]))
     return [next(closer) if ok else one for one, ok in zip(seen, filled, strict=True)]
@@ -41,9 +57,10 @@ def is_filled(seen: Seen) -> bool:
 
 
 def is_settled(seen: Seen, job: Job) -> bool:
-    """Whether the looks at a whole picture are sure enough that cleaning it would not pay."""
+    """Whether the looks at a whole picture leave so little doubt that locating would not pay."""
     verdict = seen.verdict
-    return is_filled(seen) and verdict.is_plain and verdict.odds > job.reader.calibration.sure[2]
+    sure = verdict.is_plain and verdict.odds > job.reader.calibration.sure.whole
+    return sure and is_filled(seen) and not (_may_be_cut(verdict.look) or _is_crossed(verdict.look))
 
 
 def ink_for(seen: Seen, view: View) -> Bytes | None:
@@ -52,18 +69,18 @@ def ink_for(seen: Seen, view: View) -> Bytes | None:
         return None
     if not view.places:
         return NO_INK
-    (left, top, right, bottom), place = _box(seen, view.picture), view.places[0]
-    wide = min(right, place.box[2]) - max(left, place.box[0])
-    tall = min(bottom, place.box[3]) - max(top, place.box[1])
-    area = (place.box[2] - place.box[0]) * (place.box[3] - place.box[1])
-    if _fills(place.box, view.picture):
-        return place.ink
-    small = place.box[3] - place.box[1] < (bottom - top) / 2
-    return place.ink if min(wide, tall) > 0 and wide * tall > _SAME * area and not small else None
+    (left, top, right, bottom), box = _box(seen, view.picture), view.places[0].box
+    wide, tall = min(right, box[2]) - max(left, box[0]), min(bottom, box[3]) - max(top, box[1])
+    shared = max(wide, 0) * max(tall, 0) / ((box[2] - box[0]) * (box[3] - box[1]))
+    same = shared > _SAME and box[3] - box[1] >= _SAME_HEIGHT * (bottom - top)
+    return view.places[0].ink if same or _fills(box, view.picture) else None
 
 
-def whole_field(seen: Seen, picture: Bytes, job: Job) -> list[Found]:
-    return [Found(None, 1, 1, _box(seen, picture), job.reader.judge(seen, job.rule_of(1)), seen)]
+def whole_field(seen: Seen, picture: Bytes, view: View | None, job: Job) -> Found:
+    """The field of a picture that was read whole, with any doubt from locating it."""
+    reading = job.reader.judge(seen, job.rule_of(1))
+    doubt = view.places[0].doubt if view and view.places else None
+    return Found(None, 1, 1, _box(seen, picture), reading.doubted(doubt), seen)
 
 
 def against_glance(found: Found, seen: Seen, view: View) -> Found:
@@ -71,13 +88,36 @@ def against_glance(found: Found, seen: Seen, view: View) -> Found:
 
     Cleaning may have dropped faint writing, or kept just one piece of a word.
     """
-    reading, saw_ink = found.reading, bool(seen.verdict.text)
-    if not reading.text and not reading.doubts and saw_ink and seen.verdict.odds > _SEES_INK:
+    reading = found.reading
+    if not reading.text and not reading.doubts and seen.verdict.shares.get("", 0) < _EMPTY:
         return Found(None, 1, 1, found.box, no_number(), seen)
     as_given = not found.turns and not view.survey.inverted
     if as_given and _fills(found.box, view.picture) and not _figures(seen):
         return found.doubted(Doubt.STRANGE)
     return found
+
+
+def _may_be_cut(look: Look) -> bool:
+    """A crop hugs its number. But with room above and below, ink at a side has lost a part."""
+    if look.height >= _LOOSE * len(look.grey):
+        return False
+    left, top, right, bottom = _in_strip(look)
+    near = _AT_SIDE * (bottom - top)
+    sides = [x for x, room in ((0, left), (-1, look.strip.shape[1] - right)) if room < near]
+    inked = look.strip[:, sides] > _INK_SHADE
+    return bool((inked[top:bottom].any(axis=0) & (inked.mean(axis=0) < _LOOSE)).any())  # no wall
+
+
+def _is_crossed(look: Look) -> bool:
+    """Whether one dark line runs through the writing from end to end."""
+    left, top, right, bottom = _in_strip(look)
+    inset = round(_CROSSING_INSET * (bottom - top))
+    middle = look.strip[top + inset : bottom - inset, left:right]
+    return bool(middle.size) and bool(cv2.dilate(middle, _SLACK).min(axis=1).max() > _INK_SHADE)
+
+
+def _in_strip(look: Look) -> Box:
+    return scale_box(look.box, look.grey.shape[::-1], look.strip.shape[::-1])
 
 
 def _figures(seen: Seen) -> str:
@@ -94,9 +134,14 @@ def _box(seen: Seen, picture: Bytes) -> Box:
 
 
 def _grey(picture: Bytes) -> Bytes:
-    """The darkest of the colours, in which ink of any colour shows, at no more than twice _ROWS."""
+    """The picture in grey, at no more than twice _ROWS.
+
+    Pale ink of any colour shows in the darkest channel. Under a highlighter, that is all dark, and
+    ink shows only in the brightness. So this is the mean of the two.
+    """
     small: Array = shrink(picture, 2 ** max((len(picture) // _ROWS).bit_length() - 1, 0))
     if small.ndim == 3:
         red, green, blue = cv2.split(small)
-        small = cv2.min(cv2.min(red, green), blue)
+        darkest = cv2.min(cv2.min(red, green), blue)
+        small = cv2.addWeighted(darkest, 0.5, cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), 0.5, 0)
     return small

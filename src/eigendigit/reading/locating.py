@@ -20,6 +20,9 @@ _TINY_AREA = 3  # squared pen widths: anything less is a dot
 _TINY_BEND = 1.15  # its length over its width: anything straighter is a dash
 _TINY_WIDTH = 8  # heights: anything wider is a shred of a rule
 
+_DASH_SHADE = 100  # of 255: a fainter lone stroke is a shred of the paper's ruling
+_DASH_LENGTH = 2.5, 12  # pen widths: a shorter one is a speck, and a longer one a rule
+
 
 @dataclass(frozen=True, eq=False)
 class View:
@@ -74,3 +77,10 @@ def has_tiny_writing(marks: Marks) -> bool:
     drawn = (marks.area > _TINY_AREA * marks.pen**2) & (marks.width < _TINY_WIDTH * marks.height)
     drawn &= marks.area > _TINY_BEND * marks.pen * marks.width
     return bool((low & drawn & (marks.shade > _TINY_SHADE)).sum() >= _TINY_COUNT)
+
+
+def has_dash(marks: Marks) -> bool:
+    """Whether someone drew a short stroke, which is no digit but no blank paper either."""
+    length = marks.width / marks.pen
+    drawn = (length > _DASH_LENGTH[0]) & (length < _DASH_LENGTH[1]) & (marks.shade > _DASH_SHADE)
+    return bool((drawn & ~marks.cut & ~marks.near_desk).any())

@@ -52,9 +52,11 @@ def _read_crops(pictures: Sequence[Bytes], job: Job) -> list[list[Found]]:
     rest = [i for i in unsure if i not in inks]
     located = dict(zip(rest, _read_with_retries([views[i] for i in rest], job), strict=True))
     return [
-        [crops.against_glance(located[i][0], seen[i], views[i])]
-        if i in located
-        else crops.whole_field(seen[i], picture, job)
+        [
+            crops.against_glance(located[i][0], seen[i], views[i])
+            if i in located
+            else crops.whole_field(seen[i], picture, views.get(i), job)
+        ]
         for i, picture in enumerate(pictures)
     ]
 

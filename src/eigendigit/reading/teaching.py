@@ -126,10 +126,16 @@ def teach(
         [agrees(v.text, one.label.text, unsaid) for one, v in zip(after, some, strict=True)]
         for some in verdicts
     )
-    gained = sum(now) >= sum(was)
+    gained = sum(now) >= max(sum(was), 1)
     if gained:
         reader = _with_network(reader, averaged(networks))
-    calibration = recalibrated(reader.calibration, verdicts[gained], (was, now)[gained], _STIFFNESS)
+    calibration = reader.calibration
+    if any(was + now):  # else the labels are likelier at fault than every reading
+        judged = zip(verdicts[gained], (was, now)[gained], strict=True)
+        known = [pair for pair in judged if set(pair[0].text).isdisjoint(unsaid)]
+        calibration = recalibrated(
+            calibration, [v for v, _ in known], [r for _, r in known], _STIFFNESS
+        )
     read_rightly = {one for one, right in zip(after, now, strict=True) if right}
     scale = len(usable) / count / len(after)
     return TeachResult(

@@ -22,14 +22,30 @@ from eigendigit.recognition.symbols import NO_FIGURES
 
 CLUES = 7  # the length of a verdict's clues
 
-# What breaking a rule costs a text, in log odds. A list is more often incomplete than a pattern.
-_STEER, _STEER_TO_LIST = 6.0, 3.0
+# What breaking a rule costs a text, in log odds: real paper breaks a pattern or a range once in
+# 50 fields, say, and a list more often.
+_STEER, _STEER_TO_LIST = 4.0, 3.0
 _STEER_MARK = 0.2  # times its chance, for a point that the rule wants as a comma, or the reverse
 _UNUSUAL = 2.0  # what a number costs that has a mark in an odd place, unless a rule asks for that
 _SHARES = (1.0,), (0.4, 0.6)  # of one look and of two: the closer one sees more
 _LEAST_FLOOR = 1e-9
+_CLOSE = 3.0  # log odds below which the regression has a slope of its own
+_SOFTEST = 0.1  # added to the sharpness, which is 0 for even paper
 _LEGIBLE = 24  # pixels: taller writing is no easier to read
 _SECOND_KNOWS, _STRANGE = frozenset(SYMBOLS + NO_FIGURES), frozenset(NO_FIGURES)
+
+
+@dataclass(frozen=True)
+class Sure:
+    """The log odds beyond which a verdict needs no further opinion."""
+
+    glance: float
+    closer: float  # after both looks
+    whole: float  # after both looks at a whole crop, whose ink would first have to be cleaned
+
+    def __post_init__(self) -> None:
+        for name, odds in vars(self).items():
+            check_amount(name, odds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,19 +56,16 @@ class Calibration:
         second_weight: Of the kernel reader's opinion, where the line reader's looks share 1.
         floors: The least chance that the line reader, and the kernel reader, can give a text.
         strange: The chance that the kernel reader is taken to give any text with a word in it.
-        sure: The log odds that need no further opinion: after one look; after two; and after two
-            of a whole crop, whose ink would first have to be cleaned.
         weights: Of the logistic regression on a verdict's clues.
     """
 
     second_weight: float
     floors: tuple[float, float]
     strange: float
-    sure: tuple[float, float, float]
+    sure: Sure
     weights: Array
 
     def __post_init__(self) -> None:
-        check_shape("sure", np.array(self.sure, float), 3)
         check_shape("floors", np.array(self.floors, float), 2)
         for amount in (self.second_weight, self.strange, min(self.floors) - _LEAST_FLOOR):
             check_amount("each number of a calibration", amount)
@@ -74,7 +87,7 @@ class Verdict:
     shares: Chances  # they add up to 1
     odds: float  # the best text's, as a logarithm
     steered: float  # how much better the best text of all was, before the rule had its say
-    twin: float  # the share of the best text's chance that has its points and commas otherwise
+    twins: Chances  # the best text with its points and commas otherwise, as shares of its chance
     look: Look
 
     @property
@@ -84,14 +97,17 @@ class Verdict:
     @property
     def is_plain(self) -> bool:
         """Whether the best text has figures, and nothing strange."""
-        return bool(figures_of(self.text)) and _STRANGE.isdisjoint(self.text)
+        return _is_plain(self.text)
 
     def clues(self) -> Array:
         """What bears on whether the best text is right."""
         figures = len(figures_of(self.text))
-        odds = self.odds, min(self.odds, 3)
+        odds = self.odds, min(self.odds, _CLOSE)
         writing = math.log(max(figures, 1)), float(figures < len(self.text))
-        picture = math.log(self.look.sharpness + 0.1), math.log(min(self.look.height / _LEGIBLE, 1))
+        picture = (
+            math.log(self.look.sharpness + _SOFTEST),
+            math.log(min(self.look.height / _LEGIBLE, 1)),
+        )
         return np.array([1, *odds, *writing, *picture])
 
     def chance(self, calibration: Calibration) -> float:
@@ -112,7 +128,8 @@ def weigh(evidence: Evidence, calibration: Calibration, rule: Rule | None = None
     steer = _STEER_TO_LIST if rule and rule.allowed else _STEER
 
     def keeps(text: str) -> bool:
-        return not rule or rule.automaton.matches(text)
+        """A word or empty paper is no likelier to be a number for there being a rule."""
+        return not rule or not _is_plain(text) or rule.automaton.matches(text)
 
     free, scores = {}, {}
     shares, floor = _SHARES[len(looks) - 1], calibration.floors[0]
@@ -133,14 +150,18 @@ def weigh(evidence: Evidence, calibration: Calibration, rule: Rule | None = None
         {text: math.exp(scores[text] - scores[best]) / (1 + against) for text in ranked},
         -math.log(against),
         max(free.values()) - free[best],
-        1 - ways[best] / sum(ways.values()),
+        {way: chance / sum(ways.values()) for way, chance in ways.items() if way != best},
         evidence.looks[0],
     )
 
 
+def _is_plain(text: str) -> bool:
+    return bool(figures_of(text)) and _STRANGE.isdisjoint(text)
+
+
 @lru_cache(4096)
 def _is_odd(text: str) -> bool:
-    return bool(figures_of(text)) and _STRANGE.isdisjoint(text) and not is_usual(text)
+    return _is_plain(text) and not is_usual(text)
 
 
 def _merged(opinion: Chances, spellings: dict[str, Chances]) -> Chances:

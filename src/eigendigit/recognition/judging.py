@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median_low
 
-from eigendigit.fields.alphabet import CLOSING, MARKS, MINUS, figures_of, is_usual
+from eigendigit.fields.alphabet import CLOSING, COMMA, MARKS, MINUS, POINT, figures_of, is_usual
 from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Rival
 from eigendigit.fields.rules import Rule
@@ -20,15 +20,17 @@ NUDGED = 1.5  # and the field may be `ok` if they were no more than this
 _GUESS = 0.15  # the share that makes a number the best guess, where ink is likelier no number
 _TWIN = 0.2  # the share of 1,250 in 1.250, or the reverse, that is a doubt: it may be 1,000 times
 _SMALLEST = 8  # pixels: the height of writing that can be `ok`
-_HOLE = 1.75, 1.4  # a step between figures that is a gap: in usual steps, and in heights
-_LONE_HOLE = 2.6  # heights: the same for just two figures
+_HOLE = 1.75, 1.4  # a step between symbols that is a gap: in usual steps, and in heights
+_LONE_HOLE = 2.0  # heights: the same with no usual step to go by
+_FARTHEST = 3.0  # heights: the same however evenly they are spread
+_DASH, _POINT = 0.3, 0.8  # chances: of a closing dash that is a doubt, and a point that excuses it
 _THOUSANDS = re.compile(r"[.,]\d{3}(?!\d)")
 _PLAIN = str.maketrans("", "", NO_FIGURES)
 
 
 @dataclass(frozen=True)
 class Reading:
-    """`chance` is that the whole of `text` is right, going by its ink alone.
+    """`chance` is that the whole of `text` is right, before any doubts from the page.
 
     With no doubts, a reading is `ok`, or blank if it has no text.
     """
@@ -40,8 +42,8 @@ class Reading:
     objection: str = ""  # the rule's own words for Doubt.RULE
 
     def doubted(self, doubt: Doubt | None) -> "Reading":
-        """The same with a doubt from the page, which says nothing against a lack of text."""
-        if doubt is None or not self.text or doubt in self.doubts:
+        """The same with a doubt from the page, unless it is blank."""
+        if doubt is None or not (self.text or self.doubts) or doubt in self.doubts:
             return self
         return replace(self, doubts=(doubt, *self.doubts))
 
@@ -70,17 +72,19 @@ def judge(
         return Reading(text, chance, (Doubt.RULE,), rivals, objection)
     expected = rule is not None and rule.gives_form
     marks_differ = bool(rivals) and figures_of(rivals[0].text) == figures_of(text)
-    twin = verdict.twin > _TWIN and not expected and _THOUSANDS.search(text)
-    spelt = list(verdict.look.spelt())
+    if twins := _twins(verdict, rule):
+        rivals = (*(Rival(twin, chance * share) for twin, share in twins.items()), *rivals)
+        rivals = tuple(sorted(rivals, key=lambda rival: -rival.confidence))
+        chance, marks_differ = chance * (1 - sum(twins.values())), True
     doubts = {
         Doubt.STEERED: verdict.steered > NUDGED,
         Doubt.STRANGE: text != verdict.text,
         Doubt.TINY: verdict.look.height < _SMALLEST,
         Doubt.DIGIT: chance < OK and not marks_differ,
-        Doubt.MARK: (chance < OK and marks_differ) or twin,
+        Doubt.MARK: chance < OK and marks_differ,
         Doubt.UNUSUAL: not expected and not is_usual(text),
-        Doubt.GAP: _has_hole(spelt, verdict.look),
-        Doubt.CLOSING_DASH: _closing(spelt) == MINUS,
+        Doubt.GAP: _has_hole(verdict.look),
+        Doubt.CLOSING_DASH: any(map(_ends_in_a_bare_dash, evidence.looks)),
     }
     return Reading(text, chance, tuple(doubt for doubt, holds in doubts.items() if holds), rivals)
 
@@ -99,17 +103,31 @@ def _numbers(verdict: Verdict) -> dict[str, float]:
     return shares
 
 
-def _closing(spelt: list[tuple[str, float]]) -> str:
-    written = "".join(symbol for symbol, _ in spelt)
-    return written[len(written.rstrip(CLOSING)) :]
+def _twins(verdict: Verdict, rule: Rule | None) -> dict[str, float]:
+    """The likely spellings in which a point or comma may mean a thousand times more or less."""
+    if not (verdict.is_plain and _THOUSANDS.search(verdict.text)):
+        return {}
+    likely = (pair for pair in verdict.twins.items() if pair[1] > _TWIN)
+    return {twin: share for twin, share in likely if not rule or rule.automaton.matches(twin)}
 
 
-def _has_hole(spelt: list[tuple[str, float]], look: Look) -> bool:
-    """Whether a digit could be missing, or a second number start, between two figures."""
-    steps = [b - a for (one, a), (two, b) in pairwise(spelt) if figures_of(one + two) == one + two]
+def _ends_in_a_bare_dash(look: Look) -> bool:
+    """100.- closes an amount, but 100- may be how a bookkeeper writes −100."""
+    last = max((frame for symbol, frame in look.spelt if symbol not in CLOSING), default=0)
+    after = dict(zip(look.symbols, look.chances[last:, 1:].max(axis=0).tolist(), strict=True))
+    return after.get(MINUS, 0) > _DASH and after.get(POINT, 0) + after.get(COMMA, 0) < _POINT
+
+
+def _has_hole(look: Look) -> bool:
+    """Whether a digit could be missing, or a second number start, between two symbols."""
+    written = "".join(symbol for symbol, _ in look.spelt).rstrip(CLOSING)
+    heights = look.grey.shape[1] / len(look.chances) / look.height  # in a frame
+    steps = sorted(
+        ((b - a) * heights, figures_of(one + two) == one + two)
+        for (one, a), (two, b) in pairwise(look.spelt[: len(written)])
+    )
     if not steps:
         return False
-    *usual, widest = sorted(steps)
-    if not usual:
-        return widest > _LONE_HOLE * look.height
-    return widest > max(_HOLE[0] * median_low(usual), _HOLE[1] * look.height)
+    usual = [step for step, between_figures in steps[:-1] if between_figures]
+    hole = max(_HOLE[0] * median_low(usual), _HOLE[1]) if usual else _LONE_HOLE
+    return steps[-1][0] > min(hole, _FARTHEST)

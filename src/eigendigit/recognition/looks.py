@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -70,13 +71,12 @@ class Look:
         size = max(round(_NARROWED * part.shape[1]), 1), len(part)
         return np.asarray(cv2.resize(part, size, interpolation=cv2.INTER_AREA))
 
-    def spelt(self) -> Iterator[tuple[str, float]]:
-        """The symbols along the likeliest path, each with its x in pixels."""
-        last, step = 0, self.grey.shape[1] / len(self.chances)
-        for at, output in enumerate(self.chances.argmax(axis=1).tolist()):
-            if output and output != last:
-                yield self.symbols[output - 1], (at + 0.5) * step
-            last = output
+    @cached_property
+    def spelt(self) -> list[tuple[str, int]]:
+        """The symbols along the likeliest path, each with its first frame."""
+        path = self.chances.argmax(axis=1).tolist()
+        changes = enumerate(pairwise([0, *path]))
+        return [(self.symbols[now - 1], at) for at, (last, now) in changes if now and now != last]
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from eigendigit.base.files import PathLike
 from eigendigit.fields.rules import Rule
 from eigendigit.models.kernel import Expansion, Stage
 from eigendigit.models.schema import Kinds, write_tree
-from eigendigit.recognition.blending import Calibration, Evidence, Verdict, weigh
+from eigendigit.recognition.blending import Calibration, Evidence, Sure, Verdict, weigh
 from eigendigit.recognition.judging import Reading, judge
 from eigendigit.recognition.looks import LineReader
 from eigendigit.recognition.network import Layer, Network
@@ -91,7 +91,8 @@ class Reader:
 
     def _seen(self, evidence: Evidence) -> Seen:
         verdict = weigh(evidence, self.calibration)
-        enough = self.calibration.sure[len(evidence.looks) - 1]
+        sure = self.calibration.sure
+        enough = sure.glance if len(evidence.looks) == 1 else sure.closer
         return Seen(evidence, verdict, verdict.is_plain and verdict.odds > enough)
 
 
@@ -106,4 +107,5 @@ KINDS: Kinds = {
     "replay": Replay,
     "scorer": Scorer,
     "stage": Stage,
+    "sure": Sure,
 }

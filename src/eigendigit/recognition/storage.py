@@ -13,6 +13,7 @@ from eigendigit.base.files import PathLike
 from eigendigit.models.file import read_model_file
 from eigendigit.models.kernel import Expansion, Stage
 from eigendigit.models.schema import build_tree, building_from
+from eigendigit.recognition.blending import Sure
 from eigendigit.recognition.reader import KINDS, Reader
 from eigendigit.recognition.second.reader import KernelReader
 from eigendigit.recognition.second.scorer import Scorer
@@ -72,6 +73,6 @@ def with_taught_second(reader: Reader, second: KernelReader) -> Reader:
         second_weight=1.0,
         floors=(0.005, 0.002),
         strange=0.0,
-        sure=(_NEVER, _NEVER, _NEVER),
+        sure=Sure(_NEVER, _NEVER, _NEVER),
     )
     return replace(reader, second=second, calibration=trust)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.fields.alphabet import CLOSING, figures_of
+from eigendigit.fields.alphabet import CLOSING, COMMA, MINUS, POINT, figures_of
 from eigendigit.recognition.second.candidates import Lattice
 from eigendigit.recognition.second.classes import CLASSES, DASH, NOISE, NOTHING, SYMBOLS
 from eigendigit.recognition.second.paths import best_paths, path_scores
@@ -17,7 +17,7 @@ EVIDENCE, MARK_EVIDENCE = 10, 4  # the lengths of a spelling's evidence
 
 _WIDTH, _REACH = 8, 12.0  # of the search
 _LETTERS = [*SYMBOLS, "", OTHER]
-_ODDITIES = re.compile(r"^[.,]|[-.,](?=[-.,]+[0-9])|(?<=[0-9])-(?=[0-9])")
+_ODDITIES = re.compile(rf"^[{POINT}{COMMA}]|[{CLOSING}](?=[{CLOSING}]+\d)|(?<=\d){MINUS}(?=\d)")
 _ODDITY = 2.0  # what each costs
 _WORD = -0.1  # several digits whose mean margin is below this are a word
 _STRANGE = 0.6  # with this share of its ink unlike any character, a field is no number
