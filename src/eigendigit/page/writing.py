@@ -78,7 +78,7 @@ def find_writing(seen: Survey, side: int) -> Writing | None:
     2. at a larger size, if there are no marks but there is a trace of something;
     3. at a larger size, and of the used part only, if the digits are small.
     """
-    closest, part, first = max(1, seen.pen / BROADEST_PEN), None, not seen.bold
+    closest, part, first = max(1, seen.pen / BROADEST_PEN), None, True
     factor = max(closest, np.sqrt(seen.grey.size) / side)
     while True:
         sheet = measure_darkness(seen, factor, part)

@@ -33,8 +33,6 @@ ROW_SHADE, ROW_SHARE = 20, 0.2  # shades, and of the writing's shade
 STRAY_SHADE, STRAY_SHARE = 23, 0.45  # the same
 STRAY_OVER_GRAIN = 1.5  # times the grain, on top of those shades
 STRAY_HEIGHT = 0.45  # of the writing's
-SPECK_HEIGHT = 0.1  # of the sheet's
-SPECK_AREA = 4  # squared pen widths
 
 # CUT: ink on the picture's edge.
 CROP_HEIGHT = 0.35  # of the picture's shorter side: a crop of taller digits hugs its number
@@ -117,10 +115,8 @@ def _is_slight(digits: Marks, writing: Writing) -> bool:
     shade, height = max(digits.shade.tolist()), max(digits.height.tolist())
     if len(digits) >= FEW_DIGITS:
         return bool(shade < max(ROW_SHADE, ROW_SHARE * writing.shade))
-    low = height < SPECK_HEIGHT * len(digits.labels)
-    speck = low and (digits.area < SPECK_AREA * digits.pen**2).all()
     least = max(STRAY_SHADE + STRAY_OVER_GRAIN * digits.grain.max(), STRAY_SHARE * writing.shade)
-    return bool(speck or shade < least or height < STRAY_HEIGHT * writing.digit)
+    return bool(shade < least or height < STRAY_HEIGHT * writing.digit)
 
 
 def doubt_about(line: Line, writing: Writing) -> Doubt | None:

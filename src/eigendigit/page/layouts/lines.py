@@ -35,7 +35,7 @@ COMB_WALLS = 2  # between neighbouring digits, if their boxes are separate
 def page_places(writing: Writing) -> list[Place]:
     """Every number, in reading order.
 
-    1. Level the writing, and drop ghosts and the edges of things on the desk.
+    1. Level the writing, and drop ghosts.
     2. Cut the marks that join two lines, and find the lines.
     3. Split each line into numbers, at its wide gaps and at the walls of wide boxes.
     """
@@ -53,8 +53,7 @@ def page_places(writing: Writing) -> list[Place]:
 
 def page_lines(writing: Writing) -> list[Line]:
     """The lines of writing that is already level, from top to bottom."""
-    marks = writing.marks.without_ghosts()
-    return find_lines(_split_between_lines(marks[~(marks.aside & marks.cut)], writing.digit))
+    return find_lines(_split_between_lines(writing.marks.without_ghosts(), writing.digit))
 
 
 def _shares_of_line(numbers: list[Line]) -> list[Bounds]:

@@ -31,9 +31,7 @@ RIVAL_HEIGHT = 0.55  # of the main number's
 SLASH_WIDTH = 0.8  # of its height
 SLASH_BREADTH = 0.27  # of its length: a broader mark is not one straight stroke
 
-# A cell's tilt or shear, as the largest change to a unit axis.
-LEAST_SKEW = 0.05  # less is not worth blurring the ink for
-WILDEST_SKEW = 0.6  # more is a false wall
+WILDEST_SKEW = 0.6  # a cell's tilt or shear, as the change to a unit axis: more is a false wall
 
 # A mark that lies across a wall.
 POKE = 0.45  # how far it may reach into another cell unexamined
@@ -52,7 +50,7 @@ def table_places(writing: Writing) -> list[Place]:
 
     1. Assemble the erased ruling into grids.
     2. Cut the marks that join two cells, and give each mark to the cell that holds its centre.
-    3. In each cell, take the most prominent line of writing, and square it to the walls.
+    3. In each cell, take the most prominent line of writing, and cut it out square to the walls.
     """
     grids = enumerate(find_grids(writing), 1)
     return [cell for table, grid in grids for cell in _cells(writing, grid, table)]
@@ -73,12 +71,10 @@ def _cells(writing: Writing, grid: Grid, table: int) -> Iterator[Place]:
         row, column = divmod(cell, width)
         outline, members = grid.outline(row, column), order[start:stop]
         own, size, doubt = _contents(writing, marks[members], outline, digit)
-        axes = _axes(outline)
-        ink = _straightened(own.ink(), axes) if size else own.ink()
-        grey = _grey(own, size or digit, outline, axes)
+        grey = _grey(own, size or digit, outline)
         if len(members) and marks.shade[members].max() < SLIGHT_SHADE * shade:
             doubt = Doubt.SLIGHT
-        yield Place(table, row + 1, column + 1, marks.sheet.box(outline), grey, ink, doubt)
+        yield Place(table, row + 1, column + 1, marks.sheet.box(outline), grey, own.ink(), doubt)
 
 
 def _contents(
@@ -122,9 +118,9 @@ def _axes(outline: Array) -> Array:
     return np.column_stack([along / np.hypot(*along), down / np.hypot(*down)])
 
 
-def _grey(own: Marks, digit: float, outline: Array, axes: Array) -> Bytes:
+def _grey(own: Marks, digit: float, outline: Array) -> Bytes:
     """The picture around a cell's writing, or all of an empty cell, square to the cell's walls."""
-    to_sheet = np.eye(3)
+    to_sheet, axes = np.eye(3), _axes(outline)
     if np.abs(axes - to_sheet[:2, :2]).max() < WILDEST_SKEW:
         to_sheet[:2, :2] = axes
     to_cell = np.linalg.inv(to_sheet[:2, :2]).T
@@ -138,16 +134,6 @@ def _grey(own: Marks, digit: float, outline: Array, axes: Array) -> Bytes:
 def _bounds(points: Array, room: float = 0) -> Bounds:
     xs, ys = points.T.tolist()
     return min(xs) - room, min(ys) - room, max(xs) + room, max(ys) + room
-
-
-def _straightened(ink: Bytes, axes: Array) -> Bytes:
-    """The ink with the tilt and shear of its cell taken out."""
-    if not LEAST_SKEW < np.abs(axes - np.eye(2)).max() < WILDEST_SKEW:
-        return ink
-    matrix, size = np.linalg.inv(axes), np.array(ink.shape[::-1])
-    room = np.ceil(np.abs(matrix) @ size)
-    moved = np.column_stack([matrix, (room - matrix @ size) / 2])
-    return np.asarray(cv2.warpAffine(ink, moved, (int(room[0]), int(room[1]))), np.uint8)
 
 
 def _split_at_walls(marks: Marks, grid: Grid) -> Marks:

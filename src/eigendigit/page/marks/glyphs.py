@@ -46,8 +46,6 @@ BRACE_HEIGHT = 2.5  # digit heights
 BRACED_HEIGHT = 0.6  # digit heights
 # The smaller is no speck.
 SPECK_SHADE = 0.35  # of the larger one's
-SPECK_BREAK = 2  # pen widths
-SPECK_AREA = 3  # squared pen widths
 # It is no point or comma of the line above.
 POINT_WIDTH = 0.3  # digit heights
 WHOLE_HEIGHT = 0.7  # digit heights: a glyph so tall lacks no top
@@ -116,7 +114,6 @@ def _are_one_digit(one: Array, two: Array, apart: float, usual: float, few: bool
     two_lines = whole > max(JOINED_HEIGHT * usual, JOINED_GROWTH * tall) and not halves
     braced = tall > BRACE_HEIGHT * usual and low > BRACED_HEIGHT * usual
     faint = small[SHADE] < SPECK_SHADE * big[SHADE]
-    speck = apart > SPECK_BREAK * pen and small[AREA] < SPECK_AREA * pen**2
     over_whole_digit = small[TOP] < big[TOP] and tall > WHOLE_HEIGHT * usual and not within
     point = over_whole_digit and wide < POINT_WIDTH * usual
     under = small[TOP] > big[BOTTOM] - UNDERLINE_RISE * tall
@@ -124,7 +121,7 @@ def _are_one_digit(one: Array, two: Array, apart: float, usual: float, few: bool
     underline = under and flat and (wide > TOUCHING_UNDERLINE_WIDTH * tall or apart > pen)
     under_digit = upper[DRAWN] > 0 and lower[TOP] > upper[BOTTOM] - pen
     flourish = under_digit and lower[WIDTH] > FLOURISH_WIDTH * whole
-    return not (two_lines or braced or faint or speck or point or underline or flourish)
+    return not (two_lines or braced or faint or point or underline or flourish)
 
 
 @kernel

@@ -51,14 +51,8 @@ DUST_AREA = 0.4  # squared pen widths
 UNDERLINE_RISE = 0.1  # above the digit's foot, at most
 UNDERLINE_ASPECT = 2.5  # width over height
 UNDERLINE_WIDTH = 0.6
-# Nor a speck, which is too high for a decimal point, and tiny or stray.
-POINT_WIDTH = 0.3
-TINY_AREA = 1.1  # squared pen widths
-TINY_RISE = 0.33  # above the digit's foot
-TINY_GAP = 0.05
-STRAY_DROP = 0.2  # below the digit's top, at most
-STRAY_GAP = 0.35
 # Between two lines it takes the one that it fits. Points lie low.
+POINT_WIDTH = 0.3
 POINT_DROP, DASH_DROP = 0.35, 0.1  # below the digit's top, where each starts to fit
 FIT_BELOW = 0.15  # below the digit's foot, where it stops
 MISFIT_COST = 3  # times the cost of the same distance across
@@ -181,10 +175,7 @@ def _misfit(glyph: Array, digit: Array, size: float) -> float:
     dust = glyph[SHADE] < DUST_SHADE * digit[SHADE] or glyph[AREA] < DUST_AREA * digit[PEN] ** 2
     flat = width > max(UNDERLINE_ASPECT * height, UNDERLINE_WIDTH * size)
     underline = flat and below > -UNDERLINE_RISE
-    point = width < POINT_WIDTH * size
-    tiny = glyph[AREA] < TINY_AREA * digit[PEN] ** 2 and below < -TINY_RISE and across > TINY_GAP
-    stray = across > STRAY_GAP and above > -STRAY_DROP
-    if far or dust or underline or (point and (tiny or stray)):
+    if far or dust or underline:
         return np.inf
-    high = above + (POINT_DROP if point else DASH_DROP)
+    high = above + (POINT_DROP if width < POINT_WIDTH * size else DASH_DROP)
     return float(across + MISFIT_COST * max(high, below - FIT_BELOW, 0))

@@ -48,14 +48,10 @@ GHOST_SHADE = 32  # shades: anything darker may be pencil beside black ink
 # Marks beside the paper.
 SIDES_ON_DESK = 2  # of a mark's four
 SIDE_IN_NEAR = 50  # the sheet's longer side, over the distance that is near the desk
-PAPER_GRAIN_QUANTILE = 0.3  # of the grain under the digits
-DESK_GRAIN = 3  # times that: a rougher ground is desk, even if the survey missed it
-DESK_GRAIN_MARGIN = 12  # shades more
 # A desk may really be a deep shadow or a second sheet, so clear writing on it is kept.
 CLEAR_SHARE = 0.45  # of the writing's shade
 CLEAR_SHADE = 30  # shades
 CLEAR_OVER_GRAIN = 2.5  # times its grain
-BLOT_PEN = 0.2  # of its height: a fatter mark on the picture's edge is part of some object
 # If it is just like the other writing, it is not even in doubt.
 ALIKE_SHARE = 0.55  # of the writing's shade
 ALIKE_OVER_GRAIN = 3  # times its grain
@@ -196,10 +192,6 @@ def find_marks(sheet: Sheet) -> Marks:
     marks = Marks(sheet, labels, _measure(sheet.dark, sheet.grain, labels, count))
     sides = marks.facts[:, [[LEFT, Y], [X, TOP], [RIGHT, Y], [X, BOTTOM]]]
     marks.facts[:, CUT] = sheet.margin(sides).min(axis=1) < 1
-    # Where the sheet is only a part of the picture, its border can turn a shadow into a stroke.
-    on_border = ((marks.boxes <= 0) | (marks.boxes >= 2 * labels.shape[::-1])).any(axis=1)
-    if (severed := on_border & ~marks.cut).any():
-        marks, sides = marks[~severed], sides[~severed]
     return _without_desk(marks, sides) if sheet.desk.any() else marks
 
 
@@ -207,8 +199,6 @@ def _without_desk(marks: Marks, sides: Array) -> Marks:
     """Drop the desk's own marks, and flag the rest on it. `sides` has four (x, y) for each mark."""
     sheet = marks.sheet
     aside = sheet.on_desk(sides).sum(axis=1) >= SIDES_ON_DESK
-    paper_grain = _quantile_of_digits(marks[~aside].facts, GRAIN, PAPER_GRAIN_QUANTILE)
-    aside |= marks.grain > DESK_GRAIN * paper_grain + DESK_GRAIN_MARGIN
     written = marks[~aside]
     shade, height = written.usual_shade(), written.usual_height()
 
@@ -220,8 +210,7 @@ def _without_desk(marks: Marks, sides: Array) -> Marks:
 
     clear = marks.shade > max(CLEAR_SHARE * shade, CLEAR_SHADE)
     clear &= marks.shade > CLEAR_OVER_GRAIN * marks.grain
-    blot = marks.cut & (marks.pen > BLOT_PEN * marks.height)
-    return marks[~aside | clear & ~blot]
+    return marks[~aside | clear]
 
 
 def _threshold(dark: Bytes, grain: Bytes) -> Bytes:

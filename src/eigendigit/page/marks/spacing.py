@@ -33,8 +33,6 @@ PARTING_SHARE = 0.75  # of that median: a wider gap then ends a number
 CLOSE_CALL = 0.17  # the logarithm of its ratio to the widest gap, either way
 WIDE_INSIDE = 1.6  # a gap so wide was kept within a number
 WIDE_FOR_PAGE = 1.25  # or one this many times the page's widest
-NARROW_PARTING = 1.1  # a gap so narrow ended one
-EVIDENCE = 2  # and the page has fewer spaces within numbers than this
 
 # A minus sign may stand apart from its number.
 SIGN_ASPECT = 2  # width over height
@@ -60,7 +58,6 @@ def split_numbers(lines: list[Line], verdicts: list[Array]) -> list[list[tuple[L
     partings = all_spaces[all_spaces > on_page_widest]
     usual_parting = np.median(partings) if len(partings) else 0
     clearly_parted = usual_parting > PARTING_GAIN * on_page_widest
-    little_evidence = len(all_spaces) - len(partings) < EVIDENCE
     numbers = []
     for line, gap, space, verdict in zip(lines, gaps, spaces, verdicts, strict=True):
         widest = _widest_space(_usual_space(space, on_page, PAGE_WEIGHT))
@@ -70,8 +67,7 @@ def split_numbers(lines: list[Line], verdicts: list[Array]) -> list[list[tuple[L
         ends = np.where(verdict, verdict > 0, gap / widest > 1)
         close_call = (gap > widest * np.exp(-CLOSE_CALL)) & (gap < widest * np.exp(CLOSE_CALL))
         wide_inside = ~ends & (gap > min(WIDE_INSIDE, WIDE_FOR_PAGE * on_page_widest))
-        narrow_parting = ends & (gap < NARROW_PARTING) & little_evidence
-        unsure = (verdict == 0) & (close_call | wide_inside | narrow_parting)
+        unsure = (verdict == 0) & (close_call | wide_inside)
         starts = [0, *(np.flatnonzero(ends) + 1).tolist(), len(line.marks)]
         parts = [
             (line[start:stop], bool(unsure[max(start - 1, 0) : stop].any()))

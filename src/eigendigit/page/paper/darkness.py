@@ -28,7 +28,6 @@ GRAIN_WINDOW = 13  # samples: wide enough for paper to outnumber ink
 ROUGHEST = 60  # shades: darkness beyond this is never taken for grain
 DENSE_WINDOW = 9  # samples: a smaller rough patch is dense writing
 DENSE_SIDE = 20  # samples: a smaller sheet has no room to tell
-BOLD_QUANTILE = 0.15  # of the darkness: bare paper, even if bold strokes cover most of it
 
 # Punched holes, whose rims would pass for 0s.
 HOLE_SIDE = 60  # samples: a smaller sheet is a crop, which has none
@@ -67,8 +66,6 @@ def measure_darkness(seen: Survey, factor: float, part: Box | None = None) -> Sh
     (height, width), side = grey.shape, np.sqrt(grey.size)
     reach = min(max(REACH_IN_PENS * seen.pen / factor, REACH_RANGE[0]), REACH_RANGE[1])
     ground = closed(grey, max(reach, min(side / SIDE_IN_REACHES, WIDEST_FOR_SIDE)))
-    if seen.bold:
-        ground = np.maximum(ground, int(seen.white))
     lit = np.maximum(ground, max(1, int(seen.white * DIMMEST_PAPER)))
     dark = _without_speckle(cv2.divide(cv2.subtract(ground, grey), lit, scale=255))
     scale = shift(left, top) @ np.diag([(right - left) / width, (bottom - top) / height, 1])
@@ -76,8 +73,6 @@ def measure_darkness(seen: Survey, factor: float, part: Box | None = None) -> Sh
 
     step = max(2, round(reach / SAMPLES_IN_REACH), round(side / SAMPLES_IN_SIDE))
     coarse = _grain_of(dark[::step, ::step])
-    if seen.bold:
-        coarse[:] = min(quantile(dark, BOLD_QUANTILE), ROUGHEST / 2)
     if seen.desk.any():
         lighting = ground[::step, ::step] / np.float32(max(seen.white, 1))
         coarse = _with_texture(coarse, lighting, sheet.desk_under(coarse))

@@ -36,7 +36,6 @@ ROUGH_TINT = 0.05  # shares of red and blue: or if its colour is this far off
 ROUGH_WINDOW = 7  # pixels: a smaller rough area is writing in a shadow
 OTHER_TINT = 0.11  # shares of red and blue: another colour, however smooth
 BLACK_SHADE = 0.2  # of the paper's: darker than a shadow
-NOTCH_WINDOW = 9  # pixels: a narrower notch in the paper's outline is a line or a fold
 DESK_ROOM = 3  # pixels: the window by which the desk grows, to cover the paper's edge
 
 # A plain grey desk is like a shadow, except that it surrounds the paper.
@@ -75,7 +74,7 @@ def find_desk(picture: Bytes, small: Bytes, pen: float) -> Array:
     if not outlines:
         return NO_DESK
     outline = max(outlines, key=cv2.contourArea)
-    hull, inside = cv2.convexHull(outline), _inside(outline, size)
+    hull, inside = cv2.convexHull(outline), cv2.fillPoly(np.zeros_like(shade), [outline], 1) > 0
     much_is_plain = np.count_nonzero(~strange & ~inside) > PLAIN_SHARE * inside.size
     if much_is_plain and _is_surrounded(hull, shade):
         strange |= cv2.fillConvexPoly(np.zeros_like(shade), hull, 1) == 0
@@ -98,14 +97,6 @@ def _unlike_paper(shade: Bytes, light: Array, rough: Array, tint: Array) -> Arra
     textured &= (shade < ROUGH_SHADE * white) | (tinged > ROUGH_TINT)
     textured = closed((~textured).view(np.uint8), ROUGH_WINDOW) == 0
     return np.asarray((tinged > OTHER_TINT) | textured | (shade < BLACK_SHADE * white))
-
-
-def _inside(outline: Array, size: tuple[int, int]) -> Array:
-    """The mask of an outline, with its notches filled."""
-    room = NOTCH_WINDOW // 2 + 1
-    framed = np.zeros((size[1] + 2 * room, size[0] + 2 * room), np.uint8)
-    filled = closed(cv2.fillPoly(framed, [outline + room], 1), NOTCH_WINDOW)
-    return filled[room:-room, room:-room] > 0
 
 
 def _tint(picture: Bytes, size: tuple[int, int]) -> Array:

@@ -24,12 +24,6 @@ WINDOW_OF_LENGTH = 0.1  # of the longer side
 
 # If no dark area is broad, all are strokes.
 BROAD = 3  # pixels: the window that fits inside a broad area's core
-BROAD_IN_CROP = 5  # the same, in a picture so small that it was not shrunk
-CROP_SIDES = 40, 120  # pixels
-
-# A stroke's darkness falls off within a pixel or two; a shadow's fades.
-CRISP_FALL = 0.45  # of the level that parts ink from paper
-SIDE_IN_FALLS = 24  # on even paper the fall may be as slow as in an enlarged digit
 
 # What touches the edge is a margin or a shadow, unless it is a digit that fills its picture.
 FILLING_SHADE = 0.6  # of the deepest darkness, at least
@@ -48,16 +42,13 @@ PALE_WIDTH = 0.05  # of the side: a broader stroke must be dark, or it is a shad
 PALE_SHADE = 0.45  # of white
 PEN_QUANTILE = 0.8  # of the strokes' widths
 
-BOLD_PEN = 0.1  # of the side
-BOLD_SHARE = 0.8  # of the dark areas' spines that are strokes
 
-
-def pen_width(small: Bytes, white: float) -> tuple[float, bool]:
-    """The width of the broader strokes, or 0; and whether they are bold, as in one digit's crop.
+def pen_width(small: Bytes, white: float) -> float:
+    """The width of the broader strokes, or 0.
 
     1. Threshold whatever is darker than its surroundings, however broad.
     2. Measure each area's width along its spine, the ridge of its distance transform.
-    3. Keep the areas that are strokes: crisp, long, and not a margin.
+    3. Keep the areas that are strokes: long, and not a shadow or a margin.
     """
     side = min(small.shape)
     darkest, lightest = cv2.minMaxLoc(small)[:2]
@@ -69,23 +60,17 @@ def pen_width(small: Bytes, white: float) -> tuple[float, bool]:
         size = max(LEAST_WINDOW, WINDOW_OF_SIDE * side, WINDOW_OF_LENGTH * max(small.shape))
         dark = cv2.subtract(closed(small, size), small)
     if (deepest := dark.max()) < FAINTEST:
-        return 0, False
-    level, mask = otsu(dark)
+        return 0
+    mask = otsu(dark)[1]
     core = cv2.erode(mask, NEIGHBOURS)
-    unshrunk = side >= CROP_SIDES[0] and small.size < CROP_SIDES[1] ** 2
-    if not cv2.countNonZero(cv2.erode(core, square(BROAD_IN_CROP if unshrunk else BROAD))):
-        return 2 * cv2.countNonZero(mask) / max(cv2.countNonZero(mask - core), 1), False
+    if not cv2.countNonZero(cv2.erode(core, square(BROAD))):
+        return 2 * cv2.countNonZero(mask) / max(cv2.countNonZero(mask - core), 1)
 
     count, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
     width, height, area = stats.T[2:]
     depth = depth_in(mask)
     spine = np.flatnonzero((depth >= cv2.dilate(depth, NEIGHBOURS)) & mask.view(bool))
     widths, owners, shades = 2 * depth.ravel()[spine], labels.ravel()[spine], dark.ravel()[spine]
-
-    border = np.flatnonzero(mask > core)
-    reach = square(max(len(NEIGHBOURS), side / SIDE_IN_FALLS)) if even else NEIGHBOURS
-    fall = cv2.morphologyEx(dark, cv2.MORPH_GRADIENT, reach).ravel()[border]
-    crisp = np.bincount(labels.ravel()[border], fall - CRISP_FALL * level, count) > 0
 
     hugs = np.max([np.bincount(edge, minlength=count) / len(edge) for edge in rim(labels)], axis=0)
     black = np.bincount(owners, shades - FILLING_SHADE * deepest, count) > 0
@@ -94,11 +79,10 @@ def pen_width(small: Bytes, white: float) -> tuple[float, bool]:
     if filling.any() and _has_fine_writing(small, labels, filling):
         filling[:] = False
 
-    strokes = (crisp & ((hugs == 0) | filling) & (area > SPECK_AREA))[owners]
+    strokes = (((hugs == 0) | filling) & (area > SPECK_AREA))[owners]
     strokes &= np.maximum(width, height)[owners] > STROKE_LENGTH * widths
     strokes &= (widths < PALE_WIDTH * side) | (shades > PALE_SHADE * white)
-    pen = quantile(widths[strokes], PEN_QUANTILE) if strokes.any() else 0
-    return pen, bool(even and pen > BOLD_PEN * side and strokes.mean() > BOLD_SHARE)
+    return quantile(widths[strokes], PEN_QUANTILE) if strokes.any() else 0
 
 
 def _has_fine_writing(small: Bytes, labels: Array, broad: Array) -> bool:

@@ -43,7 +43,6 @@ FAT_ONE = 2.2  # height over width: a taller, empty sheet may be a 1
 
 # The writing on such a sheet.
 SHEET_STROKE = 7  # pixels: the window that a stroke fits into
-DIM_SHEET = 0.8  # its usual shade over its lightest, if there is room for lighter writing
 SHEET_MAJORITY = 2  # light strokes over dark ones
 
 # With no sheet, all strokes vote.
@@ -78,8 +77,7 @@ def is_light_on_dark(small: Bytes) -> bool:
     if sheet.any():
         dark, light = _strokes(small, SHEET_STROKE)
         if max(dark[sheet].max(), light[sheet].max()) > FAINTEST**3:
-            dim = quantile(small[sheet], 0.5) < DIM_SHEET * small[sheet].max()
-            return bool(dim and light[sheet].sum() > SHEET_MAJORITY * dark[sheet].sum())
+            return bool(light[sheet].sum() > SHEET_MAJORITY * dark[sheet].sum())
         across, down = cv2.boundingRect(sheet.view(np.uint8))[2:]
         if sheet[len(small) // 2, small.shape[1] // 2] and down < FAT_ONE * across:
             return False

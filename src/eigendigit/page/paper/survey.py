@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
-from eigendigit.page.paper.desk import NO_DESK, find_desk
+from eigendigit.page.paper.desk import find_desk
 from eigendigit.page.paper.pen import pen_width
 from eigendigit.page.paper.polarity import is_light_on_dark
 from eigendigit.page.paper.sheet import Box, quantile, rim, shrink
@@ -42,7 +42,6 @@ class Survey:
     pen: float  # the width of the broader strokes, in the picture's pixels; 0 if they are fine
     white: float  # the shade of well-lit paper
     desk: Array  # a small mask of what lies around the paper
-    bold: bool  # the strokes fill so much of the picture that the paper is taken as even
     inverted: bool  # the ink was lighter than its ground
     otherwise: bool | None  # if the survey may have been misled, `inverted` for a second try
 
@@ -85,14 +84,14 @@ def survey(picture: Bytes, inverted: bool | None = None) -> Survey:
         picture = grey = ~grey
         small = ~small
     white = quantile(small[::2, ::2], WHITE_QUANTILE)
-    pen, bold = (0.0, False) if told else pen_width(small, white)
-    desk = NO_DESK if bold else find_desk(picture, small, pen)
+    pen = 0.0 if told else pen_width(small, white)
+    desk = find_desk(picture, small, pen)
     otherwise: bool | None = None
     if inverted or pen > SUSPECT_PEN * min(small.shape) > FINEST_PEN:
         otherwise = False
     elif side > BOARD_SIDE and _has_dark_middle(small, white):
         otherwise = True
-    return Survey(grey, pen * (pen > FINEST_PEN) * factor, white, desk, bold, inverted, otherwise)
+    return Survey(grey, pen * (pen > FINEST_PEN) * factor, white, desk, inverted, otherwise)
 
 
 def _has_dark_middle(small: Bytes, white: float) -> bool:

@@ -56,13 +56,11 @@ SIDE_LENGTH = 0.65  # of a level line, or an upright with two corners: digits ma
 CORNER_LEEWAY = 1.6  # times the usual, in being like the other line
 CORNER_ROOM = 0.6  # from the next wall
 DOUBLE_LINE = 3  # line widths: unless it is so near that the two are one double line
-CORNER_EXPOSURE = 0.4
 # So is a divider: it is like the lines that it ends on, and leaves room for a digit on each side.
 DIVIDER_STRAIGHT = Straightness(0.3, 0.005)
 DIVIDER_ROOM = 0.75
 ONE_LENGTH = 1.9  # a shorter divider may be a 1
-TABLE_WALLS = 3  # long lines that a rule of a table meets; its walls are long, so that is a 1
-COMB_DIVIDERS = 2  # unless the rule has this many dividers
+COMB_DIVIDERS = 2  # on one rule, which make it a comb's
 # Those that stay in doubt.
 DOUBTFUL_LENGTH = 1.35  # a lone divider that is shorter
 DOUBTFUL_WOBBLE = 0.3  # pixels: a stroke that spans its box, and is straighter
@@ -76,6 +74,7 @@ DIGIT_OF_BOX = 0.7  # the height of the digits that a box is meant for, over its
 RULE_LENGTH = 0.4  # of the longest line, for those that are compared
 RULE_WEIGHT = 0.35  # apart
 RULES_IF_HELD, RULES_IF_FREE = 3, 8  # as many like it make it a rule, by whether an end is held
+TABLE_WALLS = 3  # lines that a rule of a table meets
 
 
 def suspects(net: Network) -> Array:
@@ -160,16 +159,14 @@ def _with_short_walls(
     holds = held[net.other] & held[net.line]
     corner = net.count(holds & net.at_corner & net.alike(CORNER_LEEWAY)) > 0
     corner &= ~net.crowded(long, CORNER_ROOM * digit, DOUBLE_LINE)
-    corner &= net.exposure > CORNER_EXPOSURE
 
     in_box = net.count(holds & net.at_corner) > 0
     in_box |= (net.held_ends(long) == 2) & (net.edges < 2)
     neat_ends = net.count(holds & net.alike() & net.flush & in_box[net.other])
     divider = (neat_ends + net.edges >= 2) & net.straight(DIVIDER_STRAIGHT) & ~corner & ~long
     divider &= ~net.crowded(long | corner, DIVIDER_ROOM * digit, 0)
-    in_table = net.count(holds & (net.meets(long) >= TABLE_WALLS)[net.other]) > 0
     in_comb = net.count(holds & (net.meets(divider) >= COMB_DIVIDERS)[net.other]) > 0
-    divider &= (size > ONE_LENGTH) | upright & (in_comb | ~in_table)
+    divider &= (size > ONE_LENGTH) | upright
     ones = divider & upright & (size < ONE_LENGTH)
     divider &= ~split_boxes(net, held & (long | corner | divider), ones)
 

@@ -37,7 +37,6 @@ REACH_DRAWN = 0.6  # share of the way to it, for a crossing wall to reach it
 REACHED_BY = 0.55  # share of the crossing walls
 OUTER_ROOM = 0.8  # between it and the next
 OUTER_GAP = 0.45  # or this much of the usual gap
-OVERSHOOT_GAP = 0.7  # of the usual gap: a narrower, open and empty strip is only overshoot
 
 # Edges of paper and furniture meet too. A table is neatly framed, or large, or written in.
 FRAME_DRAWN = 0.85  # share of each outer wall
@@ -110,7 +109,7 @@ def find_grids(writing: Writing) -> list[Grid]:
     for level, upright in _networks(writing.level, writing.upright, JOIN_SLACK * digit):
         drawn = _drawn_over_faint_ruling(level, upright, digit)
         for lines in drawn or [(level, upright)]:
-            if (grid := _lattice(*lines, digit)) and (grid := _trimmed(grid, written)):
+            if (grid := _lattice(*lines, digit)) and _is_table(grid, written):
                 grids.append(grid)
     on_paper = [grid for grid in grids if sheet.on_desk(grid.nodes).mean() < DESK_SHARE]
     grids = on_paper or grids
@@ -124,29 +123,16 @@ def find_grids(writing: Writing) -> list[Grid]:
     return _in_reading_order(first) + _in_reading_order(last)
 
 
-def _trimmed(grid: Grid, written: Array) -> Grid | None:
-    """The grid without the empty strips that lines leave by overshooting; None if it is no table.
-
-    `written` has the (x, y) of each mark that is plainly writing.
-    """
+def _is_table(grid: Grid, written: Array) -> bool:
+    """Whether it is framed, large or written in. `written` has the (x, y) of the plain writing."""
     rows, columns = grid.cell_of(written)
     filled: Array = np.zeros(np.add(grid.shape, 2), bool)
     filled[rows + 1, columns + 1] = True
     filled = filled[1:-1, 1:-1]
-    heights, widths = np.diff(grid.nodes[:, 0, 1]), np.diff(grid.nodes[0, :, 0])
-    kept = []
-    for walls, used, gaps in (
-        (grid.level, filled.sum(1) > 0, heights),
-        (grid.upright, filled.sum(0) > 0, widths),
-    ):
-        narrow = gaps[[0, -1]] < OVERSHOOT_GAP * np.median(gaps)
-        spare = narrow & ~walls.drawn[[0, -1]].any(axis=1) & ~used[[0, -1]]
-        kept.append(np.arange(int(spare[0]), len(walls) - spare[1]))
-    grid = Grid(grid.level[kept[0]], grid.upright[kept[1]], grid.nodes[np.ix_(*kept)])
     covers = grid.level.cover(grid.nodes[..., 0]), grid.upright.cover(grid.nodes[..., 1].T)
     framed = min(cover[[0, -1]].mean(axis=1).min() for cover in covers) > FRAME_DRAWN
     written_in = filled.sum() >= max(FILLED_CELLS, np.prod(grid.shape) / CELLS_FOR_FILLED)
-    return grid if framed or min(grid.shape) >= LARGE_TABLE or written_in else None
+    return bool(framed or min(grid.shape) >= LARGE_TABLE or written_in)
 
 
 def _holds(outer: Grid, inner: Grid) -> bool:

@@ -18,7 +18,6 @@ from eigendigit.page.ruling.tracing import Lines, trace
 
 ROOM = 30  # pixels that are kept around the used part of a sheet
 FAINT_SHARES = 0.15, 0.4  # of the writing's shade: a mark between them may or may not be a digit
-RETRACE_TILT = 0.15  # radians: at a greater tilt some ruling may have been too steep to trace
 
 SHORTEST = 14.0  # pixels: no shorter line is traced
 SIDE_IN_SHORTEST = 90  # the same, on a large sheet
@@ -82,8 +81,6 @@ class Writing:
         matrix = levelling(self.marks, self.level)
         if matrix is None or abs(matrix[0, 1]) < least:
             return self
-        if abs(matrix[0, 1]) > RETRACE_TILT:
-            return remove_ruling(self.source.warped(matrix, self.used_part()))
         old = self.marks.sheet
         sheet = old.warped(matrix, self.used_part())
         matrix = np.linalg.inv(sheet.to_picture) @ old.to_picture

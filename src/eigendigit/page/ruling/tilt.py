@@ -59,8 +59,6 @@ def angle_of_ruling(sheet: Sheet) -> float:
     dark = sheet.dark
     side = SPECTRUM_SIDES[max(dark.shape) > LARGE_SHEET]
     small = np.sqrt(shrink(dark, max(1, max(dark.shape) / side)), dtype=np.float32)
-    if sheet.desk.any():
-        small[sheet.desk_under(small)] = 0
     window = np.outer(*(np.sqrt(np.hanning(length), dtype=np.float32) for length in small.shape))
     padded = np.zeros((side, side), np.float32)
     padded[: small.shape[0], : small.shape[1]] = (small - small.mean()) * window
