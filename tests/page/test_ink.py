@@ -5,8 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from eigendigit.page.layouts.crop import field_ink
+from eigendigit.page.marks.marks import NO_INK
+from eigendigit.reading.locating import locate
 from tests.page.drawing import STROKES, box, grid, likeness, line, paper, pieces, write
+
+
+def field_ink(picture):
+    places = locate(picture, "number").places
+    return places[0].ink if places else NO_INK
 
 
 def number(**options):

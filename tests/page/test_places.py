@@ -28,7 +28,7 @@ def tilted(picture, degrees):
 
 
 def test_a_frame_stops_at_its_limits_but_holds_all_the_ink():
-    assert frame_around((100, 100, 200, 140), 40) == (76, 90, 224, 150)
+    assert frame_around((100, 100, 200, 140), 40) == (60, 90, 240, 150)
     assert frame_around((100, 100, 200, 140), 40, (90, 95, 190, 300)) == (90, 95, 200, 150)
 
 
@@ -79,7 +79,7 @@ def test_the_grey_crop_stops_half_way_to_the_next_number():
     picture = grid(paper(160, 420), [20, 200, 380], [40, 110])
     first, second = places(write(write(picture, "235", 96, 55), "472", 209, 55), "page")
     assert (first.id, second.id) == ("r1c1", "r1c2")
-    span = second.box[2] - first.box[0] + 2 * 0.6 * 44
+    span = second.box[2] - first.box[0] + 2 * 44
     assert sum(at.grey.shape[1] for at in (first, second)) == pytest.approx(span, rel=0.04)
 
 

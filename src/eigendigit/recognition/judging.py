@@ -114,7 +114,9 @@ def _twins(verdict: Verdict, rule: Rule | None) -> dict[str, float]:
 def _ends_in_a_bare_dash(look: Look) -> bool:
     """100.- closes an amount, but 100- may be how a bookkeeper writes −100."""
     last = max((frame for symbol, frame in look.spelt if symbol not in CLOSING), default=0)
-    after = dict(zip(look.symbols, look.chances[last:, 1:].max(axis=0).tolist(), strict=True))
+    after: dict[str, float] = dict(
+        zip(look.symbols, look.chances[last:, 1:].max(axis=0).tolist(), strict=True)
+    )
     return after.get(MINUS, 0) > _DASH and after.get(POINT, 0) + after.get(COMMA, 0) < _POINT
 
 
@@ -130,4 +132,4 @@ def _has_hole(look: Look) -> bool:
         return False
     usual = [step for step, between_figures in steps[:-1] if between_figures]
     hole = max(_HOLE[0] * median_low(usual), _HOLE[1]) if usual else _LONE_HOLE
-    return steps[-1][0] > min(hole, _FARTHEST)
+    return bool(steps[-1][0] > min(hole, _FARTHEST))

@@ -14,7 +14,7 @@ from eigendigit.fields.alphabet import DIGITS
 from eigendigit.fields.field import Field
 from eigendigit.linalg.subspaces import squared_residuals
 from eigendigit.models.file import read_model_file
-from eigendigit.page.layouts.crop import field_ink
+from eigendigit.reading.locating import locate
 from eigendigit.reading.read import read
 from eigendigit.recognition.reader import Reader
 
@@ -25,6 +25,7 @@ SIDE, _INNER = 28, 20  # as in MNIST
 def explain_drawing(content: bytes, reader: Reader) -> dict[str, Any]:
     picture = load_picture(content)
     field = next(read(picture, "number", reader))
+    places = locate(picture, "number").places if len(field.text) == 1 else ()
     return {
         "text": field.text,
         "confidence": field.confidence,
@@ -35,7 +36,7 @@ def explain_drawing(content: bytes, reader: Reader) -> dict[str, Any]:
             for place, digit in enumerate(field.text)
             if digit in DIGITS
         ],
-        "subspaces": _project(field_ink(picture)) if len(field.text) == 1 else None,
+        "subspaces": _project(places[0].ink) if places else None,
     }
 
 

@@ -1,33 +1,15 @@
 """The place of the number, in a picture that holds one."""
 
-from eigendigit.base.arrays import Bytes
 from eigendigit.fields.doubts import Doubt
 from eigendigit.page.layouts.candidates import candidates
 from eigendigit.page.layouts.doubts import place_of
 from eigendigit.page.layouts.place import Place
-from eigendigit.page.marks.marks import NO_INK
-from eigendigit.page.paper.survey import inset, survey
 from eigendigit.page.ruling.removal import Writing
-from eigendigit.page.writing import CROP, find_writing
 
 LOOSE_CROP = 3  # digit heights, shorter side: a tighter crop cannot be tilted much
 LEAST_TILT = 0.15  # radians: less is left to the recogniser
 MOST_PLACES = 4
 RIVAL_PROMINENCE = 0.2  # of the likeliest number's
-
-
-def field_ink(picture: Bytes) -> Bytes:
-    """The number's clean crop: 0 is paper, 255 full ink. Blank paper gives one pixel of 0."""
-    left, top, right, bottom = inset(picture)
-    writing = find_writing(survey(picture[top:bottom, left:right]), CROP)
-    places = number_places(writing) if writing else []
-    return places[0].ink if places else NO_INK
-
-
-def level_writing(writing: Writing) -> Writing:
-    """The writing, levelled if it has room to be tilted, and clearly is."""
-    loose = min(writing.marks.labels.shape) > LOOSE_CROP * writing.digit
-    return writing.levelled(least=LEAST_TILT) if loose else writing
 
 
 def number_places(writing: Writing) -> list[Place]:
