@@ -14,7 +14,6 @@ import eigendigit as ed
 from eigendigit.data.pictures import load_picture
 from eigendigit.datasets.labels_file import read_labels_file
 from eigendigit.models.file import write_model_file
-from eigendigit.page.layouts.crop import field_ink
 from eigendigit.web.drawing import BASES_FILE, standardise
 
 RANK = 15
@@ -23,8 +22,10 @@ RANK = 15
 def main(folder: Path) -> None:
     mnist = ed.load_dataset(folder / "mnist", split="train")
     european = read_labels_file(folder / "european-digits/labels.csv")[::2]
-    inks = [*mnist.images[:15_000], *(field_ink(load_picture(row.path)) for row in european)]
-    labels = [*mnist.labels[:15_000], *(int(row.text) for row in european)]
+    places = ((locate(load_picture(row.path), "number").places, row.text) for row in european)
+    found = [(some[0].ink, int(text)) for some, text in places if some]
+    inks = [*mnist.images[:15_000], *(ink for ink, _ in found)]
+    labels = [*mnist.labels[:15_000], *(label for _, label in found)]
     digits = np.stack([standardise(ink).ravel() for ink in inks])
     model = ed.SubspaceClassifier(rank=RANK).fit(digits, labels)
     bases = np.stack([basis.T for basis in model.bases_]).astype(np.float16)

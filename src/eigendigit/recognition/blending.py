@@ -134,9 +134,9 @@ def weigh(evidence: Evidence, calibration: Calibration, rule: Rule | None = None
     free, scores = {}, {}
     shares, floor = _SHARES[len(looks) - 1], calibration.floors[0]
     for key, ways in spellings.items():
-        text = max(
-            (chance * (1 if keeps(way) else _STEER_MARK), way) for way, chance in ways.items()
-        )[1]
+        text = max(ways, key=ways.__getitem__)
+        if rule and not keeps(text):
+            text = max((p * (1 if keeps(way) else _STEER_MARK), way) for way, p in ways.items())[1]
         score = _second_score(key, second, calibration)
         for share, look in zip(shares, looks, strict=True):
             score += share * math.log(look.get(key, 0) + floor)
@@ -155,6 +155,7 @@ def weigh(evidence: Evidence, calibration: Calibration, rule: Rule | None = None
     )
 
 
+@lru_cache(4096)
 def _is_plain(text: str) -> bool:
     return bool(figures_of(text)) and _STRANGE.isdisjoint(text)
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 from statistics import median_low
 
@@ -89,6 +90,7 @@ def judge(
     return Reading(text, chance, tuple(doubt for doubt, holds in doubts.items() if holds), rivals)
 
 
+@lru_cache(4096)
 def _number_in(written: str) -> str:
     """The number in a text, without what is no figure. Between several words there is none."""
     text = written.translate(_PLAIN).rstrip(MARKS)

@@ -12,6 +12,12 @@ MOST_PLACES = 4
 RIVAL_PROMINENCE = 0.2  # of the likeliest number's
 
 
+def level_writing(writing: Writing) -> Writing:
+    """The writing, levelled if it has room to be tilted, and clearly is."""
+    loose = min(writing.marks.labels.shape) > LOOSE_CROP * writing.digit
+    return writing.levelled(least=LEAST_TILT) if loose else writing
+
+
 def number_places(writing: Writing) -> list[Place]:
     """The likeliest number of a picture, then any other writing that is nearly as prominent."""
     writing = level_writing(writing)
