@@ -14,6 +14,7 @@ import eigendigit as ed
 from eigendigit.data.pictures import load_picture
 from eigendigit.datasets.labels_file import read_labels_file
 from eigendigit.models.file import write_model_file
+from eigendigit.reading.locating import locate
 from eigendigit.web.drawing import BASES_FILE, standardise
 
 RANK = 15
