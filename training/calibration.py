@@ -21,7 +21,7 @@ from eigendigit.recognition.judging import NUDGED, OK
 from eigendigit.recognition.reader import Reader
 
 # Chosen on the development halves, for accuracy and speed. `calibrate` fits the weights.
-START = Calibration(0.4, (1e-4, 0.01), 0.3, Sure(6.5, 5.0, 1.5), np.eye(CLUES)[1])
+START = Calibration(0.4, (1e-4, 0.01), 0.3, Sure(6.0, 5.0, 1.0), np.eye(CLUES)[1])
 
 # The shares of labels that are wrong, as far as the sure readings that they contradict show.
 WRONG_LABELS = dict.fromkeys(sets.CROPS, 0.001) | {

@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 
 from eigendigit.base.arrays import Array, check_amount, check_shape
-from eigendigit.fields.alphabet import COMMA, POINT, figures_of, is_usual
+from eigendigit.fields.alphabet import COMMA, MINUS, PLUS, POINT, figures_of, is_usual
 from eigendigit.fields.rules import Rule
 from eigendigit.recognition.decoding import UNLIKELY, Chances, search
 from eigendigit.recognition.logistic import logistic
@@ -20,7 +20,7 @@ from eigendigit.recognition.looks import Look
 from eigendigit.recognition.second.classes import SYMBOLS
 from eigendigit.recognition.symbols import NO_FIGURES
 
-CLUES = 7  # the length of a verdict's clues
+CLUES = 8  # the length of a verdict's clues
 
 # What breaking a rule costs a text, in log odds: real paper breaks a pattern or a range once in
 # 50 fields, say, and a list more often.
@@ -104,11 +104,12 @@ class Verdict:
         figures = len(figures_of(self.text))
         odds = self.odds, min(self.odds, _CLOSE)
         writing = math.log(max(figures, 1)), float(figures < len(self.text))
+        signed = float(self.text.startswith((MINUS, PLUS)))  # the stub of a rule looks the same
         picture = (
             math.log(self.look.sharpness + _SOFTEST),
             math.log(min(self.look.height / _LEGIBLE, 1)),
         )
-        return np.array([1, *odds, *writing, *picture])
+        return np.array([1, *odds, *writing, signed, *picture])
 
     def chance(self, calibration: Calibration) -> float:
         return logistic(float(calibration.weights @ self.clues()))
