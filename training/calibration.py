@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from benchmarks.gate import sets
 from benchmarks.gate.scoring import is_right
 from eigendigit.data.inputs import find_inputs, pending_pages
-from eigendigit.fields.alphabet import COMMA, POINT, figures_of
+from eigendigit.fields.alphabet import COMMA, DIGITS, POINT, figures_of
 from eigendigit.fields.rules import Rule
 from eigendigit.learning.calibrating import recalibrated
 from eigendigit.reading.batches import in_batches
@@ -18,10 +19,15 @@ from eigendigit.reading.job import Job
 from eigendigit.reading.pipeline import read_scans
 from eigendigit.recognition.blending import CLUES, Calibration, Sure, Verdict, weigh
 from eigendigit.recognition.judging import NUDGED, OK
+from eigendigit.recognition.network import Network
 from eigendigit.recognition.reader import Reader
+from eigendigit.recognition.symbols import NO_FIGURES
 
 # Chosen on the development halves, for accuracy and speed. `calibrate` fits the weights.
-START = Calibration(0.4, (1e-4, 0.01), 0.3, Sure(6.0, 5.0, 1.0), np.eye(CLUES)[1])
+START = Calibration(0.6, (1e-4, 0.001), 0.3, Sure(7.0, 6.0, 1.0), np.eye(CLUES)[1])
+
+# Added to these symbols' log odds. Real points are fainter than ours, and real digits odder.
+LEANINGS = {DIGITS: 0.4, POINT + COMMA: 0.1, NO_FIGURES: -0.5}
 
 # The shares of labels that are wrong, as far as the sure readings that they contradict show.
 WRONG_LABELS = dict.fromkeys(sets.CROPS, 0.001) | {
@@ -41,6 +47,13 @@ class Trial(NamedTuple):
     right: bool
     ruled: bool
     count: float
+
+
+def leaning(network: Network, symbols: str) -> Network:
+    bias = network.bias.copy()
+    for some, odds in LEANINGS.items():
+        bias[[1 + symbols.index(symbol) for symbol in some]] += odds
+    return replace(network, bias=bias)
 
 
 def calibrate(reader: Reader) -> Calibration:

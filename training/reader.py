@@ -47,6 +47,7 @@ def main() -> None:
     hands = load_hands(DATA)
     source = echoed(in_background(hands, _TRAINING_SEED))
     network = train(source, arguments.steps, arguments.checkpoint)
+    network = calibration.leaning(network, SYMBOLS)
     replay = replay_of(hands)
     second = build.build(DATA, build.Plan()) if arguments.second else load_reader().second
     reader = Reader(line_reader(SYMBOLS, network, replay.each()), second, calibration.START, replay)

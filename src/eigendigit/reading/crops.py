@@ -24,6 +24,7 @@ from eigendigit.recognition.symbols import NO_FIGURES, OTHER
 
 _FILLS = 0.27  # of the picture's height: the line reader has not learnt writing that is smaller
 _ROWS = 128  # pixels: enough of a crop's height for a closer look at such writing
+_CLEANS_WELL = 30  # pixels: of lower writing, a second opinion is worth its time only in a toss-up
 _EMPTY = 0.25  # the glance's least chance of empty paper, for a picture to be blank
 _SAME = 0.3  # of a located box: with so much inside the glance's box, they show the same writing
 _SAME_HEIGHT = 0.5  # of the glance's box: a lower located box shows something else
@@ -43,7 +44,7 @@ def look_whole(pictures: Sequence[Bytes], job: Job) -> list[Seen]:
     for i, other in zip(
         strange, job.reader.glance([~seen[i].verdict.look.grey for i in strange]), strict=True
     ):
-        if is_settled(other, job):
+        if _is_likely(other, job):
             seen[i] = other
     filled = [is_filled(one) for one in seen]
     closer = iter(job.reader.look_closer([s for s, ok in zip(seen, filled, strict=True) if ok]))
@@ -58,9 +59,9 @@ def is_filled(seen: Seen) -> bool:
 
 def is_settled(seen: Seen, job: Job) -> bool:
     """Whether the looks at a whole picture leave so little doubt that locating would not pay."""
-    verdict = seen.verdict
-    sure = verdict.is_plain and verdict.odds > job.reader.calibration.sure.whole
-    return sure and is_filled(seen) and not (_may_be_cut(verdict.look) or _is_crossed(verdict.look))
+    look = seen.verdict.look
+    sure = _is_likely(seen, job) and (seen.sure or look.height < _CLEANS_WELL)
+    return sure and not (_may_be_cut(look) or _is_crossed(look))
 
 
 def ink_for(seen: Seen, view: View) -> Bytes | None:
@@ -95,6 +96,12 @@ def against_glance(found: Found, seen: Seen, view: View) -> Found:
     if as_given and _fills(found.box, view.picture) and not _figures(seen):
         return found.doubted(Doubt.STRANGE)
     return found
+
+
+def _is_likely(seen: Seen, job: Job) -> bool:
+    """Whether the looks found a number that fills the picture, and no toss-up."""
+    odds = job.reader.calibration.sure.whole
+    return seen.verdict.is_plain and seen.verdict.odds > odds and is_filled(seen)
 
 
 def _may_be_cut(look: Look) -> bool:

@@ -47,7 +47,7 @@ _CLOSER = 3  # one example in so many also teaches its closer look
 _FRAMED = 6.0  # strain below which the closer look can be trusted to hold the whole number
 _STRAIN = 25.0  # −log of a label's chance, above which it is taken for wrong
 _STRAIN_OVER_USUAL = 2.5  # times the median: writing unlike anything known strains every label
-_STIFFNESS = np.array([2, 40, 40, 8, 8, 2, 30, 30])  # of the calibration's weights
+_STIFFNESS = np.array([2, 40, 40, 8, 8, 2, 30, 30, 4, 8])  # of the calibration's weights
 
 
 @dataclass(frozen=True)

@@ -20,12 +20,13 @@ from eigendigit.recognition.looks import Look
 from eigendigit.recognition.second.classes import SYMBOLS
 from eigendigit.recognition.symbols import NO_FIGURES
 
-CLUES = 8  # the length of a verdict's clues
+CLUES = 10  # the length of a verdict's clues
 
 # What breaking a rule costs a text, in log odds: real paper breaks a pattern or a range once in
 # 50 fields, say, and a list more often.
 _STEER, _STEER_TO_LIST = 4.0, 3.0
 _STEER_MARK = 0.2  # times its chance, for a point that the rule wants as a comma, or the reverse
+_ABSTAINS = 0.25  # of its best chance, that the kernel reader gives a text that it cannot spell
 _UNUSUAL = 2.0  # what a number costs that has a mark in an odd place, unless a rule asks for that
 _SHARES = (1.0,), (0.4, 0.6)  # of one look and of two: the closer one sees more
 _LEAST_FLOOR = 1e-9
@@ -41,7 +42,9 @@ class Sure:
 
     glance: float
     closer: float  # after both looks
-    whole: float  # after both looks at a whole crop, whose ink would first have to be cleaned
+    whole: (
+        float  # after both looks at a whole crop of small writing, which would have to be cleaned
+    )
 
     def __post_init__(self) -> None:
         for name, odds in vars(self).items():
@@ -89,6 +92,7 @@ class Verdict:
     steered: float  # how much better the best text of all was, before the rule had its say
     twins: Chances  # the best text with its points and commas otherwise, as shares of its chance
     look: Look
+    seconded: float | None  # the kernel reader's score for the best text, if it was asked
 
     @property
     def text(self) -> str:
@@ -109,7 +113,8 @@ class Verdict:
             math.log(self.look.sharpness + _SOFTEST),
             math.log(min(self.look.height / _LEGIBLE, 1)),
         )
-        return np.array([1, *odds, *writing, signed, *picture])
+        second = self.seconded is not None, self.seconded or 0
+        return np.array([1, *odds, *writing, signed, *picture, *second])
 
     def chance(self, calibration: Calibration) -> float:
         return logistic(float(calibration.weights @ self.clues()))
@@ -153,6 +158,7 @@ def weigh(evidence: Evidence, calibration: Calibration, rule: Rule | None = None
         max(free.values()) - free[best],
         {way: chance / sum(ways.values()) for way, chance in ways.items() if way != best},
         evidence.looks[0],
+        _second_score(best.replace(COMMA, POINT), second, calibration) if second else None,
     )
 
 
@@ -181,7 +187,9 @@ def _second_score(text: str, second: Chances, calibration: Calibration) -> float
     """The kernel reader's say. It abstains on a text with characters that it does not know."""
     if not second:
         return 0
-    chance = second.get(text, 0) if _SECOND_KNOWS.issuperset(text) else max(second.values())
+    chance = (
+        second.get(text, 0) if _SECOND_KNOWS.issuperset(text) else _ABSTAINS * max(second.values())
+    )
     if not _STRANGE.isdisjoint(text):
         chance = max(chance, calibration.strange)
     return calibration.second_weight * math.log(chance + calibration.floors[1])

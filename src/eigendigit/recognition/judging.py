@@ -11,20 +11,23 @@ from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Rival
 from eigendigit.fields.rules import Rule
 from eigendigit.recognition.blending import Calibration, Evidence, Verdict, weigh
+from eigendigit.recognition.decoding import Chances
 from eigendigit.recognition.looks import Look
+from eigendigit.recognition.second.classes import SYMBOLS
 from eigendigit.recognition.symbols import NO_FIGURES, OTHER
 
-OK = 0.97  # the least chance of an `ok` field
+OK = 0.975  # the least chance of an `ok` field
 
 _FORCED = 3.0  # log odds that a rule may overturn
 NUDGED = 1.5  # and the field may be `ok` if they were no more than this
 _GUESS = 0.15  # the share that makes a number the best guess, where ink is likelier no number
+_DISSENT, _DISPUTED = 0.35, 0.95  # a second opinion so likely for other digits caps the chance so
 _TWIN = 0.2  # the share of 1,250 in 1.250, or the reverse, that is a doubt: it may be 1,000 times
 _SMALLEST = 8  # pixels: the height of writing that can be `ok`
 _HOLE = 1.75, 1.4  # a step between symbols that is a gap: in usual steps, and in heights
 _LONE_HOLE = 2.0  # heights: the same with no usual step to go by
 _FARTHEST = 3.0  # heights: the same however evenly they are spread
-_DASH, _POINT = 0.3, 0.8  # chances: of a closing dash that is a doubt, and a point that excuses it
+_DASH, _POINT = 0.3, 0.93  # chances: of a closing dash that is a doubt, and a point that excuses it
 _THOUSANDS = re.compile(r"[.,]\d{3}(?!\d)")
 _PLAIN = str.maketrans("", "", NO_FIGURES)
 
@@ -62,10 +65,16 @@ def judge(
         verdict = free
     chance, shares = verdict.chance(calibration), _numbers(verdict)
     text = _number_in(verdict.text)
-    if not text:
+    if evidence.second and verdict.look.sees_nothing:  # hairlines pass for ruling, but were cleaned
+        text = _number_in(max(evidence.second, key=evidence.second.__getitem__))
+        chance = min(shares.get(text, 0), _GUESS)
+    elif not text:
         text, chance = max(shares.items(), key=lambda item: item[1], default=("", 0))
-        if not text or (chance < _GUESS and verdict.text):  # cleaning saw what the looks did not
-            return no_number()
+        text = text if chance >= _GUESS else ""
+    if not text:
+        return no_number()
+    if _dissents(evidence.second, text):
+        chance = min(chance, _DISPUTED)
     others = sorted((-share, other) for other, share in shares.items() if other != text)
     rest = (1 - chance) / max(1 - verdict.shares[verdict.text], -sum(s for s, _ in others), 1e-9)
     rivals = tuple(Rival(other, -share * rest) for share, other in others)
@@ -84,7 +93,7 @@ def judge(
         Doubt.DIGIT: chance < OK and not marks_differ,
         Doubt.MARK: chance < OK and marks_differ,
         Doubt.UNUSUAL: not expected and not is_usual(text),
-        Doubt.GAP: _has_hole(verdict.look),
+        Doubt.GAP: any(map(_has_hole, evidence.looks)),
         Doubt.CLOSING_DASH: any(map(_ends_in_a_bare_dash, evidence.looks)),
     }
     return Reading(text, chance, tuple(doubt for doubt, holds in doubts.items() if holds), rivals)
@@ -103,6 +112,13 @@ def _numbers(verdict: Verdict) -> dict[str, float]:
         if text := _number_in(written):
             shares[text] = shares.get(text, 0) + share
     return shares
+
+
+def _dissents(second: Chances, text: str) -> bool:
+    """Whether the kernel reader could spell the text, but prefers other digits."""
+    rivals = (rival for rival, chance in second.items() if chance > _DISSENT)
+    differs = any(figures_of(rival) != figures_of(text) and OTHER not in rival for rival in rivals)
+    return differs and set(text) <= set(SYMBOLS)
 
 
 def _twins(verdict: Verdict, rule: Rule | None) -> dict[str, float]:

@@ -38,6 +38,10 @@ class Look:
     def texts(self) -> Chances:
         return search(self.chances, self.symbols)
 
+    @property
+    def sees_nothing(self) -> bool:
+        return not max(self.texts, key=self.texts.__getitem__)
+
     @cached_property
     def box(self) -> Box:
         """Where the writing is in `grey`. All of it, if there seems to be none."""
