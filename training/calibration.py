@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.gate import sets
 from benchmarks.gate.scoring import is_right
 from eigendigit.data.inputs import find_inputs, pending_pages
-from eigendigit.fields.alphabet import COMMA, DIGITS, POINT, figures_of
+from eigendigit.fields.alphabet import COMMA, DIGITS, POINT, SLASH, figures_of
 from eigendigit.fields.rules import Rule
 from eigendigit.learning.calibrating import recalibrated
 from eigendigit.reading.batches import in_batches
@@ -27,7 +27,7 @@ from eigendigit.recognition.symbols import NO_FIGURES
 START = Calibration(0.6, (1e-4, 0.001), 0.3, Sure(7.0, 6.0, 1.0), np.eye(CLUES)[1])
 
 # Added to these symbols' log odds. Real points are fainter than ours, and real digits odder.
-LEANINGS = {DIGITS: 0.4, POINT + COMMA: 0.1, NO_FIGURES: -0.5}
+LEANINGS = {DIGITS: 0.4, POINT + COMMA: 0.1, SLASH: 0.2, NO_FIGURES: -0.5}
 
 # The shares of labels that are wrong, as far as the sure readings that they contradict show.
 WRONG_LABELS = dict.fromkeys(sets.CROPS, 0.001) | {

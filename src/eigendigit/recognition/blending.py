@@ -42,9 +42,7 @@ class Sure:
 
     glance: float
     closer: float  # after both looks
-    whole: (
-        float  # after both looks at a whole crop of small writing, which would have to be cleaned
-    )
+    whole: float  # after both looks at a word, or at small writing that would have to be cleaned
 
     def __post_init__(self) -> None:
         for name, odds in vars(self).items():

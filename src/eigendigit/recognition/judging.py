@@ -77,7 +77,7 @@ def judge(
         chance = min(chance, _DISPUTED)
     others = sorted((-share, other) for other, share in shares.items() if other != text)
     rest = (1 - chance) / max(1 - verdict.shares[verdict.text], -sum(s for s, _ in others), 1e-9)
-    rivals = tuple(Rival(other, -share * rest) for share, other in others)
+    rivals = tuple(Rival(other, min(-share * rest, chance)) for share, other in others)
     if rule and (objection := rule.objection(text)):
         return Reading(text, chance, (Doubt.RULE,), rivals, objection)
     expected = rule is not None and rule.gives_form

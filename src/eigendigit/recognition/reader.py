@@ -24,6 +24,7 @@ from eigendigit.recognition.network import Layer, Network
 from eigendigit.recognition.second.reader import KernelReader
 from eigendigit.recognition.second.scorer import Scorer
 from eigendigit.recognition.strips import HEIGHT, STEP
+from eigendigit.recognition.symbols import OTHER
 
 
 class Seen(NamedTuple):
@@ -93,6 +94,8 @@ class Reader:
         verdict = weigh(evidence, self.calibration)
         sure = self.calibration.sure
         enough = sure.glance if len(evidence.looks) == 1 else sure.closer
+        if verdict.text == OTHER and len(evidence.looks) > 1:  # a second opinion knows no words
+            return Seen(evidence, verdict, verdict.odds > sure.whole)
         return Seen(evidence, verdict, verdict.is_plain and verdict.odds > enough)
 
 
