@@ -18,8 +18,8 @@ from eigendigit.recognition.network import EXTENT, Layer, Network
 FIXED_LAYERS = 3
 _BATCH_COLUMNS = 720  # of strips of one width: about ten
 _STEP_COLUMNS = 1400  # of strips for each step, so that one takes in a few widths
-_REPLAYED = 0.2, 2.0  # columns of the replay for each of the lessons: with many, and with few
-_FEW = 300  # lessons: with fewer, the steps shrink and the replay grows
+_REPLAYED = 0.2, 1.0  # columns of the replay for each of the lessons: with many, and with few
+_FEW = 100  # lessons: with fewer, the steps shrink and the replay grows
 _RATE = 0.02  # of a step, as a share of the size of its output's weights
 _WARM_UP = 0.08  # share of the run
 _MOMENTUM, _MEMORY = 0.9, 0.98  # Adam's two decays

@@ -31,6 +31,7 @@ from eigendigit.recognition.blending import Verdict, weigh
 from eigendigit.recognition.network import Network
 from eigendigit.recognition.reader import Reader, Seen
 from eigendigit.recognition.strips import strip_of
+from eigendigit.recognition.symbols import OTHER
 
 MIN_EXAMPLES, MAX_EXAMPLES = 5, 20_000
 
@@ -110,7 +111,11 @@ def teach(
             f"{len(usable)} of {count} can be used."
         )
     limit = max(_STRAIN, _STRAIN_OVER_USUAL * float(np.median([one.strain for one in usable])))
-    trusted = [one for one in usable if one.strain <= limit and np.isfinite(one.strain)]
+    trusted = [  # a reading with forms that the reader does not know cannot tell against a label
+        one
+        for one in usable
+        if np.isfinite(one.strain) and (one.strain <= limit or OTHER in one.seen.verdict.text)
+    ]
     if not trusted:
         raise InputError("No text matches its picture. Each picture must show one number.")
 
