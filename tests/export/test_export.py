@@ -41,7 +41,7 @@ def test_json_lines():
     assert json.loads(written([LINE], "jsonl").splitlines()[0]) == {
         **{"file": "=1+1.png", "page": 1, "table": None, "row": 1, "column": 1, "text": "02138"},
         **{"confidence": 0.5, "status": "ok", "reason": "", "box": [1, 2, 3, 4]},
-        **{"doubts": [], "rivals": []},
+        **{"doubts": [], "rivals": [], "value": None, "name": None, "form": None},
     }
 
 

@@ -20,12 +20,13 @@ from eigendigit.base.progress import report
 from eigendigit.cli.console import notice, showing_progress
 
 if TYPE_CHECKING:
-    from eigendigit.export.overlay import OverlayFolder
+    from eigendigit.export.folders import OverlayFolder
     from eigendigit.fields.field import Field
     from eigendigit.reading.job import Render
     from eigendigit.reading.results import Page
 
 Layout = StrEnum("Layout", "page number table")
+DecimalMark = StrEnum("DecimalMark", "point comma")
 Format = StrEnum("Format", "text jsonl csv xlsx")
 _ENDINGS = {".txt": "text", ".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".xlsx": "xlsx"}
 
@@ -70,6 +71,18 @@ def read(
         list[str] | None,
         typer.Option(metavar="LIST", help="The values to expect: 12,15,18 or FILE or FILE:COLUMN."),
     ] = None,
+    total_row: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ROW", help="The row that adds up each column: last, 14 or 14=2-13."),
+    ] = None,
+    total_column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="The column that adds up each row: last, 7 or 7=2-6."),
+    ] = None,
+    decimal: Annotated[
+        DecimalMark | None,
+        typer.Option(case_sensitive=False, help="The decimal mark, where 1.250 is ambiguous."),
+    ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Read on this Dask cluster.")
     ] = None,
@@ -86,6 +99,7 @@ def read(
     from eigendigit.cli.compiling import announce_compiling
     from eigendigit.data.inputs import find_inputs
     from eigendigit.fields.rule_options import parse_rules
+    from eigendigit.fields.sums import parse_totals
     from eigendigit.reading.job import Job
     from eigendigit.reading.read import processes_for, read_pages
 
@@ -96,7 +110,8 @@ def read(
     used += [Path(source) for _, source in inputs if isinstance(source, str | Path)]
     if output:
         check_output(output, used)
-    job = Job.of(layout.value, rules, model)
+    totals = parse_totals(total_row, total_column)
+    job = Job.of(layout.value, rules, model, totals=totals, decimal=decimal and decimal.value)
     render, folders = _drawing(overlay, debug, job.layout, used)
     batch = _Batch(len(inputs), folders)
     pages = read_pages(inputs, replace(job, render=render), processes_for(inputs), scheduler)
@@ -109,7 +124,8 @@ def _drawing(
     overlay: Path | None, debug: Path | None, layout: str, inputs: list[Path]
 ) -> "tuple[Render | None, list[OverlayFolder]]":
     """What the job must make of each page for these two options, and where that is saved."""
-    from eigendigit.export.overlay import OverlayFolder, draw_overlay, overlay_images
+    from eigendigit.export.folders import OverlayFolder
+    from eigendigit.export.overlay import draw_overlay, overlay_images
     from eigendigit.reading.job import render_all
 
     renders: list[Render] = []

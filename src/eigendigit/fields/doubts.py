@@ -37,9 +37,10 @@ class Doubt(StrEnum):
     UNUSUAL = "unusual", "a mark is in an unusual place"
     CLOSING_DASH = "closing-dash", "the dash after it may be a minus sign"
 
-    # From checking. A rule words its own objection, with its figures.
+    # From checking. A rule or a sum words its own objection, with its figures.
     RULE = "rule", "it breaks the rule"
     STEERED = "steered", "another reading is likelier, but breaks the rule"
+    SUM = "sum", "its sum does not add up"
 
     # From reviewing
     ADDED = "added", "added by hand"

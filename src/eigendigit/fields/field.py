@@ -1,14 +1,15 @@
 """What reading gives: one Field for each number found."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from eigendigit.fields.doubts import Doubt
 
 Box = tuple[int, int, int, int]
-Status = Literal["ok", "review", "blank", "error"]
+Status = Literal["ok", "review", "blank", "word", "error"]
+Value = int | float | str | None
 
 
 class Rival(NamedTuple):
@@ -30,11 +31,16 @@ class Field:
         column: The table's column, or the place in the line.
         text: The number as written, leading zeros included. Empty if there is none.
         confidence: The chance that the whole of `text` is right.
-        status: "ok" is safe to use unchecked. "review" carries the best guess.
+        status: "ok" is safe to use unchecked. "review" carries the best guess. "blank" is empty
+            paper, and "word" is writing where no number belongs, such as a heading or a name.
         reason: Why the status is "review" or "error".
         box: Left, top, right and bottom, in pixels of the page as displayed. None for an error.
         doubts: The codes of what `reason` says in words.
         rivals: The likeliest other texts, the best first.
+        value: What `text` means. None if it is blank, no number, or ambiguous.
+        name: The field's name in its form. None outside forms, as is the next.
+        form: The name of the form that the page is a copy of.
+        picture: A small JPEG of a word, for the workbook. It is no part of the JSON form.
     """
 
     file: str
@@ -49,6 +55,10 @@ class Field:
     box: Box | None
     doubts: tuple[Doubt, ...] = ()
     rivals: tuple[Rival, ...] = ()
+    value: Value = None
+    name: str | None = None
+    form: str | None = None
+    picture: bytes | None = field(default=None, repr=False, compare=False)
 
     def as_columns(self) -> dict[str, Any]:
         """The cells of its row in a spreadsheet."""
@@ -58,10 +68,10 @@ class Field:
     def as_dict(self) -> dict[str, Any]:
         """The JSON form."""
         rivals = [rival._asdict() for rival in self.rivals]
-        return {name: getattr(self, name) for name in self.__slots__} | {"rivals": rivals}
+        return {name: getattr(self, name) for name in self.__slots__[:-1]} | {"rivals": rivals}
 
 
-FIELD_NAMES: tuple[str, ...] = Field.__slots__[:-2]  # the columns of a list of fields
+FIELD_NAMES: tuple[str, ...] = Field.__slots__[:10]  # the columns of a list of fields
 
 
 def tables_of(fields: Sequence[Field]) -> dict[int, list[list[Field]]]:

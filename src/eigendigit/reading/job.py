@@ -12,6 +12,8 @@ from eigendigit.data.pixels import Scan
 from eigendigit.fields.field import Field
 from eigendigit.fields.roster import read_roster
 from eigendigit.fields.rules import Bounds, Rule
+from eigendigit.fields.sums import Total, parse_totals
+from eigendigit.fields.values import DECIMAL_MARKS
 from eigendigit.recognition.reader import Reader
 from eigendigit.recognition.storage import load_reader
 
@@ -32,6 +34,8 @@ class Job:
         model: The file that it came from. None for the bundled one, or one given in memory.
         render: Makes named image files of a page, such as an overlay, while its pixels are at
             hand. It does not change the reading, so the JSON form leaves it out.
+        totals: The rows and columns of each table that add up others.
+        decimal: "point" or "comma", for the likes of 1.250 where the page does not settle it.
     """
 
     layout: str
@@ -39,10 +43,16 @@ class Job:
     reader: Reader
     model: str | None = None
     render: Render | None = None
+    totals: tuple[Total, ...] = ()
+    decimal: str | None = None
 
     def __post_init__(self) -> None:
         if self.layout not in LAYOUTS:
             raise InputError(f"The layout is page, number or table, not {self.layout!r}.")
+        if self.totals and self.layout != "table":
+            raise InputError("Totals are rows or columns of a table, so they need that layout.")
+        if self.decimal not in (None, *DECIMAL_MARKS):
+            raise InputError(f"The decimal mark is point or comma, not {self.decimal!r}.")
 
     @classmethod
     def of(
@@ -51,10 +61,13 @@ class Job:
         rules: Rules | None = None,
         model: PathLike | Reader | None = None,
         render: Render | None = None,
+        *,
+        totals: tuple[Total, ...] = (),
+        decimal: str | None = None,
     ) -> "Job":
         """Check a description and load its model."""
         file = str(Path(model).absolute()) if isinstance(model, str | os.PathLike) else None
-        return cls(layout, dict(rules or {}), load_reader(model), file, render)
+        return cls(layout, dict(rules or {}), load_reader(model), file, render, totals, decimal)
 
     def rule_of(self, column: int) -> Rule | None:
         return self.rules.get(column, self.rules.get(None))
@@ -70,7 +83,12 @@ class Job:
             }
             for column, rule in self.rules.items()
         ]
-        return {"layout": self.layout, "rules": rules, "model": self.model}
+        totals = {
+            f"total_{line}": [str(total) for total in self.totals if total.line == line]
+            for line in ("row", "column")
+        }
+        plain = {"layout": self.layout, "model": self.model, "decimal": self.decimal}
+        return plain | {"rules": rules} | totals
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Job":
@@ -79,7 +97,9 @@ class Job:
             rule["column"]: Rule(rule["pattern"], rule["range"], rule["allowed"])
             for rule in stored["rules"]
         }
-        return cls.of(stored["layout"], rules, stored["model"])
+        totals = parse_totals(stored.get("total_row"), stored.get("total_column"))
+        decimal = stored.get("decimal")
+        return cls.of(stored["layout"], rules, stored["model"], totals=totals, decimal=decimal)
 
 
 def rules_of(

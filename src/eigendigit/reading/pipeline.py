@@ -6,6 +6,7 @@ from eigendigit.base.arrays import Bytes
 from eigendigit.base.errors import InputError
 from eigendigit.data.inputs import Pending
 from eigendigit.data.pixels import Scan
+from eigendigit.fields.values import with_values
 from eigendigit.reading import crops
 from eigendigit.reading.checking import Found, check
 from eigendigit.reading.job import Job
@@ -88,6 +89,6 @@ def read_batch(pages: Sequence[Pending], job: Job) -> list[Page]:
 def _finished(page: Pending, scan: Scan, found: list[Found], job: Job) -> Page:
     too_small = first_pixels(job.layout) < PAGE_PIXELS and scan.picture.shape[1::-1] != scan.size
     shown = page.decode(PAGE_PIXELS) if job.render and too_small else scan
-    fields = [field_of(one, page, scan) for one in found]
+    fields = with_values([field_of(one, page, scan) for one in found], job.decimal)
     rendered = job.render(shown, fields) if job.render else None
     return Page(fields, page.count_in_file, scan.size, found[0].turns, rendered)

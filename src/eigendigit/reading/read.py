@@ -15,6 +15,7 @@ from eigendigit.base.threads import on_threads, thread_count, with_serial_blas
 from eigendigit.data.inputs import Input, find_inputs, pending_pages
 from eigendigit.fields.field import Field
 from eigendigit.fields.rules import Bounds, Rule
+from eigendigit.fields.sums import Lines, parse_totals
 from eigendigit.reading.batches import in_batches
 from eigendigit.reading.job import Job, rules_of
 from eigendigit.reading.pipeline import read_batch
@@ -34,6 +35,9 @@ def read(
     range: Bounds | None = None,
     allowed: Iterable[str | int] | PathLike | None = None,
     columns: Mapping[int, Rule] | None = None,
+    total_row: Lines = None,
+    total_column: Lines = None,
+    decimal: Literal["point", "comma"] | None = None,
     workers: Literal["threads", "processes"] = "threads",
     scheduler: str | None = None,
 ) -> Iterator[Field]:
@@ -54,11 +58,19 @@ def read(
         range: The lowest and highest value to expect.
         allowed: The values to expect, or a text file or spreadsheet that lists them.
         columns: A `Rule` for some columns, counted from 1, in place of the three above.
+        total_row: The row of each table that adds up its columns: 14, "last", or "14=2-13" to
+            name the rows that it adds. A list gives several.
+        total_column: The same for a column that adds up each row.
+        decimal: The decimal mark, for a text such as 1.250 whose column does not settle it.
         workers: "processes" is quicker for thousands of small crops. Each worker imports your
             script, so that must do its reading under `if __name__ == "__main__":`.
         scheduler: The address of a Dask cluster to read on, in place of this computer.
     """
-    job = Job.of(layout, rules_of(pattern, range, allowed, columns), model)
+    rules, totals = (
+        rules_of(pattern, range, allowed, columns),
+        parse_totals(total_row, total_column),
+    )
+    job = Job.of(layout, rules, model, totals=totals, decimal=decimal)
     if workers not in ("threads", "processes"):
         raise InputError(f'`workers` is "threads" or "processes", not {workers!r}.')
     processes = min(thread_count(), _MOST_PROCESSES) if workers == "processes" else 1

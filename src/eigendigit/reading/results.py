@@ -1,8 +1,13 @@
 """What a reading gives to users: a page's fields, in its own pixels and in words."""
 
+import io
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+from PIL import Image
+
+from eigendigit.base.arrays import Bytes
 from eigendigit.data.inputs import Pending
 from eigendigit.data.pixels import Scan
 from eigendigit.fields.doubts import Doubt
@@ -13,6 +18,7 @@ _DOUBTED = 0.7  # the most confidence that is shown for a field with a doubt tha
 _IN_THE_CHANCE = frozenset({Doubt.DIGIT, Doubt.MARK, Doubt.STEERED})
 _RIVALS, _LEAST_RIVAL = 3, 0.001  # how many are kept, and from what chance
 _PLACES = 4  # decimals
+_WORD_SIZE = 480, 64  # pixels, at most: legible in a spreadsheet's row, in some 3 kB
 
 
 @dataclass(frozen=True)
@@ -44,8 +50,9 @@ def failed(file: str, number: int, count_in_file: int, reason: str) -> Page:
 
 def field_of(found: Found, page: Pending, scan: Scan) -> Field:
     reading = found.reading
-    status: Status = "review" if reading.doubts else "ok" if reading.text else "blank"
-    sentences = (reading.objection if d is Doubt.RULE else d.sentence for d in reading.doubts)
+    empty: Status = "word" if reading.is_word else "blank"
+    status: Status = "review" if reading.doubts else "ok" if reading.text else empty
+    sentences = (reading.objections.get(doubt, doubt.sentence) for doubt in reading.doubts)
     most = 1 if _IN_THE_CHANCE.issuperset(reading.doubts) else _DOUBTED
     rivals = (rival for rival in reading.rivals[:_RIVALS] if rival.confidence >= _LEAST_RIVAL)
     return Field(
@@ -61,4 +68,20 @@ def field_of(found: Found, page: Pending, scan: Scan) -> Field:
         scale_box(found.box, scan.picture.shape[1::-1], scan.size),
         reading.doubts,
         tuple(Rival(text, round(chance, _PLACES)) for text, chance in rivals),
+        picture=word_picture(_cut(scan.picture, found)) if status == "word" else None,
     )
+
+
+def _cut(picture: Bytes, found: Found) -> Bytes:
+    left, top, right, bottom = (max(edge, 0) for edge in found.box)
+    return np.rot90(picture[top:bottom, left:right], found.turns)
+
+
+def word_picture(upright: Bytes) -> bytes | None:
+    """What `Field.picture` holds, from a word's part of the page."""
+    if not upright.size:
+        return None
+    image, content = Image.fromarray(upright).convert("L"), io.BytesIO()
+    image.thumbnail(_WORD_SIZE)
+    image.save(content, "JPEG")
+    return content.getvalue()

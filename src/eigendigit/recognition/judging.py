@@ -1,7 +1,8 @@
 """From a verdict to a reading: its text, its rivals, and why a person should check it."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import pairwise
 from statistics import median_low
@@ -43,7 +44,8 @@ class Reading:
     chance: float = 1.0
     doubts: tuple[Doubt, ...] = ()
     rivals: tuple[Rival, ...] = ()
-    objection: str = ""  # the rule's own words for Doubt.RULE
+    objections: Mapping[Doubt, str] = field(default_factory=dict)  # in place of their sentences
+    is_word: bool = False  # it stands where no number belongs, and has no text or doubts
 
     def doubted(self, doubt: Doubt | None) -> "Reading":
         """The same with a doubt from the page, unless it is blank."""
@@ -79,7 +81,7 @@ def judge(
     rest = (1 - chance) / max(1 - verdict.shares[verdict.text], -sum(s for s, _ in others), 1e-9)
     rivals = tuple(Rival(other, min(-share * rest, chance)) for share, other in others)
     if rule and (objection := rule.objection(text)):
-        return Reading(text, chance, (Doubt.RULE,), rivals, objection)
+        return Reading(text, chance, (Doubt.RULE,), rivals, {Doubt.RULE: objection})
     expected = rule is not None and rule.gives_form
     marks_differ = bool(rivals) and figures_of(rivals[0].text) == figures_of(text)
     if twins := _twins(verdict, rule):
