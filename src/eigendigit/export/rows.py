@@ -3,7 +3,7 @@
 import codecs
 import json
 from collections.abc import Iterable, Sequence
-from typing import BinaryIO, TextIO, cast
+from typing import Any, BinaryIO, TextIO, cast
 
 from eigendigit.base.spreadsheet import write_rows
 from eigendigit.fields.field import FIELD_NAMES, Field
@@ -16,7 +16,13 @@ FORMATS = {
 
 
 def write_pages(
-    stream: BinaryIO, pages: Iterable[Sequence[Field]], format_: str, stack: bool = False
+    stream: BinaryIO,
+    pages: Iterable[Sequence[Field]],
+    format_: str,
+    stack: bool = False,
+    *,
+    notes: Sequence[str] = (),
+    forms: Sequence[Any] = (),
 ) -> None:
     """Write each page's fields in one of `FORMATS`. `stack` is for workbooks."""
     if format_ == "xlsx":

@@ -1,7 +1,7 @@
 """What a text means."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
@@ -23,6 +23,19 @@ def number_of(text: str, decimal: str | None = None) -> Decimal | None:
     if len(possible) > 1:
         return numbers[decimal] if decimal else None
     return possible.pop() if possible else None
+
+
+def decimal_mark_of(texts: Iterable[str]) -> str | None:
+    """The decimal mark, "." or ",", that some texts settle, as 7.5 or 1,250,000 does.
+
+    None if no text shows it, or if they disagree.
+    """
+    shown = set()
+    for text in texts:
+        marks = [mark for mark in DECIMAL_MARKS.values() if _spelt_with(mark, text) is not None]
+        if len(marks) == 1:
+            shown.update(marks)
+    return shown.pop() if len(shown) == 1 else None
 
 
 def _spelt_with(decimal: str, text: str) -> Decimal | None:
