@@ -53,6 +53,10 @@ SPECKLE_UPRIGHT = 0.4  # share of marks taller than wide, if their shapes are ra
 SPECKLE_UPRIGHT_LEEWAY = 0.15
 SPECKLE_HEIGHT = 40  # pixels: the median of such marks, at most
 SPECKLE_WINDOW = 5  # pixels
+# Dense writing is no speckle: from each mark to the next is along its lines, or across them.
+ORDER_LENGTH = 6  # pixels: a smaller mark has the order of the pixels themselves
+ORDER_SAMPLE = 300  # marks
+ORDER = 0.2  # how far those directions agree, from 0 to 1; chance gives 0.06
 
 # Ruling that is too steep to be traced as it lies.
 STEEP = 0.1  # radians
@@ -88,7 +92,8 @@ def find_writing(seen: Survey, side: int) -> Writing | None:
         if _is_speckled(writing.marks):
             smooth = np.asarray(cv2.medianBlur(sheet.dark, SPECKLE_WINDOW), np.uint8)
             writing = remove_ruling(replace(sheet, dark=smooth))
-            return writing if 0 < len(writing.marks) < SPECKLE_COUNT else None
+            clear = 0 < len(writing.marks) < SPECKLE_COUNT or _stand_in_rows(writing.marks)
+            return writing if clear else None
         pen = BLURRED_PEN * factor * writing.marks.usual_pen()
         allowed = factor * max(ALLOWED_PEN, np.sqrt(sheet.dark.size) / SIDE_IN_PENS)
         if first and pen > PEN_SURPRISE * max(seen.pen, allowed):
@@ -118,7 +123,7 @@ def _traces(sheet: Sheet) -> Box | None:
 
 
 def _is_speckled(marks: Marks) -> bool:
-    """Whether marks lie everywhere, without the margins or the even height of writing."""
+    """Whether marks lie everywhere, without the margins, even height or rows of writing."""
     marks = marks[~marks.aside]
     if len(marks) < SPECKLE_COUNT:
         return False
@@ -127,7 +132,19 @@ def _is_speckled(marks: Marks) -> bool:
     low, middle, high = np.quantile(marks.height, [0.25, 0.5, 0.75])
     upright = np.mean(marks.height > marks.width)
     shapeless = abs(upright - SPECKLE_UPRIGHT) < SPECKLE_UPRIGHT_LEEWAY and middle < SPECKLE_HEIGHT
-    return bool(covered and (high > SPECKLE_SPREAD * low or shapeless))
+    uneven = high > SPECKLE_SPREAD * low
+    return bool(covered and (uneven or shapeless)) and not _stand_in_rows(marks)
+
+
+def _stand_in_rows(marks: Marks) -> bool:
+    """Whether the marks' nearest neighbours lie in one direction or square to it, at any tilt."""
+    places = marks.centre[np.maximum(marks.width, marks.height) >= ORDER_LENGTH] @ (1, 1j)
+    if len(places) < ORDER_SAMPLE:
+        return False
+    steps = places[:: len(places) // ORDER_SAMPLE, None] - places
+    nearest = np.where(steps == 0, np.inf, np.abs(steps)).argmin(axis=1)
+    angles = np.angle(steps[np.arange(len(steps)), nearest])
+    return bool(abs(np.exp(4j * angles).mean()) > ORDER)
 
 
 def _smaller_writing(marks: Marks) -> float:
