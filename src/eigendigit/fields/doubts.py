@@ -41,6 +41,8 @@ class Doubt(StrEnum):
     RULE = "rule", "it breaks the rule"
     STEERED = "steered", "another reading is likelier, but breaks the rule"
     SUM = "sum", "its sum does not add up"
+    OVERRULED = "overruled", "another reading is likelier, but does not fit its column or sum"
+    ODD = "odd", "it is unlike the rest of its column"
 
     # From reviewing
     ADDED = "added", "added by hand"

@@ -37,8 +37,8 @@ class Found:
 def check(view: View, seen: Sequence[Seen | None], job: Job) -> list[Found]:
     """A view's fields, from what was seen at each place that has ink. There is at least one."""
     pairs = list(zip(view.places, seen, strict=True))
-    if not (pairs and pairs[0][0].table):
-        pairs = _renumbered([(at, one) for at, one in pairs if not _is_a_thing(at, one, job)])
+    loose = [(at, one) for at, one in pairs if not (at.table or _is_a_thing(at, one, job))]
+    pairs = [(at, one) for at, one in pairs if at.table] + _renumbered(loose)
     found = [_found(at, one, job, view.turns).doubted(view.doubt) for at, one in pairs]
     if view.layout == "number":
         found = _most_prominent(found)
@@ -51,7 +51,8 @@ def legibility(reading: Reading) -> float:
 
 
 def _found(place: Place, seen: Seen | None, job: Job, turns: int) -> Found:
-    reading = job.reader.judge(seen, job.rule_of(place.column)) if seen else Reading()
+    rule = job.rule_of(place.column)
+    reading = job.reader.judge(seen, rule) if seen else Reading()
     where = place.table, place.row, place.column, place.box
     return Found(*where, reading.doubted(place.doubt), seen, turns)
 

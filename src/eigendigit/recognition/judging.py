@@ -19,6 +19,7 @@ from eigendigit.recognition.symbols import NO_FIGURES, OTHER
 
 OK = 0.975  # the least chance of an `ok` field
 
+_UNLISTED = 0.25  # of wrong readings, the share in which no rival is right either
 _FORCED = 3.0  # log odds that a rule may overturn
 NUDGED = 1.5  # and the field may be `ok` if they were no more than this
 _GUESS = 0.15  # the share that makes a number the best guess, where ink is likelier no number
@@ -52,6 +53,22 @@ class Reading:
         if doubt is None or not (self.text or self.doubts) or doubt in self.doubts:
             return self
         return replace(self, doubts=(doubt, *self.doubts))
+
+    @property
+    def chances(self) -> Chances:
+        """Of the text and its rivals. What they leave is the chance of some other text."""
+        listed = sum(rival.confidence for rival in self.rivals)
+        scale = min(1, (1 - _UNLISTED) * (1 - self.chance) / listed) if listed else 0
+        return {self.text: self.chance} | {text: scale * chance for text, chance in self.rivals}
+
+    def revised(self, chances: Chances) -> "Reading":
+        """The same ink, after the rest of its page has changed the chances of these texts."""
+        best, *rivals = sorted(map(Rival._make, chances.items()), key=lambda one: -one.confidence)
+        doubts = [doubt for doubt in self.doubts if doubt not in (Doubt.DIGIT, Doubt.MARK)]
+        if best.confidence < OK:
+            same = bool(rivals) and figures_of(rivals[0].text) == figures_of(best.text)
+            doubts.append(Doubt.MARK if same else Doubt.DIGIT)
+        return Reading(*best, tuple(doubts), tuple(rivals), self.objections)
 
 
 def no_number(doubt: Doubt = Doubt.NO_NUMBER) -> Reading:
