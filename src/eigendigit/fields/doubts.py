@@ -44,6 +44,15 @@ class Doubt(StrEnum):
     OVERRULED = "overruled", "another reading is likelier, but does not fit its column or sum"
     ODD = "odd", "it is unlike the rest of its column"
 
+    # From forms
+    NO_MATCH = "no-match", "the page does not match the form"
+    OUTSIDE = "outside", "the field lies outside the photo"
+    ADRIFT = "adrift", "the print around the field does not match the form"
+    CORRECTED = "corrected", "something here is struck out or corrected"
+    FILLER = "filler", "a cross or dash may fill an unused place, or be part of the number"
+    REQUIRED = "required", "it is required, but blank"
+    DUPLICATE = "duplicate", "another copy has the same ID"
+
     # From reviewing
     ADDED = "added", "added by hand"
     OVERLAP = "overlap", "overlaps a checked field"

@@ -10,7 +10,10 @@ from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
 from eigendigit.data.pixels import Scan
 from eigendigit.fields.field import Field
+from eigendigit.fields.form import Form
+from eigendigit.fields.form_file import Forms, as_stored, from_stored, load_forms
 from eigendigit.fields.roster import read_roster
+from eigendigit.fields.rule_options import roster_named
 from eigendigit.fields.rules import Bounds, Rule
 from eigendigit.fields.sums import Total, parse_totals
 from eigendigit.fields.values import DECIMAL_MARKS
@@ -36,6 +39,7 @@ class Job:
             hand. It does not change the reading, so the JSON form leaves it out.
         totals: The rows and columns of each table that add up others.
         decimal: "point" or "comma", for the likes of 1.250 where the page does not settle it.
+        forms: The forms that the pages are copies of. They take the place of layout and rules.
     """
 
     layout: str
@@ -45,10 +49,16 @@ class Job:
     render: Render | None = None
     totals: tuple[Total, ...] = ()
     decimal: str | None = None
+    forms: tuple[Form, ...] = ()
 
     def __post_init__(self) -> None:
         if self.layout not in LAYOUTS:
             raise InputError(f"The layout is page, number or table, not {self.layout!r}.")
+        if self.forms and (self.layout != "page" or self.rules or self.totals):
+            raise InputError(
+                "A form says where its fields are and what they hold, so it takes no layout, "
+                "rules or totals. Put rules and checks in the form's file."
+            )
         if self.totals and self.layout != "table":
             raise InputError("Totals are rows or columns of a table, so they need that layout.")
         if self.decimal not in (None, *DECIMAL_MARKS):
@@ -64,10 +74,12 @@ class Job:
         *,
         totals: tuple[Total, ...] = (),
         decimal: str | None = None,
+        forms: Forms = None,
     ) -> "Job":
-        """Check a description and load its model."""
+        """Check a description and load its model and forms."""
         file = str(Path(model).absolute()) if isinstance(model, str | os.PathLike) else None
-        return cls(layout, dict(rules or {}), load_reader(model), file, render, totals, decimal)
+        loaded, reader = load_forms(forms), load_reader(model)
+        return cls(layout, dict(rules or {}), reader, file, render, totals, decimal, loaded)
 
     def rule_of(self, column: int) -> Rule | None:
         return self.rules.get(column, self.rules.get(None))
@@ -88,7 +100,7 @@ class Job:
             for line in ("row", "column")
         }
         plain = {"layout": self.layout, "model": self.model, "decimal": self.decimal}
-        return plain | {"rules": rules} | totals
+        return plain | {"rules": rules, "forms": [as_stored(form) for form in self.forms]} | totals
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Job":
@@ -98,8 +110,9 @@ class Job:
             for rule in stored["rules"]
         }
         totals = parse_totals(stored.get("total_row"), stored.get("total_column"))
-        decimal = stored.get("decimal")
-        return cls.of(stored["layout"], rules, stored["model"], totals=totals, decimal=decimal)
+        decimal, forms = stored.get("decimal"), map(from_stored, stored.get("forms", ()))
+        layout, model = stored["layout"], stored["model"]
+        return cls.of(layout, rules, model, totals=totals, decimal=decimal, forms=forms)
 
 
 def rules_of(
@@ -113,7 +126,7 @@ def rules_of(
     if not (pattern is None and range is None and allowed is None):
         values = allowed if isinstance(allowed, Iterable) and not isinstance(allowed, str) else None
         if allowed is not None and values is None:
-            values = read_roster(str(allowed))
+            values = read_roster(*roster_named(str(allowed)) or (str(allowed), None))
         rules[None] = Rule(pattern, range, values)
     for column, rule in (columns or {}).items():
         if not (isinstance(column, int) and column >= 1 and isinstance(rule, Rule)):
