@@ -3,11 +3,17 @@
 import cv2
 import numpy as np
 
+from eigendigit.base.arrays import Array
 from eigendigit.page.marks.marks import Marks
 from eigendigit.page.paper.sheet import depth_in
 
 MOST = 200  # only the tallest marks are examined, which bounds the work
 INNER_HEIGHT = 0.3  # of the ring's: what it goes around is a digit, and no speck in a 0
+INNER_SHADE = 0.25  # of the ring's: anything fainter is a JPEG's echo of the 0 itself
+# A 0 with a stroke in it stands beside digits of its own size.
+FELLOW_HEIGHT = 0.75  # of the ring's, at least
+FELLOW_GAP = 0.6  # of the ring's height, at most
+FELLOW_OFFSET = 0.3  # the same, between their middles
 
 # A ring follows its own convex outline all the way round.
 SECTORS = 24
@@ -34,15 +40,35 @@ def without_rings(marks: Marks) -> Marks:
     small, large = marks.boxes[drawn], marks.boxes[outer, None]
     inside = ((small[:, :2] > large[..., :2]) & (small[:, 2:] < large[..., 2:])).all(axis=2)
     inside &= marks.height[drawn] > INNER_HEIGHT * marks.height[outer, None]
+    inside &= marks.shade[drawn] > INNER_SHADE * marks.shade[outer, None]
     kept = np.ones(len(marks), bool)
-    for i in outer[inside.any(axis=1)].tolist():
-        kept[i] = not _is_ring(marks, i)
+    for row in np.flatnonzero(inside.any(axis=1)).tolist():
+        i = outer[row]
+        kept[i] = not (_is_ring(marks, i) and _encloses(marks, i, drawn[inside[row]]))
+    others = marks[kept & marks.could_be_digit]
+    for i in np.flatnonzero(~kept).tolist():
+        kept[i] = _has_fellow(marks[i : i + 1], others)
     if len(drawn) < MOST_MARKS_WITH_BOXES:
         hollow = marks.area > BOX_OUTLINE * marks.pen * (marks.width + marks.height)
         sized = (marks.height > BOX_HEIGHT) & (marks.height < BOX_SHARE * len(marks.labels))
         for i in outer[(hollow & sized)[outer]][:MOST_BOXES].tolist():
             kept[i] &= not _is_empty_box(marks, i)
     return marks[kept]
+
+
+def _encloses(marks: Marks, index: int, inner: Array) -> bool:
+    """Whether any of the inner marks is within this one's outline, and not just within its box."""
+    hull = cv2.convexHull(marks.pixels(index).astype(np.int32))
+    return any(cv2.pointPolygonTest(hull, xy, False) > 0 for xy in marks.centre[inner].tolist())
+
+
+def _has_fellow(ring: Marks, others: Marks) -> bool:
+    """Whether the ring is shaped like a 0, and a digit as tall stands right beside it."""
+    gap = np.maximum(others.left - ring.right, ring.left - others.right)
+    level = np.abs(others.centre[:, 1] - ring.centre[:, 1]) < FELLOW_OFFSET * ring.height
+    beside = level & (gap < FELLOW_GAP * ring.height) & (ring.width < ring.height)
+    beside &= (others.left < ring.left) | (others.right > ring.right)
+    return bool((beside & (others.height > FELLOW_HEIGHT * ring.height)).any())
 
 
 def _is_empty_box(marks: Marks, index: int) -> bool:
