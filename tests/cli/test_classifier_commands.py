@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import resource
 import signal
 import subprocess
@@ -11,6 +12,8 @@ import pytest
 from PIL import Image
 
 import eigendigit as ed
+from eigendigit.base.outputs import check_output
+from eigendigit.cli.outputs import CLASSIFIER
 
 
 @pytest.fixture(scope="module")
@@ -102,6 +105,7 @@ def test_predicting_does_not_import_scikit_learn(model, digits, tmp_path):
         ("train digits -o m --method least-squares --alpha much", "a number or auto"),
         ("train data.npz -o m --positive 11", "No image has the label 11"),
         ("train data.npz -o m --method random-features --n-components 3000000000", "would need"),
+        ("train data.npz -o new.npz", "writes a .safetensors file"),
         ("train data.npz -o data.npz", "writes a .safetensors file"),
         ("predict MODEL data.npz -o MODEL", "writes CSV"),
         ("evaluate MODEL data.npz", "trained on 64 values a sample, and this data has 81"),
@@ -139,7 +143,7 @@ def test_a_full_disk_leaves_the_earlier_model(command, tmp_path):
     def little_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
-    flags = "-o", tmp_path / "m", "--method", "subspace"
+    flags = "-o", tmp_path / "m", "--method", "subspace", "--force"
     done = command("train", "digits", *flags, fails=True, preexec_fn=little_room)
     assert "File too large" in done.stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
@@ -152,5 +156,28 @@ def test_a_kill_while_writing_leaves_the_earlier_model(tmp_path):
         "os.fsync = lambda _: os.kill(os.getpid(), 9); main()"
     )
     line = [sys.executable, "-c", script, "train", "digits", "-o", "m", "--method", "subspace"]
+    line.append("--force")
     assert subprocess.run(line, cwd=tmp_path, check=False).returncode == -signal.SIGKILL
     assert (tmp_path / "m").read_text() == "earlier"
+    assert len(list(tmp_path.iterdir())) == 2
+    check_output(tmp_path / "m", CLASSIFIER, force=True)  # as the next run begins
+    assert [path.name for path in tmp_path.iterdir()] == ["m"]
+
+
+def test_odd_labels_print_on_any_console(command, digits, tmp_path):
+    names = np.array(["七", "a\x1b[2Jb"])
+    np.savez(tmp_path / "a.npz", images=digits[0][:40], labels=names[np.arange(40) % 2])
+    console = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    options = {"cwd": tmp_path, "env": console, "encoding": "cp1252"}
+    command("train", "a.npz", "-o", "m", "--method", "least-squares", **options)
+    for name in ("evaluate", "predict"):
+        shown = command(name, "m", "a.npz", **options).stdout
+        assert r"\u4e03" in shown
+        assert r"a\x1b[2Jb" in shown
+
+
+def test_names_that_are_not_utf8_are_spelled_out_where_they_enter(digits, tmp_path):
+    for number, name in enumerate([b"caf\xe9", b"tea"]):
+        (folder := tmp_path / os.fsdecode(name)).mkdir()
+        Image.fromarray(digits[0][number]).save(folder / "a.png")
+    assert set(ed.load_dataset(tmp_path).labels) == {r"caf\udce9", "tea"}

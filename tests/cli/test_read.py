@@ -95,7 +95,7 @@ def test_a_mistyped_name_costs_no_earlier_results(tmp_path):
     output = tmp_path / "out.csv"
     output.write_text("earlier")
     with pytest.raises(ed.InputError, match="left as it was"):
-        run("typo.jpg", "-o", output)
+        run("typo.jpg", "-o", output, "--force")
     assert output.read_text() == "earlier"
 
 

@@ -1,36 +1,44 @@
 """Writing files so that nothing is ever lost."""
 
 import os
-import secrets
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from eigendigit.base.errors import InputError
+from eigendigit.base.scratch import scratch_name
 
 PathLike = str | os.PathLike[str]
 
 
-def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
-    """Refuse an output that cannot be written or is one of the inputs. Call it before long work."""
-    path = Path(path)
+def check_place(path: Path) -> None:
+    """Refuse a path that cannot name a file."""
     if path.is_dir():
         raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
-    if path.exists() and any(Path(other).exists() and path.samefile(other) for other in inputs):
-        raise InputError(f"Will not write over {path}: it is also an input. Choose another name.")
+
+
+def is_stream(path: Path) -> bool:
+    """Whether it is a pipe or a device, which is written to and never replaced."""
+    return path.exists() and not path.is_file()
 
 
 @contextmanager
-def atomic_write(path: PathLike) -> Iterator[Path]:
-    """Give a scratch path that replaces `path` once the block ends well, and vanishes otherwise."""
-    check_output(path)
-    if Path(path).exists() and not Path(path).is_file():  # a pipe or device cannot be replaced
-        yield Path(path)
+def atomic_write(path: PathLike, *, disposable: bool = False) -> Iterator[Path]:
+    """Give a scratch path that replaces `path` once the block ends well, and vanishes otherwise.
+
+    If `path` cannot be replaced, as when Excel has it open, the finished file stays beside it and
+    the error says where. A `disposable` one does not stay.
+    """
+    path = Path(path)
+    check_place(path)
+    if is_stream(path):
+        yield path
         return
-    target = Path(path).resolve()
-    scratch = target.with_name(f".{secrets.token_hex(6)}.part")
+    target = path.resolve()
+    scratch = scratch_name(target.parent)
     try:
         scratch.touch()
         if target.exists():
@@ -38,10 +46,29 @@ def atomic_write(path: PathLike) -> Iterator[Path]:
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
-        scratch.replace(target)
-    except OSError as error:
-        if error.errno and error.filename in (None, str(scratch)):
+    except BaseException as error:
+        with suppress(OSError):
+            scratch.unlink()
+        if isinstance(error, OSError) and error.errno and error.filename in (None, str(scratch)):
             error.filename, error.filename2 = os.fspath(path), None
         raise
-    finally:
-        scratch.unlink(missing_ok=True)
+    try:
+        scratch.replace(target)
+    except OSError as error:
+        if disposable:
+            scratch.unlink()
+            raise
+        raise InputError(
+            f"Cannot replace {path} ({error.strerror or error}). Is it open in another program? "
+            f"The result is in {set_aside(scratch, target)}."
+        ) from error
+
+
+def set_aside(finished: Path, wanted: Path) -> Path:
+    """Give finished work a free name like `wanted`, such as marks-2.xlsx. Say where it now is."""
+    names = (wanted.with_stem(f"{wanted.stem}-{copy}") for copy in count(2))
+    free = next(name for name in names if not os.path.lexists(name))
+    try:
+        return finished.rename(free)
+    except OSError:
+        return finished

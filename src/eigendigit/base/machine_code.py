@@ -65,7 +65,7 @@ class MachineCode(NullCache):
             root = _users_folder()
             path = self._path(root, signature)
             path.parent.mkdir(parents=True, exist_ok=True)
-            with atomic_write(path) as scratch:
+            with atomic_write(path, disposable=True) as scratch:
                 scratch.write_bytes(hashlib.sha256(code).digest() + code)
             remove_unused(root, f"{self._module}-*", _KEPT_SECONDS)
 

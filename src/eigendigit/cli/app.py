@@ -1,5 +1,6 @@
 """The list of commands, and the one place where errors become messages."""
 
+import io
 import os
 import sys
 import warnings
@@ -57,12 +58,19 @@ def _options(
 def main() -> None:
     warnings.showwarning = lambda message, *_, **__: notice(f"Note: {message}")
     warnings.filterwarnings("ignore", ".*decompression bomb")  # Pillow's limit is below ours
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack the letters of a label
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="eigendigit")
     except InputError as error:
-        sys.exit(f"Error: {error}")
+        _fail(str(error))
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        sys.exit(f"Error: {where}{error.strerror or error}")
+        _fail(f"{where}{error.strerror or error}")
     except MemoryError:
-        sys.exit("Error: there is not enough memory for this job.")
+        _fail("there is not enough memory for this job.")
+
+
+def _fail(message: str) -> None:
+    notice(f"Error: {message}")
+    sys.exit(1)

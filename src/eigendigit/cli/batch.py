@@ -14,9 +14,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import typer
 
 from eigendigit.base.errors import InputError
-from eigendigit.base.files import atomic_write, check_output
+from eigendigit.base.files import atomic_write
+from eigendigit.base.outputs import check_output
 from eigendigit.base.progress import report
 from eigendigit.cli.console import notice, showing_progress
+from eigendigit.cli.outputs import RESULTS
 
 if TYPE_CHECKING:
     from eigendigit.export.folders import OverlayFolder
@@ -48,7 +50,7 @@ def read_files(
     inputs = list(find_inputs(files))
     used = used + [Path(source) for _, source in inputs if isinstance(source, str | Path)]
     if outputs.file:
-        check_output(outputs.file, used)
+        check_output(outputs.file, RESULTS[outputs.format], used, outputs.force)
     render, folders = _drawing(outputs.overlay, outputs.debug, job.layout, used)
     batch = _Batch(len(inputs), folders)
     pages = read_pages(inputs, replace(job, render=render), processes_for(inputs), scheduler)

@@ -8,8 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
-from eigendigit.base.files import check_output
+from eigendigit.base.outputs import check_output
+from eigendigit.base.text import printable
 from eigendigit.cli.console import notice, showing_progress
+from eigendigit.cli.outputs import ONNX, PREDICTIONS, ForceOption
 from eigendigit.cli.source import SourceArgument, SourceOptions, with_source_options
 
 ModelArgument = Annotated[
@@ -43,16 +45,16 @@ def predict(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A CSV file.  [default: print it]")
     ] = None,
+    force: ForceOption = False,
 ) -> None:
     """Label images, with a confidence for each: the test split, if there is one."""
-    from eigendigit.base.errors import InputError
     from eigendigit.base.spreadsheet import write_csv, write_rows
     from eigendigit.models.evaluation import open_test_split, predictions
     from eigendigit.models.store import load_classifier
 
     output = None if output == Path("-") else output
-    if output and output.suffix.lower() not in ("", ".csv", ".txt"):
-        raise InputError(f"predict writes CSV, so end the name in .csv, not {output.suffix}.")
+    if output:
+        check_output(output, PREDICTIONS, [model, source], force)
     classifier, notes = load_classifier(model)
     with showing_progress():
         stream = open_test_split(classifier, notes, source, options)
@@ -64,10 +66,11 @@ def predict(
             for label, confidence in zip(labels.tolist(), confidences.tolist(), strict=True)
         )
         if output:
-            check_output(output, [model, *stream.files])
+            check_output(output, PREDICTIONS, stream.files, force)
             write_csv(output, header, rows)
         else:  # an error in the first batch then leaves no stray header
-            write_rows(sys.stdout, header, chain(list(islice(rows, 1)), rows))
+            shown = ((name, printable(str(label)), sure) for name, label, sure in rows)
+            write_rows(sys.stdout, header, chain(list(islice(shown, 1)), shown))
     if output:
         notice(f"Wrote {output}.")
 
@@ -75,12 +78,13 @@ def predict(
 def export(
     model: ModelArgument,
     output: Annotated[Path, typer.Option("--output", "-o", help="The .onnx file to write.")],
+    force: ForceOption = False,
 ) -> None:
     """Write a classifier as ONNX, features included, to run in other languages."""
     from eigendigit.base.files import atomic_write
     from eigendigit.models.store import load_classifier
 
-    check_output(output, [model])
+    check_output(output, ONNX, [model], force)
     from eigendigit.models.onnx.classifiers import to_onnx
 
     content = to_onnx(load_classifier(model)[0])
@@ -94,7 +98,7 @@ def _as_text(report: dict[str, Any]) -> str:
         shares = (f"{row[key]:.4f}" for key in ("precision", "recall", "f1"))
         return [name, *shares, f"{row.get('images', report['images']):,}"]
 
-    names = [str(row["label"]) for row in report["classes"]]
+    names = [printable(str(row["label"])) for row in report["classes"]]
     scores = [["class", "precision", "recall", "F1", "images"]]
     scores += map(cells, names, report["classes"])
     scores += [cells("mean", report["macro"]), cells("weighted", report["weighted"])]

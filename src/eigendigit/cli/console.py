@@ -3,15 +3,18 @@
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from eigendigit.base.progress import listening
+from eigendigit.base.text import printable
 
 _QUIET_SECONDS = 3.0
 
 
 def notice(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    """Show a line. A terminal that has been closed must not cost the results."""
+    with suppress(OSError):
+        print(printable(text), file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from eigendigit.cli.console import showing_progress
+from eigendigit.cli.outputs import ForceOption
 from eigendigit.cli.source import Scale, SourceArgument, SourceOptions, with_source_options
 
 
@@ -33,12 +34,13 @@ def study(
     ] = None,
     features: Annotated[int, typer.Option(min=1, help="How many random features.")] = 1000,
     max_side: Annotated[int, typer.Option(min=2, help="Shrink larger images to this.")] = 32,
+    force: ForceOption = False,
 ) -> None:
     """Analyse a data set by every textbook method, and write a report."""
     from eigendigit.study.analyses import Study
-    from eigendigit.study.report import check_folder, write_report
+    from eigendigit.study.report import check_report, write_report
 
-    check_folder(output)
+    check_report(output, force=force)
     with showing_progress():
         analyses = Study(
             source,
@@ -52,5 +54,5 @@ def study(
             max_side=max_side,
             **options,
         )
-        page = write_report(analyses, output)
+        page = write_report(analyses, output, force=force)
     print(page)

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from eigendigit.base.errors import InputError
-from eigendigit.base.files import check_output
+from eigendigit.base.outputs import check_output
 from eigendigit.cli.console import notice, showing_progress
+from eigendigit.cli.outputs import READER, ForceOption
 
 _LISTED = 10
 
@@ -25,6 +26,7 @@ def teach(
     model: Annotated[
         Path | None, typer.Option(help="A taught reader to go on from.  [default: the bundled one]")
     ] = None,
+    force: ForceOption = False,
 ) -> None:
     """Adapt the reader to your own handwriting and paper."""
     from eigendigit.datasets.labels_file import read_labels_file
@@ -32,7 +34,7 @@ def teach(
     from eigendigit.recognition.storage import BUNDLED
 
     rows = read_labels_file(labels)
-    check_output(output, [labels, model or BUNDLED, *(row.path for row in rows)])
+    check_output(output, READER, [labels, model or BUNDLED, *(row.path for row in rows)], force)
     if len(rows) > teaching.MAX_EXAMPLES:
         raise InputError(
             f"{labels} has {len(rows):,} rows. Teaching takes at most {teaching.MAX_EXAMPLES:,}."

@@ -9,8 +9,9 @@ from typing import Annotated, Any
 import typer
 
 from eigendigit.base.errors import InputError
-from eigendigit.base.files import check_output
+from eigendigit.base.outputs import check_output
 from eigendigit.cli.console import notice, showing_progress
+from eigendigit.cli.outputs import CLASSIFIER, ForceOption
 from eigendigit.cli.source import Scale, SourceArgument, SourceOptions, with_source_options
 
 _SETTINGS = {
@@ -75,6 +76,7 @@ def train(
     scheduler: Annotated[
         str | None, _option("Do the sums on this Dask cluster.", metavar="ADDRESS")
     ] = None,
+    force: ForceOption = False,
 ) -> None:
     """Fit a classifier to labelled images of single digits."""
     given = {
@@ -88,9 +90,7 @@ def train(
         users = " or ".join(other for other, names in _SETTINGS.items() if name in names)
         raise InputError(f"--{name.replace('_', '-')} is for --method {users}, not {method}.")
     settings.pop("scale", None)
-    if output.suffix.lower() in (".onnx", ".csv", ".xlsx", ".npz", ".npy", ".mat", ".gz"):
-        raise InputError(f"train writes a .safetensors file, not {output.suffix}.")
-    check_output(output)
+    check_output(output, CLASSIFIER, [source], force)
 
     from eigendigit.datasets.batches import Batches
     from eigendigit.datasets.load import stream_dataset
@@ -100,7 +100,7 @@ def train(
     start = time.perf_counter()
     with showing_progress(), ExitStack() as stack:
         stream = stream_dataset(source, "train", **options)
-        check_output(output, stream.files)
+        check_output(output, CLASSIFIER, stream.files, force)
         local = training.local_batches(stream, positive)
         first, labels = next(stream.batches(training.FINGERPRINT_ROWS))
         if class_ranks:

@@ -14,6 +14,7 @@ import numpy as np
 from PIL import Image
 
 from eigendigit.base.errors import InputError
+from eigendigit.base.text import printable as printable
 from eigendigit.data.pictures import IMAGE_SUFFIXES, Document, Source, explained, open_document
 from eigendigit.data.pixels import Scan, check_size
 
@@ -76,11 +77,6 @@ def _inputs_of(source: Any, place: int, may_change: bool = False) -> list[Input]
     except InputError as error:
         content = error
     return [Input(f"<image {place}>", content)]
-
-
-def printable(name: str) -> str:
-    """A name with control characters, and bytes that are not UTF-8, spelled out."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]", _spell, name)
 
 
 def natural_order(name: str) -> list[str | int]:
@@ -167,10 +163,6 @@ def _not_a_source(value: object) -> InputError:
         f"Cannot read a value of type {type(value).__name__}. Give a file or folder, bytes, "
         "a NumPy array or a Pillow image, or a list of them."
     )
-
-
-def _spell(match: re.Match[str]) -> str:
-    return match[0].encode("unicode_escape").decode()
 
 
 def _folder(folder: str) -> list[Input]:

@@ -12,6 +12,7 @@ from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.errors import InputError
 from eigendigit.base.memory import require_memory
 from eigendigit.base.progress import report
+from eigendigit.base.text import printable
 from eigendigit.base.threads import map_ordered
 from eigendigit.data.pictures import load_picture
 from eigendigit.datasets.formats.stored import ImageStack, InMemory
@@ -42,7 +43,8 @@ class Pictures(NamedTuple):
         common, count = Counter(grey.shape for grey in greys).most_common(1)[0]
         shape = shape or (common if count > len(greys) / 2 else MIXED_SHAPE)
         changed = sum(grey.shape != shape for grey in greys)
-        name = self.root.resolve().name + (f" ({changed:,} scaled to fit)" if changed else "")
+        name = printable(self.root.resolve().name)
+        name += f" ({changed:,} scaled to fit)" if changed else ""
         images = ImageStack(name, str(self.root), np.stack([_fit(grey, shape) for grey in greys]))
         if self.labels is None:
             return Pair(images, None)
@@ -52,7 +54,7 @@ class Pictures(NamedTuple):
         inside = (
             p.relative_to(self.root) if p.is_relative_to(self.root) else p for p in self.paths
         )
-        return tuple(path.as_posix() for path in inside)
+        return tuple(printable(path.as_posix()) for path in inside)
 
 
 def is_picture(path: Path) -> bool:
@@ -80,7 +82,7 @@ def find_pictures(path: Path) -> Pictures | None:
     classes = {entry.name: found for entry in entries if entry.is_dir() and (found := _all(entry))}
     if len(classes) > 1 or any(map(str.isdecimal, classes)):
         paths = [picture for found in classes.values() for picture in found]
-        labels = [name for name, found in classes.items() for _ in found]
+        labels = [printable(name) for name, found in classes.items() for _ in found]
         _check_depth(path, paths)
         return Pictures(path, paths, labels, "the subfolders' names")
     loose = [entry for entry in entries if is_picture(entry)]
