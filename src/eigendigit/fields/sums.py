@@ -68,9 +68,11 @@ def _with_objection(field: Field, objection: str) -> Field:
 
 
 def _without_objection(field: Field) -> Field:
-    if field.doubts[:1] != (Doubt.SUM,):
+    if Doubt.SUM not in field.doubts:
         return field
-    field = replace(field, reason=field.reason.partition("; ")[2], doubts=field.doubts[1:])
+    at, reasons = field.doubts.index(Doubt.SUM), field.reason.split("; ")
+    reason = "; ".join(reasons[:at] + reasons[at + 1 :])
+    field = replace(field, reason=reason, doubts=field.doubts[:at] + field.doubts[at + 1 :])
     return field if field.doubts else replace(field, status="ok" if field.text else "blank")
 
 
@@ -88,6 +90,11 @@ class Total:
     line: Literal["row", "column"]
     at: int
     spans: tuple[tuple[int, int], ...] = ()
+
+    @property
+    def furthest(self) -> int:
+        """The highest line that it names."""
+        return max([self.at, *(last for _, last in self.spans)])
 
     def __str__(self) -> str:
         """As it is typed."""

@@ -29,9 +29,12 @@ class Found:
     reading: Reading
     seen: Seen | None = None
     turns: int = 0
+    of_place: tuple[Doubt, ...] = ()  # the doubts that hold however its ink is read
 
     def doubted(self, doubt: Doubt | None) -> "Found":
-        return replace(self, reading=self.reading.doubted(doubt)) if doubt else self
+        if not doubt:
+            return self
+        return replace(self, reading=self.reading.doubted(doubt), of_place=(*self.of_place, doubt))
 
 
 def check(view: View, seen: Sequence[Seen | None], job: Job) -> list[Found]:
@@ -54,7 +57,7 @@ def _found(place: Place, seen: Seen | None, job: Job, turns: int) -> Found:
     rule = job.rule_of(place.column)
     reading = job.reader.judge(seen, rule) if seen else Reading()
     where = place.table, place.row, place.column, place.box
-    return Found(*where, reading.doubted(place.doubt), seen, turns)
+    return Found(*where, reading, seen, turns).doubted(place.doubt)
 
 
 def _is_a_thing(place: Place, seen: Seen | None, job: Job) -> bool:

@@ -9,6 +9,7 @@ from eigendigit.data.pixels import Scan
 from eigendigit.fields.values import with_values
 from eigendigit.reading import crops
 from eigendigit.reading.checking import Found, check
+from eigendigit.reading.context import in_context
 from eigendigit.reading.job import Job
 from eigendigit.reading.locating import View, locate
 from eigendigit.reading.orientation import (
@@ -24,7 +25,8 @@ def read_pictures(pictures: Sequence[Bytes], job: Job) -> list[list[Found]]:
     """Each picture's fields in reading order: at least one, which may be blank."""
     if job.layout == "number":
         return _read_crops(pictures, job)
-    return _read_with_retries([locate(picture, job.layout) for picture in pictures], job)
+    views = [locate(picture, job.layout) for picture in pictures]
+    return [in_context(found, job) for found in _read_with_retries(views, job)]
 
 
 def read_views(views: Sequence[View], job: Job) -> list[list[Found]]:

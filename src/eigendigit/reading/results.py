@@ -15,7 +15,7 @@ from eigendigit.fields.field import Field, Rival, Status, scale_box
 from eigendigit.reading.checking import Found
 
 _DOUBTED = 0.7  # the most confidence that is shown for a field with a doubt that is not in its ink
-_IN_THE_CHANCE = frozenset({Doubt.DIGIT, Doubt.MARK, Doubt.STEERED})
+_IN_THE_CHANCE = frozenset({Doubt.DIGIT, Doubt.MARK, Doubt.STEERED, Doubt.OVERRULED})
 _RIVALS, _LEAST_RIVAL = 3, 0.001  # how many are kept, and from what chance
 _PLACES = 4  # decimals
 _WORD_SIZE = 480, 64  # pixels, at most: legible in a spreadsheet's row, in some 3 kB

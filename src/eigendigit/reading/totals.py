@@ -22,27 +22,13 @@ from eigendigit.recognition.judging import OK, Reading
 
 _PAPER_WRONG = 0.1  # the share of sums that their writer got wrong
 _SLIPS = 12  # about how many differences a wrong figure can make, for each figure of a number
-_CLOSE = 0.15  # of the text's chance: a less likely rival that a sum chooses is still to review
 _DOUBTED = 0.8  # the most chance of a text that may be only a part of what is written
 _STATES = 64  # the likeliest differences that are followed
 _ROUNDS = 2  # a column's total may mend a cell, after which its row's holds too
 
 # What a sum can settle: whether the text is all of the number. Not whether it was struck out.
-_ABOUT_THE_VALUE = frozenset(
-    Doubt[name]
-    for name in [
-        "CUT",
-        "GAP",
-        "WALL",
-        "SLASH",
-        "SHARED",
-        "FAINT",
-        "TINY",
-        "SLIGHT",
-        "STRANGE",
-        "ODD",
-    ]
-)
+_OF_ITS_EDGES = {Doubt.CUT, Doubt.GAP, Doubt.WALL, Doubt.SHARED, Doubt.FAINT}
+_ABOUT_THE_VALUE = _OF_ITS_EDGES | {Doubt.SLASH, Doubt.TINY, Doubt.SLIGHT, Doubt.STRANGE, Doubt.ODD}
 
 
 class _Option(NamedTuple):
@@ -141,13 +127,8 @@ def _chances_of_holding(options: list[list[_Option]], one: Sum) -> list[list[flo
 
 
 def _revised(reading: Reading, chances: dict[str, float]) -> Reading:
-    """A clear reading stays. Another takes the new chances, and may lose its doubts."""
+    """With its new chances, and without the doubts that those outweigh."""
     revised = reading.revised(chances)
-    if revised.text != reading.text:
-        if reading.chance >= OK:
-            return reading
-        if reading.chances[revised.text] < _CLOSE * reading.chance:
-            revised = revised.doubted(Doubt.OVERRULED)
     if revised.chance < OK:
         return revised
     return replace(revised, doubts=tuple(d for d in revised.doubts if d not in _ABOUT_THE_VALUE))

@@ -20,6 +20,7 @@ from eigendigit.recognition.symbols import NO_FIGURES, OTHER
 OK = 0.975  # the least chance of an `ok` field
 
 _UNLISTED = 0.25  # of wrong readings, the share in which no rival is right either
+_CLOSE = 0.15  # of the text's chance: a rival with this much makes a close call
 _FORCED = 3.0  # log odds that a rule may overturn
 NUDGED = 1.5  # and the field may be `ok` if they were no more than this
 _GUESS = 0.15  # the share that makes a number the best guess, where ink is likelier no number
@@ -62,13 +63,24 @@ class Reading:
         return {self.text: self.chance} | {text: scale * chance for text, chance in self.rivals}
 
     def revised(self, chances: Chances) -> "Reading":
-        """The same ink, after the rest of its page has changed the chances of these texts."""
-        best, *rivals = sorted(map(Rival._make, chances.items()), key=lambda one: -one.confidence)
+        """The same ink, after the rest of its page has changed the chances of these texts.
+
+        A rival may win a close call. One that the ink hardly supports is to review, and never
+        replaces a clear text: the paper may be wrong, or the number unusual.
+        """
+        ranked = sorted(map(Rival._make, chances.items()), key=lambda one: -one.confidence)
+        text = self.text if self.chance >= OK else ranked[0].text
+        rivals = tuple(rival for rival in ranked if rival.text != text)
         doubts = [doubt for doubt in self.doubts if doubt not in (Doubt.DIGIT, Doubt.MARK)]
-        if best.confidence < OK:
-            same = bool(rivals) and figures_of(rivals[0].text) == figures_of(best.text)
+        if self.chances.get(text, 0) < _CLOSE * self.chance and Doubt.OVERRULED not in doubts:
+            doubts.append(Doubt.OVERRULED)
+        if chances.get(text, 0) < OK:
+            same = bool(rivals) and figures_of(rivals[0].text) == figures_of(text)
             doubts.append(Doubt.MARK if same else Doubt.DIGIT)
-        return Reading(*best, tuple(doubts), tuple(rivals), self.objections)
+        if text != self.text:
+            doubts = [doubt for doubt in doubts if doubt is not Doubt.UNUSUAL]
+            doubts += [] if is_usual(text) else [Doubt.UNUSUAL]
+        return Reading(text, chances.get(text, 0), tuple(doubts), rivals, self.objections)
 
 
 def no_number(doubt: Doubt = Doubt.NO_NUMBER) -> Reading:

@@ -1,0 +1,121 @@
+"""The column as evidence: its numbers mostly share a form, and a size within a power of ten.
+
+A text has *traits*, such as "two decimals". The other cells of its column vote for theirs, and the
+text's chance is multiplied by its *fit*: how usual its traits are among those votes.
+"""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+from eigendigit.fields.alphabet import COMMA, HALF, MINUS, PLUS, POINT
+from eigendigit.fields.doubts import Doubt
+from eigendigit.fields.rules import Rule
+from eigendigit.recognition.judging import Reading
+
+_UNSEEN = 0.3  # votes for any trait, since the next cell may be the first to have it
+_WORST_FIT = 0.02  # traits go together, so several odd ones say little more than one
+_ODD = 0.04  # a fit that is never `ok`: one trait against 8 cells, or two against 2
+_UNLISTED_FIT = 0.8  # of a text that is no rival. Set on simulated columns of real cells
+_SPREAD = 0.4  # powers of ten, each way, that a size votes for: 80 makes 100 usual, and 30 does not
+_LONG = 4  # figures: whole numbers as long as this are IDs, years or codes, of one length
+_LOST_POINT = 0.03  # of a text's chance, that its point is too faint to see, or was left out
+_VOTING = 0.05  # the chance from which a rival has a vote
+
+_PARTS = re.compile(rf"([{MINUS}{PLUS}]?)((?:\d{{1,3}}(?:\.\d{{3}})+(?=\.)|\d*))(.*)")
+_NO_VALUES = str.maketrans("123456789" + COMMA, "0" * 9 + POINT)
+
+Trait = tuple[str, object]
+
+
+class Column:
+    """The votes of some readings, all of which have a text."""
+
+    def __init__(self, readings: Sequence[Reading]) -> None:
+        self._votes: dict[Trait, float] = defaultdict(float)
+        for reading in readings:
+            for trait, vote in _votes_of(reading).items():
+                self._votes[trait] += vote
+        self._kinds: dict[str, list[Trait]] = defaultdict(list)
+        for trait in sorted(self._votes, key=self._votes.__getitem__, reverse=True):
+            self._kinds[trait[0]].append(trait)
+
+    def fitter(self, reading: Reading) -> Callable[[str], float]:
+        """How well any text would fit, from 0 to 1, in the place of one of the readings."""
+        own = _votes_of(reading)
+
+        def votes(trait: Trait) -> float:
+            return self._votes.get(trait, 0) - own.get(trait, 0) + _UNSEEN
+
+        most = {kind: max(map(votes, traits[:2])) for kind, traits in self._kinds.items()}
+        return lambda text: max(
+            math.prod(min(votes(trait) / most[trait[0]], 1) for trait in _traits(text)), _WORST_FIT
+        )
+
+    def is_odd(self, reading: Reading) -> bool:
+        return self.fitter(reading)(reading.text) < _ODD
+
+    def has_usual_ending(self, reading: Reading) -> bool:
+        return self._kinds["ending"][0] in _traits(reading.text)
+
+    def weighed(self, reading: Reading, rule: Rule | None = None) -> Reading:
+        """One of the readings in the light of the others. What a rule allows is never odd."""
+        fit, chances = self.fitter(reading), reading.chances
+        unlisted = _UNLISTED_FIT * max(1 - sum(chances.values()), 0)
+        if fit(reading.text) < _ODD and (pointed := self._with_point(reading.text)):
+            chances[pointed] = max(chances.get(pointed, 0), _LOST_POINT * reading.chance)
+        allowed = (text for text in chances if not (rule and rule.objection(text)))
+        weights = {text: chances[text] * fit(text) for text in allowed}
+        total = sum(weights.values()) + unlisted
+        revised = reading.revised({text: weight / total for text, weight in weights.items()})
+        return revised.doubted(Doubt.ODD if not rule and fit(revised.text) < _ODD else None)
+
+    def _with_point(self, text: str) -> str | None:
+        """A whole number with as many decimals as are usual here, if it has the digits."""
+        ending = str(self._kinds["ending"][0][1])
+        decimals, digits = len(ending) - 1, text.lstrip(MINUS + PLUS)
+        if ending == POINT + "0" * decimals and digits.isdecimal() and len(digits) >= decimals:
+            return f"{text[:-decimals]}{POINT}{text[-decimals:]}"
+        return None
+
+
+def _votes_of(reading: Reading) -> dict[Trait, float]:
+    likely = {reading.text: reading.chance + 1e-9} | {
+        text: chance for text, chance in reading.rivals if chance > _VOTING
+    }
+    total, votes = sum(likely.values()), defaultdict[Trait, float](float)
+    for text, chance in likely.items():
+        for trait, vote in _ballot(text):
+            votes[trait] += vote * chance / total
+    return votes
+
+
+@lru_cache(4096)
+def _traits(text: str) -> tuple[Trait, ...]:
+    """Whether it has a sign, what follows its whole part, how long it is, and its power of ten."""
+    sign, whole, ending = _parts(text)
+    length = len(whole) if len(whole) >= _LONG and not ending else 0
+    return ("sign", sign), ("ending", ending), ("length", length), ("size", int(_size(whole)))
+
+
+@lru_cache(4096)
+def _ballot(text: str) -> tuple[tuple[Trait, float], ...]:
+    """Its votes. That for a size is shared with the next power of ten, if that is near."""
+    size = _size(_parts(text)[1])
+    low, high = int(max(size - _SPREAD, 0)), int(size + _SPREAD)
+    upper = (size + _SPREAD - high) / (2 * _SPREAD) if high > low else 0
+    sizes = (("size", low), 1 - upper), (("size", high), upper)
+    return (*((trait, 1.0) for trait in _traits(text)[:-1]), *sizes)
+
+
+def _parts(text: str) -> tuple[bool, str, str]:
+    parts = _PARTS.fullmatch(text.replace(COMMA, POINT))
+    assert parts
+    sign, whole, ending = parts.groups()
+    return bool(sign), whole.replace(POINT, ""), ending.replace(HALF, ".5").translate(_NO_VALUES)
+
+
+def _size(whole: str) -> float:
+    return math.log10(max(int(whole or 0), 1))
