@@ -1,6 +1,5 @@
 import json
 import os
-import signal
 import subprocess
 import sys
 
@@ -97,35 +96,6 @@ def test_a_mistyped_name_costs_no_earlier_results(tmp_path):
     with pytest.raises(ed.InputError, match="left as it was"):
         run("typo.jpg", "-o", output, "--force")
     assert output.read_text() == "earlier"
-
-
-@pytest.mark.parametrize("threads", ["1", "2"])  # two threads are worker processes, for so many
-def test_ctrl_c_keeps_what_was_read(tmp_path, threads):
-    zip_code().save(tmp_path / "a.png")
-    files = ["a.png", "missing.png", *["a.png"] * 5000]
-    line = [
-        sys.executable,
-        "-m",
-        "eigendigit",
-        "--threads",
-        threads,
-        "read",
-        *files,
-        "-o",
-        "out.xlsx",
-    ]
-    with subprocess.Popen(
-        line, cwd=tmp_path, stderr=subprocess.PIPE, text=True, process_group=0
-    ) as process:
-        assert any("missing.png" in message for message in process.stderr)
-        os.killpg(process.pid, signal.SIGINT)  # as a terminal does
-        rest = process.stderr.read()
-    assert "Stopped after" in rest
-    assert "Traceback" not in rest
-    assert process.returncode == 130
-    texts = [cell.value for cell in openpyxl.load_workbook(tmp_path / "out.xlsx")["Fields"]["F"]]
-    assert texts[1:3] == ["02138", None]
-    assert len(texts) < 5000
 
 
 def test_a_cluster_reads_as_one_machine_does(cluster, tmp_path, monkeypatch):

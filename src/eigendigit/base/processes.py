@@ -4,7 +4,6 @@ import multiprocessing
 import os
 import pickle
 import signal
-import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -15,6 +14,8 @@ from typing import Any
 
 from eigendigit.base.errors import InputError
 from eigendigit.base.parallel import Pool, R, T
+from eigendigit.base.scratch import scratch_folder
+from eigendigit.base.signals import STOPS, stops_held_back
 from eigendigit.base.threads import serial_blas, set_threads
 
 _function: Callable[[Any], Any]  # in a worker
@@ -26,16 +27,17 @@ def on_processes(
 ) -> Iterator[Pool[T, R]]:
     """`count` new processes, of one thread each. Each gets `function` once, and calls `prepare`.
 
-    They leave Ctrl-C to their parent, and end if it dies.
+    They leave the signals that stop a program to their parent, and end if it dies.
     """
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "function")  # through a pipe, each worker would hold up the next
+    with scratch_folder() as scratch:
+        path = scratch / "function"  # through a pipe, each worker would hold up the next
         path.write_bytes(pickle.dumps((function, prepare)))
-        pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start, (path,))
+        with stops_held_back():  # this starts multiprocessing's tracker, which lets two through
+            pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start, (path,))
         try:
-            with _ignoring_interrupts():  # workers inherit this
+            with stops_held_back():
                 for _ in range(count):
-                    pool.submit(int)  # each task starts one
+                    pool.submit(int)  # each task starts a worker
             yield Pool(lambda item: pool.submit(_call, item).result, 2 * count)
         except BrokenProcessPool as error:
             raise InputError(
@@ -46,25 +48,24 @@ def on_processes(
             pool.shutdown(cancel_futures=True)
 
 
-@contextmanager
-def _ignoring_interrupts() -> Iterator[None]:
-    if threading.current_thread() is not threading.main_thread():  # only that one may set handlers
-        yield
-        return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-
-
 def _start(path: Path) -> None:
     global _function
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _leave_stops_to_parent()
     set_threads(1)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     _function, prepare = pickle.loads(path.read_bytes())
     prepare()
+
+
+def _leave_stops_to_parent() -> None:
+    """SIGTERM must go on working: with it, a pool that has lost a worker ends the others."""
+    if os.name == "posix":
+        os.setsid()  # out of the group that a terminal or `timeout` signals
+    for number in STOPS:
+        signal.signal(number, signal.SIG_IGN)  # which also drops one that was held back
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if os.name == "posix":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPS)
 
 
 def _end_with_parent() -> None:

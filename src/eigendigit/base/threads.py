@@ -12,7 +12,14 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 from eigendigit.base.errors import InputError
+from eigendigit.base.host import allowance, cores
 from eigendigit.base.parallel import Pool, R, T, map_on
+
+# OpenMP's is read by Arrow too, and by `thread_count`. Each BLAS prefers its own, if that is set.
+_LIBRARY_SETTINGS = (
+    *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
+    "OPENCV_FOR_THREADS_NUM",
+)
 
 _chosen: int | None = None
 _local = threading.local()
@@ -33,8 +40,19 @@ def thread_count() -> int:
     if getattr(_local, "inside", False):
         return 1
     asked = os.environ.get("OMP_NUM_THREADS", "")
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return _chosen or (int(asked) if asked.isdecimal() else 0) or cores or 1
+    return _chosen or (int(asked) if asked.isdecimal() else 0) or cores()
+
+
+def limit_libraries(count: int | None) -> None:
+    """Hold libraries that are yet to be loaded to `count` threads, or to a container's share.
+
+    It is for a command, which has the process to itself.
+    """
+    if count:
+        os.environ.update(dict.fromkeys(_LIBRARY_SETTINGS, str(count)))
+    elif allowance() or "OMP_NUM_THREADS" in os.environ:
+        for name in _LIBRARY_SETTINGS:
+            os.environ.setdefault(name, str(thread_count()))
 
 
 @cache
@@ -79,10 +97,14 @@ def on_threads(function: Callable[[T], R]) -> Iterator[Pool[T, R]]:
         yield Pool(lambda item: partial(function, item), 0)
         return
     pool = ThreadPoolExecutor(count, initializer=setattr, initargs=(_local, "inside", True))
+    wait = True
     try:
         yield Pool(lambda item: pool.submit(function, item).result, 2 * count)
+    except KeyboardInterrupt:  # the caller may have results to save, and little time
+        wait = False
+        raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait, cancel_futures=True)
 
 
 def map_ordered(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:

@@ -1,7 +1,7 @@
 """The list of commands, and the one place where errors become messages."""
 
 import io
-import os
+import signal
 import sys
 import warnings
 from typing import Annotated
@@ -10,6 +10,8 @@ import typer
 
 from eigendigit import __version__
 from eigendigit.base.errors import InputError
+from eigendigit.base.signals import heeded_stops
+from eigendigit.base.threads import limit_libraries
 from eigendigit.cli.classify import evaluate, export, predict
 from eigendigit.cli.console import notice
 from eigendigit.cli.read import read
@@ -51,8 +53,7 @@ def _options(
     ] = False,
 ) -> None:
     """Read handwritten digits with closed-form linear algebra."""
-    if threads:  # BLAS reads this when it is loaded, which is later, and so does base.threads
-        os.environ["OMP_NUM_THREADS"] = str(threads)
+    limit_libraries(threads)
 
 
 def main() -> None:
@@ -60,6 +61,9 @@ def main() -> None:
     warnings.filterwarnings("ignore", ".*decompression bomb")  # Pillow's limit is below ours
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack the letters of a label
         sys.stdout.reconfigure(errors="backslashreplace")
+    for number in heeded_stops():
+        if number != signal.SIGINT:  # which raises already
+            signal.signal(number, _leave)
     try:
         app(prog_name="eigendigit")
     except InputError as error:
@@ -69,6 +73,12 @@ def main() -> None:
         _fail(f"{where}{error.strerror or error}")
     except MemoryError:
         _fail("there is not enough memory for this job.")
+
+
+def _leave(number: int, _: object) -> None:
+    """End by an exception, so that no scratch file stays. A repeat must not cut that short."""
+    signal.signal(number, signal.SIG_IGN)
+    sys.exit(128 + number)
 
 
 def _fail(message: str) -> None:

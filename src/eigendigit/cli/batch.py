@@ -4,8 +4,8 @@ import os
 import signal
 import sys
 from collections import Counter
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,6 +19,7 @@ from eigendigit.base.outputs import check_output
 from eigendigit.base.progress import report
 from eigendigit.cli.console import notice, showing_progress
 from eigendigit.cli.outputs import RESULTS
+from eigendigit.cli.stopping import GRACE_SECONDS, Stop
 
 if TYPE_CHECKING:
     from eigendigit.export.folders import OverlayFolder
@@ -51,121 +52,132 @@ def read_files(
     used = used + [Path(source) for _, source in inputs if isinstance(source, str | Path)]
     if outputs.file:
         check_output(outputs.file, RESULTS[outputs.format], used, outputs.force)
-    render, folders = _drawing(outputs.overlay, outputs.debug, job.layout, used)
-    batch = _Batch(len(inputs), folders)
+    render, folders = _drawing(outputs, job.layout, used)
     pages = read_pages(inputs, replace(job, render=render), processes_for(inputs), scheduler)
-    with closing(batch.follow(pages)) as fields, batch.catching_stops():
-        _write(fields, outputs.file, outputs.format, job.layout, outputs.stack, batch)
+    stop = Stop()
+    batch = _Batch([item.name for item in inputs], folders, stop, is_printed=not outputs.file)
+    try:
+        with stop.listening(), closing(pages), batch.display:  # workers end after the saving
+            _write(batch.follow(pages), outputs, job, batch)
+    except KeyboardInterrupt:
+        raise typer.Exit(128 + (stop.signal or signal.SIGINT)) from None
     batch.conclude(outputs.file)
 
 
 def _drawing(
-    overlay: Path | None, debug: Path | None, layout: str, inputs: list[Path]
+    outputs: Outputs, layout: str, inputs: list[Path]
 ) -> "tuple[Render | None, list[OverlayFolder]]":
-    """What the job must make of each page for these two options, and where that is saved."""
+    """What the job must make of each page for --overlay and --debug, and where that is saved."""
     from eigendigit.export.folders import OverlayFolder
     from eigendigit.export.overlay import draw_overlay, overlay_images
     from eigendigit.reading.job import render_all
 
     renders: list[Render] = []
     folders = []
-    if overlay:
+    if outputs.overlay:
         renders.append(draw_overlay)
-        folders.append(OverlayFolder(overlay, inputs, overlay_images))
-    if debug:
+        folders.append(OverlayFolder(outputs.overlay, inputs, overlay_images, outputs.force))
+    if outputs.debug:
         from eigendigit.export.debug import keep_picture, stage_images
 
         renders.append(keep_picture)
-        folders.append(OverlayFolder(debug, inputs, partial(stage_images, layout=layout)))
+        stages = partial(stage_images, layout=layout)
+        folders.append(OverlayFolder(outputs.debug, inputs, stages, outputs.force))
     return partial(render_all, renders) if renders else None, folders
 
 
 class _Batch:
     """Follows a run of pages, and ends it early but cleanly, so that what is read gets written."""
 
-    def __init__(self, files: int, overlays: "list[OverlayFolder]") -> None:
-        self.files, self.overlays = files, overlays
-        self.pages = 0
-        self.statuses: Counter[str] = Counter()
-        self.signal: int | None = None
-        self.failure: Exception | None = None
+    def __init__(
+        self, files: list[str], overlays: "list[OverlayFolder]", stop: Stop, is_printed: bool
+    ) -> None:
+        self._files, self._overlays, self._stop = files, overlays, stop
+        # Saving a file is never broken off. Printing may be, since its reader can stall for ever.
+        self._patience_in_writing = GRACE_SECONDS if is_printed else None
+        self.display = ExitStack()
+        self._pages = self._files_begun = 0
+        self._last: Page | None = None
+        self._statuses: Counter[str] = Counter()
+        self._failure: BaseException | None = None
 
     @property
     def has_results(self) -> bool:
-        return self.pages > self.statuses["error"]
+        return self._statuses.total() > self._statuses["error"]
 
-    @contextmanager
-    def catching_stops(self) -> Iterator[None]:
-        def stop(number: int, _: object) -> None:
-            if self.signal or not self.pages:
-                raise KeyboardInterrupt
-            self.signal = number
-
-        before = {kind: signal.signal(kind, stop) for kind in (signal.SIGINT, signal.SIGTERM)}
+    def follow(self, pages: "Iterator[Page]") -> "Iterator[list[Field]]":
+        """Each page's fields, and then an error field if any page is left unread."""
         try:
-            yield
-        finally:
-            for kind, handler in before.items():
-                signal.signal(kind, handler)
+            for page in pages:
+                self._stop.patience = self._patience_in_writing
+                self._count(page)
+                yield page.fields
+                for folder in self._overlays:
+                    folder.save(page)
+                if self._stop.signal:
+                    break
+                self._stop.patience = GRACE_SECONDS
+        except (Exception, KeyboardInterrupt) as error:
+            if not self._pages:
+                raise
+            self._failure = error
+        self._stop.patience = self._patience_in_writing
+        if unread := self._unread():
+            yield unread.fields
 
-    def follow(self, pages: "Generator[Page, None, None]") -> "Generator[list[Field], None, None]":
-        files_begun = 0
-        with ExitStack() as stack, closing(pages):
-            try:
-                for page in pages:
-                    if not self.pages and max(self.files, page.count_in_file) > 1:
-                        stack.enter_context(showing_progress())
-                    files_begun += page.number == 1
-                    self._count(page, files_begun - 1 + page.number / page.count_in_file)
-                    yield page.fields
-                    for folder in self.overlays:
-                        folder.save(page)
-                    if self.signal:
-                        return
-            except (InputError, OSError) as error:
-                if not self.pages:
-                    raise
-                self.failure = error
-
-    def _count(self, page: "Page", files_done: float) -> None:
-        self.pages += 1
-        self.statuses.update(field.status for field in page.fields)
-        report(f"Read {_counted(self.pages, 'page')}", files_done, self.files)
+    def _count(self, page: "Page") -> None:
+        if not self._pages and max(len(self._files), page.count_in_file) > 1:
+            self.display.enter_context(showing_progress())
+        self._pages, self._last = self._pages + 1, page
+        self._files_begun += page.number == 1
+        self._statuses.update(field.status for field in page.fields)
+        done = self._files_begun - 1 + page.number / page.count_in_file
+        report(f"Read {_counted(self._pages, 'page')}", done, len(self._files))
         if page.error:
             where = f", page {page.number}" if page.count_in_file > 1 else ""
-            notice(f"Error: cannot read {page.file}{where}: {page.error}.")
+            notice(f"Error: cannot read {page.file}{where}: {page.error.removesuffix('.')}.")
+
+    def _unread(self) -> "Page | None":
+        """The first page that was not reached, as an error that says how much is missing."""
+        from eigendigit.reading.results import failed
+
+        last, files = self._last, self._files[self._files_begun :]
+        if last and last.number < last.count_in_file:
+            file, number = last.file, last.number + 1
+            missing = f"this file from page {number} of {last.count_in_file}"
+        elif files:
+            file, number, missing = files.pop(0), 1, "this file"
+        else:
+            return None
+        missing += f" and the {_counted(len(files), 'file')} after it" if files else ""
+        return failed(file, number, number, f"incomplete: reading stopped before {missing}")
 
     def conclude(self, output: Path | None) -> None:
-        if output or self.pages > 1 or self.signal:
-            counts = ", ".join(
-                f"{count:,} {status}" for status, count in self.statuses.most_common()
-            )
-            begin = "Stopped after" if self.signal or self.failure else "Read"
-            saved = f" Wrote {output}." if output else ""
-            notice(f"{begin} {_counted(self.pages, 'page')}: {counts}.{saved}")
-        if self.failure:
-            raise self.failure
-        if self.signal or self.statuses["error"]:
-            raise typer.Exit(128 + self.signal if self.signal else 1)
+        unread = self._unread()
+        if output or self._pages > 1 or unread:
+            counts = ", ".join(f"{count:,} {kind}" for kind, count in self._statuses.most_common())
+            begin = "Stopped after" if unread else "Read"
+            saved = f" Wrote {output}{', marked as incomplete' * bool(unread)}." if output else ""
+            notice(f"{begin} {_counted(self._pages, 'page')}: {counts}.{saved}")
+        if self._stop.signal and unread:
+            raise typer.Exit(128 + self._stop.signal)
+        if self._failure:
+            raise self._failure
+        if self._statuses["error"]:
+            raise typer.Exit(1)
 
 
-def _write(
-    fields: "Iterator[list[Field]]",
-    output: Path | None,
-    format_: str,
-    layout: str,
-    stack: bool,
-    batch: _Batch,
-) -> None:
+def _write(fields: "Iterator[list[Field]]", outputs: Outputs, job: "Job", batch: _Batch) -> None:
     from eigendigit.export.rows import write_pages
     from eigendigit.export.terminal import describe
 
+    output, layout = outputs.file, job.layout
     with ExitStack() as opened:
         stream = sys.stdout.buffer
         if output:
             stream = opened.enter_context(opened.enter_context(atomic_write(output)).open("wb"))
-        if format_ != "text":
-            write_pages(stream, fields, format_, stack)
+        if outputs.format != "text":
+            write_pages(stream, fields, outputs.format, outputs.stack, forms=job.forms)
         elif output or not sys.stdout.isatty():
             stream.writelines(text.encode() for text in describe(fields, layout, colour=False))
         else:
