@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from eigendigit.estimators.textbook import SubspaceClassifier as SubspaceClassifier
     from eigendigit.estimators.transformers import DirectionFeatures as DirectionFeatures
     from eigendigit.estimators.transformers import RandomReLUFeatures as RandomReLUFeatures
+    from eigendigit.export.frames import to_dataframe as to_dataframe
     from eigendigit.fields.field import Field as Field
     from eigendigit.fields.rules import Rule as Rule
     from eigendigit.reading.read import read as read
@@ -38,6 +39,7 @@ _HOMES = {
     "Field": "fields.field",
     "read": "reading.read",
     "Rule": "fields.rules",
+    "to_dataframe": "export.frames",
     "teach": "reading.teaching",
     "LeastSquaresClassifier": "estimators.textbook",
     "RandomReLUFeatures": "estimators.transformers",

@@ -8,12 +8,16 @@ from hypothesis import strategies as st
 from eigendigit.base.spreadsheet import plain_cell, safe_cell, write_csv, write_rows
 
 
-@pytest.mark.parametrize("text", ["=1+1", "+cmd", "-2+3", "@SUM(A1)", "\t=1", " =1"])
+@pytest.mark.parametrize(
+    "text", ["=1+1", "+cmd", "-2+3", "-1/2", "-1,2\n=1", "@SUM(A1)", "\t=1", " =1"]
+)
 def test_formulas_become_text(text):
     assert safe_cell(text) == "'" + text
 
 
-@pytest.mark.parametrize("value", ["007", "-1", "-0.5", "a=b", "", -3, None])
+@pytest.mark.parametrize(
+    "value", ["007", "-1", "-0.5", "-1,250.75", "+.5", "-1½", "a=b", "", -3, None]
+)
 def test_the_rest_is_untouched(value):
     assert safe_cell(value) == value
 

@@ -39,8 +39,8 @@ def test_a_stack_of_mark_sheets_with_rules(tmp_path):
     output = tmp_path / "marks.XLSX"
     assert run(MARKS, MARKS, "--layout", "table", *rules, "--stack", "-o", output).exit_code == 0
     sheet = openpyxl.load_workbook(output)["Stack"]
-    assert [cell.value for cell in sheet["E"][1:]] == ["1041", "1042", "1057", "1063", "1078"] * 2
-    assert (sheet["H2"].value, sheet["H2"].fill.fill_type) == ("16", "solid")  # over its range
+    assert [cell.value for cell in sheet["E"][1:]] == [1041, 1042, 1057, 1063, 1078] * 2
+    assert (sheet["H2"].value, sheet["H2"].fill.fill_type) == (16, "solid")  # over its range
 
 
 def test_overlays_never_replace_each_other_or_an_input(tmp_path):

@@ -7,7 +7,8 @@ from typing import TextIO
 
 from eigendigit.base.files import PathLike, atomic_write
 
-_FORMULA = re.compile(r"(?![+-]\d+([.,]\d+)?\Z)'*(\s*[=+\-@]|[\t\r])")
+# A sign begins a formula, unless just a number follows it: -1,250.75, +.5 or -1½.
+_FORMULA = re.compile(r"(?![+-][\d.,]*[\d½]\Z)'*(\s*[=+\-@]|[\t\r])")
 
 
 def safe_cell(value: object) -> object:

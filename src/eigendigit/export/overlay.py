@@ -1,16 +1,28 @@
 """Pictures of a page as it was read: plain, or with each field's box and text drawn on it."""
 
+from statistics import median
+
 import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.data.pixels import Scan
-from eigendigit.fields.field import Field, scale_box
+from eigendigit.fields.alphabet import HALF
+from eigendigit.fields.field import Box, Field, scale_box
 from eigendigit.reading.results import Page
 
-_COLOURS = {"ok": (21, 128, 61), "review": (217, 104, 6), "blank": (130, 140, 155)}
+_COLOURS = {
+    "blank": (130, 140, 155),
+    "word": (37, 99, 235),
+    "ok": (21, 128, 61),
+    "review": (217, 104, 6),
+}
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
-_SHORTEST, _LONGEST = 480, 2400  # of an overlay's longer side
+_SHORTEST, _LONGEST, _LONGEST_DENSE = 480, 2400, 4800  # pixels, of an overlay's longer side
+_ROOMY_CELL = 64  # pixels on a cell's shorter side, in which a label fits beside the digits
+_SMALLEST, _LARGEST, _PADDING = 11, 40, 2  # pixels: the height of a label's digits, and its margin
+_PAPER_WINDOW = 41  # pixels: wider than any stroke, so that its median is the paper
+_INK_CONTRAST = 30  # grey levels from the paper: above its grain, below faint pencil
 
 
 def fit(picture: Array, shortest: int, longest: int) -> Array:
@@ -30,28 +42,79 @@ def to_jpeg(picture: Array) -> bytes:
 
 
 def draw_overlay(scan: Scan, fields: list[Field]) -> dict[str, bytes]:
-    """A JPEG of the page: green is ok, orange with a question mark is to review, grey is blank."""
-    picture = fit(scan.picture, _SHORTEST, _LONGEST)
+    """A JPEG of the page: green is ok, orange is to review, blue is a word and grey is blank."""
+    picture = fit(scan.picture, *_sides(scan, fields))
     canvas = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB) if picture.ndim == 2 else np.array(picture)
     size = canvas.shape[1::-1]
-    line = max(2, round(max(size) / 700))
     boxes = [(field, scale_box(field.box, scan.size, size)) for field in fields if field.box]
-    # In the order blank, ok, review: the doubtful come out on top of a shared wall.
-    for field, box in sorted(boxes, key=lambda pair: pair[0].status):
-        width = 1 if field.status == "blank" else line
+    labels = _Labels(canvas)
+    bold = max(2, round(min(max(size), _LONGEST) / 700))
+    # The doubtful come last, and so on top of a shared wall.
+    for field, box in sorted(boxes, key=lambda pair: list(_COLOURS).index(pair[0].status)):
+        width = bold if field.status in ("ok", "review") else 1
         cv2.rectangle(canvas, box[:2], box[2:], _COLOURS[field.status], width)
-    for field, (left, top, right, bottom) in boxes:
-        if field.status == "blank":
-            continue
-        label = field.text + "?" * (field.status == "review")
-        tall = int(np.clip(0.22 * min(bottom - top, 2 * (right - left)), 11, 40))
-        scale, weight = cv2.getFontScaleFromHeight(_FONT, tall, 1), 1 + tall // 18
-        (wide, high), _ = cv2.getTextSize(label, _FONT, scale, weight)
-        x = max(0, min(left, size[0] - wide - 6))
-        y = top if field.table or top < high + 8 else top - high - 8
-        cv2.rectangle(canvas, (x, y), (x + wide + 6, y + high + 8), _COLOURS[field.status], -1)
-        cv2.putText(canvas, label, (x + 3, y + high + 3), _FONT, scale, (255,) * 3, weight, 16)
+    for field, box in boxes:
+        if reading := field.text + "?" * (field.status == "review"):
+            label = f"{field.name}: {reading}" if field.name else reading
+            labels.draw(label, box, _COLOURS[field.status], is_cell=field.table is not None)
     return {"overlay": to_jpeg(canvas)}
+
+
+def _sides(scan: Scan, fields: list[Field]) -> tuple[int, int]:
+    """The limits of an overlay's longer side. A dense table is enlarged, to make room."""
+    cells = [min(f.box[2] - f.box[0], f.box[3] - f.box[1]) for f in fields if f.box and f.table]
+    roomy = round(max(scan.size) * _ROOMY_CELL / max(median(cells), 1)) if cells else 0
+    shortest = min(max(roomy, _SHORTEST), _LONGEST_DENSE)
+    return shortest, max(shortest, _LONGEST)
+
+
+class _Labels:
+    """Puts each label where it hides no ink and no other label, as large as that allows."""
+
+    def __init__(self, canvas: Array) -> None:
+        self._canvas = canvas
+        grey = cv2.cvtColor(canvas, cv2.COLOR_RGB2GRAY)
+        self._ink = cv2.absdiff(grey, cv2.medianBlur(grey, _PAPER_WINDOW)) > _INK_CONTRAST
+        self._taken = self._ink.copy()
+
+    def draw(self, text: str, box: Box, colour: tuple[int, int, int], is_cell: bool) -> None:
+        text = text.replace(HALF, " 1/2").strip()  # the font has ASCII alone
+        left, top, right, bottom = box
+        largest = int(np.clip(0.25 * min(bottom - top, 2 * (right - left)), _SMALLEST, _LARGEST))
+        options = (
+            (tall, spot)
+            for tall in sorted({largest, (largest + _SMALLEST) // 2, _SMALLEST}, reverse=True)
+            for spot in self._spots(text, tall, box, is_cell)
+        )
+        tall, spot = min(options, key=lambda option: np.count_nonzero(self._taken[option[1]]))
+        label = np.full_like(self._canvas[spot], colour)
+        origin, (scale, weight) = (_PADDING, len(label) - _PADDING - 1), _type(tall)
+        cv2.putText(label, text, origin, _FONT, scale, (255, 255, 255), weight, cv2.LINE_AA)
+        # Where there was no room at all, the ink shows through.
+        np.copyto(self._canvas[spot], label, where=~self._ink[spot][..., None])
+        self._taken[spot] = True
+
+    def _spots(self, text: str, tall: int, box: Box, is_cell: bool) -> list[tuple[slice, slice]]:
+        """Along the walls of a cell, or around any other box, the best first."""
+        scale, weight = _type(tall)
+        wide, high = (
+            side + 2 * _PADDING for side in cv2.getTextSize(text, _FONT, scale, weight)[0]
+        )
+        left, top, right, bottom = box
+        xs, middle = (left, right - wide), (top + bottom - high) // 2
+        if is_cell:
+            corners = [(x, y) for y in (top, bottom - high, middle) for x in xs]
+        else:
+            corners = [(x, y) for y in (top - high, bottom) for x in xs]
+            corners += [(right, middle), (left - wide, middle), (left, top)]
+        height, width = self._ink.shape
+        within = ((max(0, min(x, width - wide)), max(0, min(y, height - high))) for x, y in corners)
+        return [(slice(y, y + high), slice(x, x + wide)) for x, y in within]
+
+
+def _type(tall: int) -> tuple[float, int]:
+    """The font's scale and weight, for digits so many pixels tall."""
+    return cv2.getFontScaleFromHeight(_FONT, tall, 1), 1 + tall // 18
 
 
 def overlay_images(page: Page) -> dict[str, bytes]:

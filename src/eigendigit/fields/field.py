@@ -37,7 +37,8 @@ class Field:
         box: Left, top, right and bottom, in pixels of the page as displayed. None for an error.
         doubts: The codes of what `reason` says in words.
         rivals: The likeliest other texts, the best first.
-        value: What `text` means. None if it is blank, no number, or ambiguous.
+        value: What `text` means: a number, or a string for an ID such as "02138", a date such as
+            "2023-10-19" or a time such as "08:00". None if it is blank, no number, or ambiguous.
         name: The field's name in its form. None outside forms, as is the next.
         form: The name of the form that the page is a copy of.
         picture: A small JPEG of a word, for the workbook. It is no part of the JSON form.
@@ -71,7 +72,7 @@ class Field:
         return {name: getattr(self, name) for name in self.__slots__[:-1]} | {"rivals": rivals}
 
 
-FIELD_NAMES: tuple[str, ...] = Field.__slots__[:10]  # the columns of a list of fields
+FIELD_NAMES: tuple[str, ...] = (*Field.__slots__[:10], "value")  # the columns of a list of fields
 
 
 def tables_of(fields: Sequence[Field]) -> dict[int, list[list[Field]]]:

@@ -1,14 +1,48 @@
-"""What a text means."""
+"""What a text means: a number, an ID, a date or a time. Its column is the evidence."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 from decimal import Decimal
 
 from eigendigit.fields.alphabet import COMMA, HALF, POINT
-from eigendigit.fields.field import Field
+from eigendigit.fields.doubts import Doubt
+from eigendigit.fields.field import Field, Value
 
 DECIMAL_MARKS = {"point": POINT, "comma": COMMA}
+
+EXACT_DIGITS = 15  # the most that a float, and so a spreadsheet, keeps
+_PADDED_ID = 4  # digits. Boxes pad counts to 07 or 069, but 0714 and 02138 name something
+_LONG_ID = 10  # digits. Nobody writes billions without grouping them
+_ALIKE = 0.8  # the share of a column's numbers that are as long as its IDs, if all are IDs
+_CLEAR_IN_FORM = frozenset({Doubt.DIGIT, Doubt.SUM})  # doubts that leave marks and length sure
+
+_SPELLINGS = {
+    decimal: re.compile(
+        rf"[-+]?(?=.*\d)(\d*|[1-9]\d{{0,2}}([{group}]\d{{3}})+)([{decimal}]\d+)?", re.ASCII
+    )
+    for decimal, group in ((POINT, COMMA), (COMMA, POINT))
+}
+_TIME = re.compile(r"([01]?\d|2[0-3])(:[0-5]\d){1,2}")
+_DATES = {  # with the year in full: 19/10/23 may be of 2019 or 2023
+    "dmy": re.compile(r"(?P<day>\d\d?)([-./])(?P<month>\d\d?)\2(?P<year>[12]\d{3})"),
+    "mdy": re.compile(r"(?P<month>\d\d?)([-./])(?P<day>\d\d?)\2(?P<year>[12]\d{3})"),
+    "ymd": re.compile(r"(?P<year>[12]\d{3})([-./])(?P<month>\d\d?)\2(?P<day>\d\d?)"),
+}
+
+
+def numbers_of(text: str) -> dict[str, Decimal]:
+    """The number that a text spells under each decimal mark that it can have."""
+    if re.fullmatch(rf"[-+]?\d*{HALF}", text):
+        return dict.fromkeys(_SPELLINGS, Decimal(text.replace(HALF, ".5")))
+    return {
+        mark: Decimal(text.replace(COMMA if mark == POINT else POINT, "").replace(mark, POINT))
+        for mark, spelling in _SPELLINGS.items()
+        if spelling.fullmatch(text)
+    }
 
 
 def number_of(text: str, decimal: str | None = None) -> Decimal | None:
@@ -16,13 +50,15 @@ def number_of(text: str, decimal: str | None = None) -> Decimal | None:
 
     `decimal` is the decimal mark, where that is known. It matters only to the likes of 1.250.
     """
-    if re.fullmatch(rf"[-+]?\d*{HALF}", text):
-        return Decimal(text.replace(HALF, ".5"))
-    numbers = {mark: _spelt_with(mark, text) for mark in DECIMAL_MARKS.values()}
-    possible = {number for number in numbers.values() if number is not None}
-    if len(possible) > 1:
+    numbers = numbers_of(text)
+    if len(set(numbers.values())) > 1:
         return numbers[decimal] if decimal else None
-    return possible.pop() if possible else None
+    return next(iter(numbers.values()), None)
+
+
+def is_ambiguous(text: str) -> bool:
+    """Whether a text is either of two numbers, as 1.250 is."""
+    return len(set(numbers_of(text).values())) > 1
 
 
 def decimal_mark_of(texts: Iterable[str]) -> str | None:
@@ -30,26 +66,84 @@ def decimal_mark_of(texts: Iterable[str]) -> str | None:
 
     None if no text shows it, or if they disagree.
     """
-    shown = set()
-    for text in texts:
-        marks = [mark for mark in DECIMAL_MARKS.values() if _spelt_with(mark, text) is not None]
-        if len(marks) == 1:
-            shown.update(marks)
-    return shown.pop() if len(shown) == 1 else None
-
-
-def _spelt_with(decimal: str, text: str) -> Decimal | None:
-    group = COMMA if decimal == POINT else POINT
-    whole = rf"(\d+|[1-9]\d{{0,2}}([{group}]\d{{3}})+)"
-    if not re.fullmatch(rf"[-+]?({whole}|{whole}?[{decimal}]\d+)", text):
-        return None
-    return Decimal(text.replace(group, "").replace(decimal, POINT))
+    return _only({mark for text in texts if (mark := _only(set(numbers_of(text))))})
 
 
 def with_values(fields: Sequence[Field], decimal: str | None = None) -> list[Field]:
-    """A page's fields, each with its value. `decimal` is a key of `DECIMAL_MARKS`."""
-    numbers = (number_of(field.text, DECIMAL_MARKS.get(decimal or "")) for field in fields)
-    return [
-        replace(field, value=None if number is None else float(number))
-        for field, number in zip(fields, numbers, strict=True)
-    ]
+    """A page's fields, each with its value. A form's fields keep what their kind gave them.
+
+    `decimal` is a key of `DECIMAL_MARKS`, for columns that do not show their own mark. No column
+    speaks for another: one may hold prices, and the next counts in thousands.
+    """
+    members: dict[tuple[int | None, int], list[Field]] = defaultdict(list)
+    for field in fields:
+        if field.name is None and field.text:
+            members[field.table, field.column].append(field)
+    fallback = DECIMAL_MARKS.get(decimal or "")
+    columns = {key: _Column(column, fallback) for key, column in members.items()}
+
+    def value_of(field: Field) -> Value:
+        return columns[field.table, field.column].value_of(field.text) if field.text else None
+
+    return [replace(f, value=value_of(f)) if f.name is None else f for f in fields]
+
+
+class _Column:
+    """How one column writes its values. Only its sure fields have a say in that."""
+
+    def __init__(self, fields: Sequence[Field], fallback: str | None) -> None:
+        sure = [field.text for field in fields if _is_clear_in_form(field)]
+        marked = [text for text in sure if not text.isdecimal()]
+        self._mark, self._fallback = decimal_mark_of(marked), fallback
+        self._mixes_marks = len({text[-4] for text in marked if is_ambiguous(text)}) > 1
+        self._order = _only({order for text in marked if (order := _only(set(_dates_of(text))))})
+        # Nothing is named 0000, so a column that has it holds counts, however they are padded.
+        self._holds_counts = any(len(text) >= _PADDED_ID and not text.strip("0") for text in sure)
+        lengths = Counter(len(field.text) for field in fields if field.text.isdecimal())
+        self._holds_ids = any(
+            self._is_id(text) and lengths[len(text)] >= _ALIKE * len(fields) for text in sure
+        )
+
+    def value_of(self, text: str) -> Value:
+        if self._is_id(text) or (self._holds_ids and text.isdecimal()):
+            return text
+        if (number := number_of(text, self._mark_for(text))) is not None:
+            _, digits, exponent = number.as_tuple()
+            if len(digits) > EXACT_DIGITS:
+                return text
+            return int(number) if exponent == 0 else float(number) + 0.0  # never −0.0
+        if _TIME.fullmatch(text):
+            return text if text[2] == ":" else f"0{text}"
+        dates = _dates_of(text)
+        return _only(set(dates.values())) or dates.get(self._order or "")
+
+    def _mark_for(self, text: str) -> str | None:
+        """13,520 among 12.338 and 9.85 is likelier a misread point than thirteen thousand."""
+        if self._mark is None or (self._mixes_marks and self._mark not in text):
+            return self._fallback
+        return self._mark
+
+    def _is_id(self, text: str) -> bool:
+        digits = text.removeprefix("+")  # as a telephone number has
+        if not (digits.isdecimal() and digits.strip("0")):
+            return False
+        is_padded = text[0] == "0" and len(text) >= _PADDED_ID and not self._holds_counts
+        return is_padded or len(digits) >= _LONG_ID
+
+
+def _is_clear_in_form(field: Field) -> bool:
+    return field.status == "ok" or (bool(field.doubts) and _CLEAR_IN_FORM.issuperset(field.doubts))
+
+
+def _dates_of(text: str) -> dict[str, str]:
+    """The real date that a text is in each order of day, month and year, as 2023-10-19."""
+    dates = {}
+    for order, spelling in _DATES.items():
+        if parts := spelling.fullmatch(text):
+            with suppress(ValueError):
+                dates[order] = str(date(*map(int, parts.group("year", "month", "day"))))
+    return dates
+
+
+def _only(choices: set[str]) -> str | None:
+    return choices.pop() if len(choices) == 1 else None
