@@ -97,7 +97,9 @@ def test_like_tables_stack_and_the_rest_is_noted():
 @pytest.mark.parametrize("table", [1, None])
 def test_missing_work_is_said_on_the_sheet_that_opens(table):
     page = grid([["1"]], table=table)
-    assert "Incomplete: 2 errors" in banner([page, unread("b.png"), unread("c.png")])
+    said = banner([page, unread("b.png"), unread("c.png")])
+    assert "Incomplete: 2 errors" in said
+    assert "c.png: The file is damaged." in said
     assert not banner([page], notes=["All is well."])
     assert written([page, unread("b.png")], "xlsx").active.title == ("a p1" if table else "Fields")
 

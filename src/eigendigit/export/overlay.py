@@ -21,7 +21,8 @@ _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _SHORTEST, _LONGEST, _LONGEST_DENSE = 480, 2400, 4800  # pixels, of an overlay's longer side
 _ROOMY_CELL = 64  # pixels on a cell's shorter side, in which a label fits beside the digits
 _SMALLEST, _LARGEST, _PADDING = 11, 40, 2  # pixels: the height of a label's digits, and its margin
-_PAPER_WINDOW = 41  # pixels: wider than any stroke, so that its median is the paper
+_PAPER_STEP, _PAPER_WINDOW = 6, 9  # pixels and steps: wider than a stroke, so the median is paper
+_WALL_BAND, _WALL_RUN = 20, 31  # pixels: how near a cell's edge a rule lies, and its least length
 _INK_CONTRAST = 30  # grey levels from the paper: above its grain, below faint pencil
 
 
@@ -47,7 +48,7 @@ def draw_overlay(scan: Scan, fields: list[Field]) -> dict[str, bytes]:
     canvas = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB) if picture.ndim == 2 else np.array(picture)
     size = canvas.shape[1::-1]
     boxes = [(field, scale_box(field.box, scan.size, size)) for field in fields if field.box]
-    labels = _Labels(canvas)
+    labels = _Labels(canvas, _writing(canvas, [box for field, box in boxes if field.table]))
     bold = max(2, round(min(max(size), _LONGEST) / 700))
     # The doubtful come last, and so on top of a shared wall.
     for field, box in sorted(boxes, key=lambda pair: list(_COLOURS).index(pair[0].status)):
@@ -68,17 +69,31 @@ def _sides(scan: Scan, fields: list[Field]) -> tuple[int, int]:
     return shortest, max(shortest, _LONGEST)
 
 
+def _writing(canvas: Array, cells: list[Box]) -> Array:
+    """Where the ink is, but for the straight runs along the walls of cells."""
+    grey = cv2.cvtColor(canvas, cv2.COLOR_RGB2GRAY)
+    coarse = np.ascontiguousarray(grey[::_PAPER_STEP, ::_PAPER_STEP])
+    paper = cv2.resize(cv2.medianBlur(coarse, _PAPER_WINDOW), grey.shape[::-1])
+    ink = (cv2.absdiff(grey, paper) > _INK_CONTRAST).view(np.uint8)
+    walls = np.zeros_like(ink)
+    for box in cells:
+        cv2.rectangle(walls, box[:2], box[2:], 1, _WALL_BAND)
+    across, down = (
+        cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones(shape, np.uint8))
+        for shape in ((1, _WALL_RUN), (_WALL_RUN, 1))
+    )
+    ruling = walls & cv2.dilate(across | down, np.ones((5, 5), np.uint8))
+    return ink > ruling
+
+
 class _Labels:
     """Puts each label where it hides no ink and no other label, as large as that allows."""
 
-    def __init__(self, canvas: Array) -> None:
-        self._canvas = canvas
-        grey = cv2.cvtColor(canvas, cv2.COLOR_RGB2GRAY)
-        self._ink = cv2.absdiff(grey, cv2.medianBlur(grey, _PAPER_WINDOW)) > _INK_CONTRAST
-        self._taken = self._ink.copy()
+    def __init__(self, canvas: Array, ink: Array) -> None:
+        self._canvas, self._ink, self._taken = canvas, ink, ink.copy()
 
     def draw(self, text: str, box: Box, colour: tuple[int, int, int], is_cell: bool) -> None:
-        text = text.replace(HALF, " 1/2").strip()  # the font has ASCII alone
+        text = text.replace(HALF, ".5")  # OpenCV 4 draws ASCII alone
         left, top, right, bottom = box
         largest = int(np.clip(0.25 * min(bottom - top, 2 * (right - left)), _SMALLEST, _LARGEST))
         options = (

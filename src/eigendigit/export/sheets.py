@@ -22,9 +22,9 @@ _TEXT = "@"  # the format that keeps a cell text when it is edited
 _FIRST_DATE = date(1900, 3, 1)  # spreadsheets have no earlier ones, or disagree about them
 # In pixels
 _PICTURE = 240, 34  # the most room that one gets
-_ROW, _BANNER, _MARGIN = 20, 28, 2
-_CHARACTER, _FILTER_BUTTON = 8, 24
-_NARROWEST, _WIDEST = 64, 640  # of a column
+_ROW, _MARGIN = 20, 2
+_CHARACTER, _FILTER_BUTTON = 8, 18
+_NARROWEST, _WIDEST, _WIDEST_LAST = 64, 320, 900  # of a column; the last pushes none out of view
 
 
 class Cell(NamedTuple):
@@ -56,11 +56,15 @@ class Cell(NamedTuple):
 
 
 class Banner(NamedTuple):
-    """A line above the first row that leads to another sheet. It floats, so no cell moves."""
+    """Words above the first row that lead to another sheet. They float, so no cell moves."""
 
-    text: str
+    lines: Sequence[str]
     fill: str
     leads_to: str
+
+    @property
+    def height(self) -> int:
+        return _ROW * len(self.lines) + 4 * _MARGIN
 
 
 @contextmanager
@@ -82,7 +86,7 @@ class Book:
         self._workbook, self._scratch = workbook, scratch
         self._names = {name.lower() for name in ("History", *reserved)}  # the first is Excel's
         self._styles: dict[tuple[str, str], Any] = {}
-        self.heading = workbook.add_format({"bold": True, "bottom": 1})
+        self.heading = workbook.add_format({"bold": True, "bottom": 1, "align": "center"})
         self.pictures = 0  # that were offered
 
     def free_name(self, wanted: str, ending: str = "") -> str:
@@ -153,7 +157,8 @@ class Sheet:
         if self._header:
             self._sheet.autofilter(0, 0, self._row - 1, len(self._header) - 1)
         for column, width in self._widths.items():
-            self._sheet.set_column_pixels(column, column, min(width, _WIDEST))
+            widest = _WIDEST_LAST if column == len(self._header) - 1 else _WIDEST
+            self._sheet.set_column_pixels(column, column, min(width, widest))
         # A batch may have more tables than a process may have open files. XlsxWriter opens the
         # file of rows again when it needs it.
         self._sheet._opt_close()
@@ -161,7 +166,7 @@ class Sheet:
     def _start(self, name: str, banner: Banner | None) -> None:
         self._sheet, self._row = self._book.add_worksheet(name), 0
         self._widths: dict[int, int] = {}
-        self._above = _BANNER if banner else 0
+        self._above = banner.height if banner else 0
         self._sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
         if banner:
             self._hang(banner)
@@ -169,7 +174,7 @@ class Sheet:
             self._sheet.freeze_panes(1, 0)
             for column, title in enumerate(self._header):
                 self._sheet.write_string(0, column, title, self._book.heading)
-                self._widen(column, _CHARACTER * len(title) + _FILTER_BUTTON)
+                self._widen(column, _CHARACTER * len(title) + 2 * _FILTER_BUTTON)
             self._row = 1
 
     def _write(self, column: int, content: Content, style: Any) -> None:
@@ -199,14 +204,14 @@ class Sheet:
         self._sheet.insert_image(self._row, column, image, options)
 
     def _hang(self, banner: Banner) -> None:
-        self._sheet.set_row_pixels(0, _BANNER + _ROW)
+        self._sheet.set_row_pixels(0, banner.height + _ROW)
         options = {
-            "width": _CHARACTER * (len(banner.text) + 4),
-            "height": _BANNER - _MARGIN,
+            "width": _CHARACTER * (max(map(len, banner.lines)) + 4),
+            "height": banner.height - _MARGIN,
             "fill": {"color": FILLS[banner.fill]},
             "font": {"bold": True},
             "align": {"vertical": "middle"},
             "url": f"internal:'{banner.leads_to}'!A1",
             "object_position": 3,
         }
-        self._sheet.insert_textbox(0, 0, banner.text, options)
+        self._sheet.insert_textbox(0, 0, "\n".join(banner.lines), options)

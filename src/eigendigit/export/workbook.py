@@ -93,6 +93,7 @@ def _left_out(fields: list[Field], stacks: dict[int, str], stack: bool) -> Itera
 
 def _banner(findings: Sequence[Finding]) -> Banner | None:
     counts = Counter(finding.kind for finding in findings)
+    counts["left out"] = len({(one.file, one.page) for one in findings if one.kind == "left out"})
     parts = [
         headline.format(counted(counts[kind], noun))
         for kind, (noun, headline) in _HEADLINES.items()
@@ -102,7 +103,10 @@ def _banner(findings: Sequence[Finding]) -> Banner | None:
         return None
     is_incomplete = any(counts[kind] for kind in _MISSING)
     begin, fill = ("Incomplete", "error") if is_incomplete else ("To check", "review")
-    return Banner(f"{begin}: {', '.join(parts)}. See the sheet {_NOTES}.", fill, _NOTES)
+    # One error may stand for all the files after a stop, so the last is given in full.
+    errors = [str(finding) for finding in findings if finding.kind == "error"]
+    lines = [f"{begin}: {', '.join(parts)}. See the sheet {_NOTES}.", *errors[-1:]]
+    return Banner(lines, fill, _NOTES)
 
 
 def _write_copies(book: Book, spool: Spool, banner: Banner | None) -> None:
