@@ -110,7 +110,7 @@ class _Labels:
         self._taken[spot] = True
 
     def _spots(self, text: str, tall: int, box: Box, is_cell: bool) -> list[tuple[slice, slice]]:
-        """Along the walls of a cell, or around any other box, the best first."""
+        """In the corners of a cell, or around any other box, the best first."""
         scale, weight = _type(tall)
         wide, high = (
             side + 2 * _PADDING for side in cv2.getTextSize(text, _FONT, scale, weight)[0]
@@ -118,7 +118,7 @@ class _Labels:
         left, top, right, bottom = box
         xs, middle = (left, right - wide), (top + bottom - high) // 2
         if is_cell:
-            corners = [(x, y) for y in (top, bottom - high, middle) for x in xs]
+            corners = [(x, y) for y in (top, bottom - high) for x in xs]
         else:
             corners = [(x, y) for y in (top - high, bottom) for x in xs]
             corners += [(right, middle), (left - wide, middle), (left, top)]
