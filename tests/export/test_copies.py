@@ -107,6 +107,12 @@ def test_several_forms_with_awkward_names():
     ]
 
 
+def test_an_integer_that_a_spreadsheet_would_round_stays_text():
+    card = form("card", number="integer")
+    book = written([copy(card, "1.jpg", "4000123412341239")], "xlsx", forms=[card])
+    assert book.active["D2"].value == "4000123412341239"
+
+
 def test_a_csv_of_copies_says_what_it_cannot_hold():
     with pytest.warns(match="a.png: It has numbers outside any form"):
         assert "a.png,1,review," in written([grid([["1"]])], "csv", forms=[EXAM])

@@ -13,9 +13,10 @@ from xlsxwriter.image import Image
 
 from eigendigit.export.cells import Content, number_format, typed
 from eigendigit.fields.field import Field
+from eigendigit.fields.values import EXACT_DIGITS
 
 MAX_ROWS = 1_048_576  # of a sheet; a longer list goes on in the next
-MAX_PICTURES = 20_000  # of a workbook: each takes 2 kB of memory, and slows a spreadsheet down
+MAX_PICTURES = 20_000  # of a workbook: each takes 2.4 kB of memory, and slows a spreadsheet
 FILLS = {"review": "#FFE699", "error": "#F8B4B4", "word": "#EDEDED"}
 
 _TEXT = "@"  # the format that keeps a cell text when it is edited
@@ -38,7 +39,8 @@ class Cell(NamedTuple):
     @classmethod
     def of(cls, field: Field) -> "Cell":
         content, shown = typed(field), "General"
-        if isinstance(content, date) and content < _FIRST_DATE:
+        is_too_early = isinstance(content, date) and content < _FIRST_DATE
+        if is_too_early or (isinstance(content, int) and abs(content) >= 10**EXACT_DIGITS):
             content = str(content)
         if isinstance(content, str):
             shown = _TEXT
