@@ -41,7 +41,7 @@ class Doubt(StrEnum):
     RULE = "rule", "it breaks the rule"
     STEERED = "steered", "another reading is likelier, but breaks the rule"
     SUM = "sum", "its sum does not add up"
-    OVERRULED = "overruled", "another reading is likelier, but does not fit its column or sum"
+    OVERRULED = "overruled", "another reading is likelier, but fits the rest of the page less well"
     AMONG_WORDS = "among-words", "it stands among words, so it may be a letter"
     ODD = "odd", "it is unlike the rest of its column"
 

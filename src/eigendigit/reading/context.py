@@ -1,4 +1,4 @@
-"""What the rest of a page says about each field: its words, its columns and its totals."""
+"""What the rest of a page says about each field: its words, hand, columns and totals."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -15,6 +15,7 @@ from eigendigit.reading.columns import Column
 from eigendigit.reading.job import Job
 from eigendigit.reading.totals import weigh_sums
 from eigendigit.reading.words import find_words, is_loose_word
+from eigendigit.recognition.hand import in_one_hand
 from eigendigit.recognition.judging import Reading
 
 _WORD = Reading(is_word=True)
@@ -27,13 +28,13 @@ def in_context(found: Sequence[Found], job: Job) -> list[Found]:
     readings = [at.reading for at in found]
     tables = _grouped(range(len(found)), [at.table or 0 for at in found])
     loose = tables.pop(0, [])
+    apart = {i for table in tables.values() for i in _mark_words(found, table, readings, job)}
+    for i in loose if tables else ():
+        readings[i] = _WORD if is_loose_word(found[i]) else readings[i]
+    _weigh_digits(found, readings, job)
     for table in tables.values():
-        headings = _mark_words(found, table, readings, job)
-        _weigh_columns(found, [i for i in table if i not in headings], readings, job)
-    if tables:
-        for i in loose:
-            readings[i] = _WORD if is_loose_word(found[i]) else readings[i]
-    elif len({len(list(line)) for _, line in groupby(at.row for at in found)}) == 1:
+        _weigh_columns(found, [i for i in table if i not in apart], readings, job)
+    if not tables and len({len(list(line)) for _, line in groupby(at.row for at in found)}) == 1:
         _weigh_columns(found, loose, readings, job)  # lines of one length are a list
     if job.totals:
         readings = _weigh_totals(found, readings, job)
@@ -68,11 +69,23 @@ def _mark_words(
     return among_words | headings
 
 
+def _weigh_digits(found: Sequence[Found], readings: list[Reading], job: Job) -> None:
+    seen = {i: at.seen for i, at in enumerate(found) if at.seen and _is_open(readings[i])}
+    evidence, rules = [one.evidence for one in seen.values()], [job.rule_of(found[i].column) for i in seen]
+    for i, reading in zip(seen, in_one_hand([readings[i] for i in seen], evidence, rules), strict=True):
+        readings[i] = reading
+
+
+def _is_open(reading: Reading) -> bool:
+    """Whether it is a number that may be weighed. One that breaks its rule is shown as written."""
+    return bool(reading.text and reading.chance) and Doubt.RULE not in reading.doubts
+
+
 def _weigh_columns(
     found: Sequence[Found], cells: list[int], readings: list[Reading], job: Job
 ) -> None:
     """Weigh each number against its column or, in a row of years or totals, against its row."""
-    numbers = [i for i in cells if readings[i].text and Doubt.RULE not in readings[i].doubts]
+    numbers = [i for i in cells if _is_open(readings[i])]
     columns = _grouped(numbers, [found[i].column for i in numbers])
     rows = _grouped(numbers, [found[i].row for i in numbers])
     lines = _rows_apart(rows.values(), columns.values(), readings)

@@ -33,6 +33,7 @@ class Look:
     symbols: str
     chances: Array  # (frames, blank and symbols)
     extent: Array  # (frames, EXTENT)
+    features: Bytes  # (frames, channels): what each frame shows, before context is mixed in
 
     @cached_property
     def texts(self) -> Chances:
@@ -109,8 +110,8 @@ class LineReader:
         strips, looks = [strip_of(grey) for grey in greys], {}
         for batch in like_widths(strips, BATCH_COLUMNS):
             outputs = self._runtime(np.array([strips[i] for i in batch]))
-            for i, chances, extent in zip(batch, *outputs, strict=True):
-                looks[i] = Look(greys[i], strips[i], self.symbols, chances, extent)
+            for i, *own in zip(batch, *outputs, strict=True):
+                looks[i] = Look(greys[i], strips[i], self.symbols, *own)
         return [looks[i] for i in range(len(strips))]
 
 

@@ -26,16 +26,15 @@ class Runtime:
         model = _model(network, (ceilings / _LEVELS).astype(np.float32))
         self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
-    def __call__(self, strips: Bytes) -> tuple[Array, Array]:
-        """Each frame's chances of the blank and the symbols, and its EXTENT."""
+    def __call__(self, strips: Bytes) -> tuple[Array, Array, Bytes]:
+        """Each frame's chances of the blank and the symbols, its EXTENT, and its own features."""
         squares = squares_of(strips).transpose(0, 3, 4, 1, 2)
         channels = squares.reshape(len(strips), SQUARE**2, *squares.shape[3:])
-        chances, extents = self._session.run(None, {"strips": channels})
-        return chances, extents
+        chances, extents, features = self._session.run(None, {"strips": channels})
+        return chances, extents, features[:, :, 0].swapaxes(1, 2)
 
 
 def _model(network: Network, units: Array) -> bytes:
-
     graph = Graph()
     zero, signed_zero = graph.exact(np.uint8(0)), graph.exact(np.int8(0))
     x, unit = Value(graph, "strips"), np.float32(1 / _LEVELS)
@@ -56,6 +55,7 @@ def _model(network: Network, units: Array) -> bytes:
             x, unit = x.to("QLinearAdd", *scales, domain=_OWN_OPERATORS), with_input
         else:
             x, unit = y, own
+            local = y  # in the end, that of the layer before those that add context
     features = x.to("Transpose", perm=(0, 2, 3, 1)).to("DequantizeLinear", unit).to("Squeeze", [1])
     scores, extents = (
         features.to("MatMul", network.weights[:, part]) + network.bias[part]
@@ -65,4 +65,5 @@ def _model(network: Network, units: Array) -> bytes:
         wire.port(value.name, np.float32, ["n", "frames", length])
         for value, length in ((scores.to("Softmax"), len(network.bias) - EXTENT), (extents, EXTENT))
     ]
+    outputs.append(wire.port(local.name, np.uint8, ["n", "channels", 1, "frames"]))
     return graph.model([wire.port("strips", np.uint8, ["n", SQUARE**2, "h", "w"])], outputs)
