@@ -48,7 +48,7 @@ class Outcome:
     @property
     def right(self) -> bool:
         if self.truth == NO_NUMBER:
-            return self.status == "review"
+            return self.status in ("review", "word")
         if self.truth == BLANK:
             return self.status == "blank"
         return self.agrees
@@ -59,7 +59,8 @@ class Outcome:
 
     @property
     def missed(self) -> bool:
-        return bool(self.truth) and self.status in (None, "blank", "error")
+        taken_for_word = self.status == "word" and self.truth != NO_NUMBER
+        return bool(self.truth) and (self.status in (None, "blank", "error") or taken_for_word)
 
     @property
     def invented(self) -> bool:

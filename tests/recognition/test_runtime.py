@@ -30,7 +30,7 @@ def test_bytes_give_nearly_what_floats_give():
     reader = load_reader()
     network = reader.line.network
     strips = np.array([strip for strip in reader.replay.each() if strip.shape[1] == 72][:40])
-    chances, extents = Runtime(network, reader.line.ceilings)(strips)
+    chances, extents, _ = Runtime(network, reader.line.ceilings)(strips)
     exact = outputs_of(network, through(network.layers, inputs_of(strips)))
     assert np.abs(chances - softmax(exact[..., :-EXTENT])).sum(axis=2).mean() < 0.02
     assert np.abs(extents - exact[..., -EXTENT:])[..., 1:].mean() < 0.01

@@ -108,10 +108,9 @@ def parse_totals(rows: Lines, columns: Lines) -> tuple[Total, ...]:
 
 
 def _parse(line: Literal["row", "column"], texts: Lines) -> Iterator[Total]:
-    listed: Sequence[object] = (
-        [] if texts is None else [texts] if isinstance(texts, int | str) else list(texts)
-    )
-    for text in listed:
+    if texts is None:
+        return
+    for text in texts if isinstance(texts, Iterable) and not isinstance(texts, str) else [texts]:
         total, equals, parts = str(text).lower().partition("=")
         at = re.fullmatch(_LINE, total)
         found = [_SPAN.fullmatch(part) for part in re.split("[,+]", parts)] if equals else []

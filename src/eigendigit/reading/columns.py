@@ -13,7 +13,7 @@ from functools import lru_cache
 from eigendigit.fields.alphabet import COMMA, HALF, MINUS, PLUS, POINT
 from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.rules import Rule
-from eigendigit.recognition.judging import Reading
+from eigendigit.recognition.judging import OK, Reading
 
 _UNSEEN = 0.3  # votes for any trait, since the next cell may be the first to have it
 _WORST_FIT = 0.02  # traits go together, so several odd ones say little more than one
@@ -63,8 +63,11 @@ class Column:
     def weighed(self, reading: Reading, rule: Rule | None = None) -> Reading:
         """One of the readings in the light of the others. What a rule allows is never odd."""
         fit, chances = self.fitter(reading), reading.chances
+        is_odd = fit(reading.text) < _ODD
+        if reading.chance >= OK and not is_odd:
+            return reading
         unlisted = _UNLISTED_FIT * max(1 - sum(chances.values()), 0)
-        if fit(reading.text) < _ODD and (pointed := self._with_point(reading.text)):
+        if is_odd and (pointed := self._with_point(reading.text)):
             chances[pointed] = max(chances.get(pointed, 0), _LOST_POINT * reading.chance)
         allowed = (text for text in chances if not (rule and rule.objection(text)))
         weights = {text: chances[text] * fit(text) for text in allowed}

@@ -71,8 +71,13 @@ def _mark_words(
 
 def _weigh_digits(found: Sequence[Found], readings: list[Reading], job: Job) -> None:
     seen = {i: at.seen for i, at in enumerate(found) if at.seen and _is_open(readings[i])}
-    evidence, rules = [one.evidence for one in seen.values()], [job.rule_of(found[i].column) for i in seen]
-    for i, reading in zip(seen, in_one_hand([readings[i] for i in seen], evidence, rules), strict=True):
+    evidence, rules = (
+        [one.evidence for one in seen.values()],
+        [job.rule_of(found[i].column) for i in seen],
+    )
+    for i, reading in zip(
+        seen, in_one_hand([readings[i] for i in seen], evidence, rules), strict=True
+    ):
         readings[i] = reading
 
 

@@ -50,8 +50,11 @@ def find_words(cells: Mapping[int, Found], numeric: Container[int]) -> Words:
         columns[cells[i].column].append(i)
     found = Words(set(), set(), set())
 
+    def untaken(line: Iterable[int]) -> list[int]:
+        return [i for i in line if i not in found.words and i not in found.among_words]
+
     def take(line: Iterable[int], fewest: int) -> bool:
-        line = [i for i in line if i not in found.words and i not in found.among_words]
+        line = untaken(line)
         words, numbers = (sum(votes.get(i) is kind for i in line) for kind in (True, False))
         if words < fewest or words <= _MAJORITY * (words + numbers):
             return False
@@ -67,15 +70,15 @@ def find_words(cells: Mapping[int, Found], numeric: Container[int]) -> Words:
     for number, column in columns.items():
         if number not in numeric:
             take(column, _FEWEST)
-    fewest = 1
-    for row in rows.values():
-        rest = [i for i in row if i not in found.words and i not in found.among_words]
-        numbers = [i for i in rest if votes.get(i) is False]
-        if fewest == 1 and len(numbers) < len(rest) and _counts(cells[i] for i in numbers):
+    others = {cells[i].column for i in untaken(inked)}
+    at_top = True
+    for row in map(untaken, rows.values()):
+        numbers = [i for i in row if votes.get(i) is False]
+        if at_top and len(numbers) < len(row) and _counts(cells[i] for i in numbers):
             found.headings.update(numbers)
-            found.words.update(set(rest) - set(numbers))
-        elif not take(rest, fewest) and rest:
-            fewest = _FEWEST_FURTHER_DOWN
+            found.words.update(set(row) - set(numbers))
+        elif row and not take(row, min(_FEWEST, len(others)) if at_top else _FEWEST_FURTHER_DOWN):
+            at_top = False
     return found
 
 

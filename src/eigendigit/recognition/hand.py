@@ -36,7 +36,10 @@ def in_one_hand(
     """The readings of one page, each in the light of the digits of the others."""
     readings = list(readings)
     digits = [_digits(reading.text) for reading in readings]
-    if sum(len(some) for some, at in zip(digits, readings, strict=True) if at.chance > _SURE) < _FEWEST:
+    if (
+        sum(len(some) for some, at in zip(digits, readings, strict=True) if at.chance > _SURE)
+        < _FEWEST
+    ):
         return readings
     described = {
         i: features
@@ -92,14 +95,21 @@ def _weighed(reading: Reading, leads: list[list[float]], rule: Rule | None) -> R
     places = [place for place, symbol in enumerate(reading.text) if symbol in DIGITS]
     overlooked = _OVERLOOKED * (1 - reading.chance) + _LEAST_CHANCE
     for place, digit, lead in zip(places, own, leads, strict=True):
-        known = [other for other in range(len(lead)) if other != digit and not math.isnan(lead[other])]
+        known = [
+            other for other in range(len(lead)) if other != digit and not math.isnan(lead[other])
+        ]
         if known:
-            text = f"{reading.text[:place]}{max(known, key=lead.__getitem__)}{reading.text[place + 1 :]}"
+            best = DIGITS[max(known, key=lead.__getitem__)]
+            text = reading.text[:place] + best + reading.text[place + 1 :]
             if not (rule and rule.objection(text)):
                 alike[text] = max(alike.get(text, 0), overlooked)
     odds = {}
     for text, chance in alike.items():
-        changed = [lead[new] for lead, old, new in zip(leads, own, _digits(text), strict=True) if new != old]
+        changed = [
+            lead[new]
+            for lead, old, new in zip(leads, own, _digits(text), strict=True)
+            if new != old
+        ]
         odds[text] = chance / max(reading.chance, _LEAST_CHANCE)
         if changed and not math.isnan(gain := sum(changed)):
             odds[text] = odds[text] ** _TEMPER * math.exp(_WEIGHT * gain)
