@@ -146,5 +146,4 @@ def test_a_page_reads_its_own_writers_digits_better(shared_data):
         together = hand.in_one_hand(alone, [one.evidence for one in seen], [None] * len(seen))
         before += sum(at.text != truth for at, truth in zip(alone, truths, strict=True))
         after += sum(at.text != truth for at, truth in zip(together, truths, strict=True))
-    print(before, after)
     assert after < before
