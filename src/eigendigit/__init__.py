@@ -9,8 +9,11 @@ Names are imported on first use, since scikit-learn alone takes longer to import
 to read.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # else ONNX Runtime reports to its maker
 
 if TYPE_CHECKING:
     from eigendigit.base.errors import InputError as InputError

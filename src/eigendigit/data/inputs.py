@@ -15,11 +15,19 @@ from PIL import Image
 
 from eigendigit.base.errors import InputError
 from eigendigit.base.text import printable as printable
-from eigendigit.data.pictures import IMAGE_SUFFIXES, Document, Source, explained, open_document
-from eigendigit.data.pixels import Scan, check_size
+from eigendigit.data.pictures import (
+    IMAGE_SUFFIXES,
+    Document,
+    Source,
+    explained,
+    open_document,
+)
+from eigendigit.data.pixels import Scan, check_size, from_image, resized
 
 OVERLAY_ENDING = ".overlay.jpg"
 _SMALL_FILE = 2**18  # bytes; opening a larger one again costs nothing beside decoding it
+_THINNEST = 1000  # times as long as wide: a line of writing 40 pixels tall fills no scanner
+_LONGEST_WARPED = 30_000  # pixels: OpenCV 4 warps up to 32,766, and levelling a page lengthens it
 
 
 class Input(NamedTuple):
@@ -67,7 +75,7 @@ def _inputs_of(source: Any, place: int, may_change: bool = False) -> list[Input]
         with explained():
             if isinstance(source, Image.Image):
                 check_size(*source.size)
-                content = source.copy()
+                content = from_image(source)
             elif isinstance(source, np.ndarray):
                 content = source.copy() if may_change else source
             elif isinstance(source, io.BytesIO):
@@ -99,6 +107,9 @@ def pending_pages(item: Input, start: int = 0, stop: int | None = None) -> Itera
         with open_document(source) as document:
             if not document.count:
                 raise InputError("it has no pages")
+            if document.has_more_frames:
+                message = f"{name} has several frames, and only the first was read."
+                warnings.warn(f"{message} Save them as a PDF or a TIFF.", stacklevel=2)
             if document.count == 1:
                 decode = _OnlyPage(source, document if document.outlives_block else None)
                 yield Pending(name, 1, 1, decode, document.pixels)
@@ -117,7 +128,23 @@ def pending_pages(item: Input, start: int = 0, stop: int | None = None) -> Itera
 
 def _decode(document: Document, index: int, enough: int | None = None) -> Scan:
     with explained():
-        return document.scan(index, enough)
+        picture, (width, height) = scan = document.scan(index, enough)
+    if max(width, height) > _THINNEST * min(width, height):
+        raise InputError(
+            f"it has {width:,} × {height:,} pixels, and a page may be at most {_THINNEST:,} times "
+            "as long as it is wide"
+        )
+    scale = _LONGEST_WARPED / max(picture.shape)
+    if scale >= 1 or _warps_any_length():
+        return scan
+    size = round(scale * picture.shape[1]), round(scale * picture.shape[0])
+    return Scan(resized(picture, size), scan.size)
+
+
+def _warps_any_length() -> bool:
+    import cv2
+
+    return cv2.getVersionMajor() >= 5
 
 
 def _held_if_small(source: Source) -> Source:
@@ -169,12 +196,16 @@ def _folder(folder: str) -> list[Input]:
     """The images and PDFs in and below a folder, without hidden files and earlier overlays."""
     found: list[Input] = []
     skipped: set[str] = set()
+    linked: list[str] = []
 
     def locked(error: OSError) -> None:
         found.append(Input(printable(error.filename), InputError(str(error.strerror).lower())))
 
     for parent, folders, files in os.walk(folder, onerror=locked):
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        linked += (
+            printable(str(path)) for name in folders if (path := Path(parent, name)).is_symlink()
+        )
         for name in files:
             if name.startswith(".") or name.endswith(OVERLAY_ENDING):
                 continue
@@ -187,5 +218,7 @@ def _folder(folder: str) -> list[Input]:
         kinds = ", ".join(sorted(skipped)[:10])
         message = f"Skipped the files in {printable(folder)} that are not images or PDFs ({kinds})."
         warnings.warn(message, stacklevel=2)
+    for link in linked:  # it may lead anywhere, even back here
+        warnings.warn(f"Skipped {link}, a link to a folder. Name it to have it read.", stacklevel=2)
     found.sort(key=lambda item: (natural_order(item.name), item.name))
     return found or [Input(printable(folder), InputError("it holds no images or PDFs"))]

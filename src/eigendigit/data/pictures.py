@@ -18,7 +18,16 @@ from PIL import Image, UnidentifiedImageError
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.errors import InputError, import_extra
 from eigendigit.base.files import PathLike
-from eigendigit.data.pixels import MAX_PIXELS, Scan, check_size, from_array, from_image, orientation
+from eigendigit.base.threads import thread_count
+from eigendigit.data.jpeg import check_end
+from eigendigit.data.pixels import (
+    MAX_PIXELS,
+    Scan,
+    check_size,
+    displayed_size,
+    from_array,
+    from_image,
+)
 
 Source = PathLike | bytes | Array | Image.Image
 
@@ -27,6 +36,8 @@ IMAGE_SUFFIXES = frozenset(
 )
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP")
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_SUBFILE, _OLD_SUBFILE, _SUB_IMAGES = 254, 255, 330  # TIFF tags
+_REDUCED_OR_MASK, _OLD_REDUCED = 0b101, 2  # their values for a frame that is no page
 
 # The warning is raised too, if the caller has made warnings errors.
 _OVER_PILLOWS_LIMIT = Image.DecompressionBombError, Image.DecompressionBombWarning
@@ -39,6 +50,7 @@ class Document(Protocol):
     count: int
     pixels: int | None  # of its first page, or None if only decoding will tell
     outlives_block: bool  # whether it is all in memory, and still works after `open_document` ends
+    has_more_frames: bool  # than pages, as an animation has
 
     def scan(self, index: int, enough: int | None = None) -> Scan:
         """Decode a page, smaller if that is quicker and leaves it `enough` pixels."""
@@ -98,7 +110,7 @@ def _open(source: Source, stack: ExitStack) -> Document:
     except UnidentifiedImageError:
         if b"%PDF-" not in head:
             raise
-    from eigendigit.data.pdf import PdfFile
+    from eigendigit.data.pdf.file import PdfFile
 
     return stack.enter_context(closing(PdfFile(stream)))
 
@@ -106,7 +118,7 @@ def _open(source: Source, stack: ExitStack) -> Document:
 class _InMemory:
     _pages: Array | list[Array | Image.Image]
     pixels: int | None
-    outlives_block = True
+    outlives_block, has_more_frames = True, False
 
     def __init__(self, pixels: Array | Image.Image) -> None:
         if isinstance(pixels, Image.Image):
@@ -127,6 +139,7 @@ class _InMemory:
 
 class _ImageFile:
     def __init__(self, stream: BinaryIO, head: bytes) -> None:
+        self._stream = stream
         self._limit: Callable[[], AbstractContextManager[None]] = nullcontext
         try:
             self._read_headers(stream, head, strict=True)
@@ -135,31 +148,70 @@ class _ImageFile:
             with self._limit():
                 self._read_headers(stream, head, strict=False)
         self.count = len(self._frames) or 1
-        self.pixels: int | None = math.prod(self._image.size)
+        # After the search for a TIFF's pages, the open frame may be a thumbnail.
+        is_first = not self._frames or self._frames[0] == self._image.tell()
+        self.pixels = math.prod(self._image.size) if is_first else None
         self.outlives_block = isinstance(stream, io.BytesIO)
 
     def _read_headers(self, stream: BinaryIO, head: bytes, strict: bool) -> None:
         self._image: Image.Image
+        self._frames: list[int | Exception] = []  # for each page, if it may have several
+        self.has_more_frames = False
         if head[4:8] == b"ftyp" and head[8:12] in _HEIC_BRANDS:
-            self._image = import_extra("pillow_heif", "heic", "HEIC").HeifImageFile(stream)
+            self._image = _open_heic(stream)
+            primary, count = self._image.tell(), getattr(self._image, "n_frames", 1)
+            self._frames += sorted(range(count), key=lambda frame: frame != primary)
+            return
+        self._image = Image.open(stream, formats=_FORMATS)
+        if self._image.format == "TIFF":
+            self._frames = _tiff_pages(self._image, strict)
         else:
-            self._image = Image.open(stream, formats=_FORMATS)
-        # Further frames of other formats are previews, depth maps or animation, not pages.
-        self._frames = _tiff_pages(self._image, strict) if self._image.format == "TIFF" else []
+            self.has_more_frames = _has_more_frames(self._image)
 
     def scan(self, index: int, enough: int | None = None) -> Scan:
+        image = self._image
         if self._frames:
             if isinstance(frame := self._frames[index], Exception):
                 raise frame
             with self._limit():  # the TIFF plugin checks each frame's size here
-                self._image.seek(frame)
-        width, height = self._image.size
+                image.seek(frame)
+        width, height = image.size
         check_size(width, height)
+        if image.format not in ("JPEG", "MPO", "HEIF"):
+            return Scan.whole(from_image(image))
         shrink = math.isqrt(width * height // enough) if enough else 1
-        if shrink < 2 or not self._image.draft(None, (width // shrink or 1, height // shrink or 1)):
-            return Scan.whole(from_image(self._image))
-        sideways = orientation(self._image) in (5, 6, 7, 8)
-        return Scan(from_image(self._image), (height, width) if sideways else (width, height))
+        size = displayed_size(image) if shrink > 1 else None
+        is_reduced = size and image.draft(None, (width // shrink or 1, height // shrink or 1))
+        picture = from_image(image)
+        if image.format != "HEIF":
+            check_end(image, self._stream)
+        return Scan(picture, size) if size and is_reduced else Scan.whole(picture)
+
+
+def _has_more_frames(image: Image.Image) -> bool:
+    """Whether it holds other pictures. A phone's previews and depth maps are smaller."""
+    is_animated = getattr(image, "is_animated", False)
+    if not is_animated or image.format != "MPO":
+        return is_animated
+    size = image.size
+    try:
+        image.seek(1)
+        return image.size == size
+    except (OSError, SyntaxError, ValueError):  # an editor has cut the others off
+        return False
+    finally:
+        image.seek(0)
+
+
+def _open_heic(stream: BinaryIO) -> Image.Image:
+    heif = import_extra("pillow_heif", "heic", "HEIC")
+    with _limit_lock:  # a file takes the setting as it is opened
+        before, heif.options.DECODE_THREADS = heif.options.DECODE_THREADS, thread_count()
+        try:
+            image: Image.Image = heif.HeifImageFile(stream)
+        finally:
+            heif.options.DECODE_THREADS = before
+    return image
 
 
 def _tiff_pages(image: Image.Image, strict: bool) -> list[int | Exception]:
@@ -167,13 +219,16 @@ def _tiff_pages(image: Image.Image, strict: bool) -> list[int | Exception]:
 
     If `strict`, a frame over Pillow's limit raises.
     """
-    pages: list[int | Exception] = [0]
+    first = image.getexif()
+    pages: list[int | Exception] = [0] if _is_page(first) else []
+    # Raw camera files keep their picture below the thumbnail, where Pillow does not look.
+    otherwise = InputError("only its thumbnail can be decoded") if _SUB_IMAGES in first else 0
     failures = 0
     for frame in itertools.count(1):
         try:
             image.seek(frame)
             failures = 0
-            if not image.getexif().get(254, 0) & 1:  # NewSubfileType: a copy of another frame
+            if _is_page(image.getexif()):
                 pages.append(frame)
         except EOFError:
             break
@@ -184,7 +239,11 @@ def _tiff_pages(image: Image.Image, strict: bool) -> list[int | Exception]:
             failures += 1
             if failures == 20:  # the chain of frames itself is broken, and that is one error
                 return pages[:-19]
-    return pages
+    return pages or [otherwise]
+
+
+def _is_page(tags: Image.Exif) -> bool:
+    return not tags.get(_SUBFILE, 0) & _REDUCED_OR_MASK and tags.get(_OLD_SUBFILE) != _OLD_REDUCED
 
 
 @contextmanager

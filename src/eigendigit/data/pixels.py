@@ -8,8 +8,12 @@ from PIL import ExifTags, Image
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.errors import InputError
+from eigendigit.base.memory import memory_shortage
 
 MAX_PIXELS = 300_000_000  # the largest phone cameras give 200 million, and A3 at 1,200 dpi 278
+# A pixel's longer side over its shorter: a fax has 2.1. Outside these, metadata is not believed.
+_LEAST_OBLONG, MOST_OBLONG = 1.05, 4.2
+_COPIES = 3  # of a picture's samples that are in memory while it is decoded
 
 # ImageOps.exif_transpose also rewrites the metadata, and so fails on any odd tag in it.
 _TURNS = {
@@ -44,6 +48,12 @@ def check_size(width: float, height: float) -> None:
         raise InputError("it has no pixels")
 
 
+def check_memory(pixels: int, channels: int) -> None:
+    """A container would kill the process, and lose the pages that are read."""
+    if shortage := memory_shortage(_COPIES * channels * pixels):
+        raise InputError(f"it {shortage}")
+
+
 def orientation(image: Image.Image) -> int:
     """The EXIF orientation. Where the metadata is damaged, viewers show the pixels as stored."""
     try:
@@ -52,8 +62,43 @@ def orientation(image: Image.Image) -> int:
         return 1
 
 
+def displayed_size(image: Image.Image) -> tuple[int, int]:
+    """Its width and height once it is turned, and its pixels are made square."""
+    is_sideways, is_tiff = orientation(image) in (5, 6, 7, 8), image.format == "TIFF"
+    width, height = image.size[::-1] if is_sideways and not is_tiff else image.size  # Pillow's way
+    tall = 1 / _pixel_height(image) if is_sideways else _pixel_height(image)
+    return (width, round(height * tall)) if tall >= 1 else (round(width / tall), height)
+
+
+def _pixel_height(image: Image.Image) -> float:
+    """In pixel widths, by its file. An image made from another may have been stretched already."""
+    tags, info = getattr(image, "tag_v2", None), image.info if image.format else {}
+    stored = tags and (tags.get(ExifTags.Base.XResolution), tags.get(ExifTags.Base.YResolution))
+    across, down = stored or info.get("dpi") or info.get("aspect") or (1, 1)
+    try:
+        ratio = float(across) / float(down)
+    except (TypeError, ValueError, ZeroDivisionError):
+        return 1
+    return ratio if ratio > 0 and _LEAST_OBLONG <= max(ratio, 1 / ratio) <= MOST_OBLONG else 1
+
+
+def resized(picture: Bytes, size: tuple[int, int]) -> Bytes:
+    if picture.shape[1::-1] == size:
+        return picture
+    return np.asarray(Image.fromarray(picture).resize(size, Image.Resampling.BICUBIC))
+
+
 def from_image(image: Image.Image) -> Bytes:
     """The picture of a Pillow image."""
+    check_memory(image.width * image.height, len(image.getbands()))
+    if _pixel_height(image) == 1:
+        return _turned_picture(image)
+    size = displayed_size(image)
+    check_size(*size)
+    return resized(_turned_picture(image), size)
+
+
+def _turned_picture(image: Image.Image) -> Bytes:
     image.load()  # which turns a TIFF, and drops its tag
     if (turn := _TURNS.get(orientation(image))) is not None:
         image = image.transpose(turn)
