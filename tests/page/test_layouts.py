@@ -166,7 +166,7 @@ def row_with_hole():
             "page",
             Doubt.FAINT,
         ),
-        (page(), "table", Doubt.NO_TABLE),
+        (write(write(paper(150, 400), "27", 40, 40), "35", 250, 40), "table", Doubt.NO_TABLE),
     ],
 )
 def test_doubtful_geometry_is_never_ok(picture, layout, doubt):
@@ -223,6 +223,7 @@ def test_a_slash_in_a_cell_is_not_an_ok_one():
 
 def test_a_score_sheet_with_double_lines_and_small_print_keeps_its_rows(shared_data):
     found = read(load_picture(shared_data / "pages/score_kniffel.jpg"), "table")
+    found = [field for field in found if field.table]
     assert list({field.table: (field.row, field.column) for field in found}.values()) == [
         (9, 8),
         (10, 8),

@@ -13,12 +13,12 @@ from eigendigit.page.layouts.candidates import candidates
 from eigendigit.page.layouts.crop import level_writing
 from eigendigit.page.layouts.lines import page_lines
 from eigendigit.page.layouts.place import GREY_HEIGHT, Place
+from eigendigit.page.layouts.table.finding import find_tables
 from eigendigit.page.marks.lines import Line
 from eigendigit.page.marks.marks import Marks
 from eigendigit.page.paper.darkness import measure_darkness
 from eigendigit.page.paper.sheet import Sheet, corners, shrink
 from eigendigit.page.paper.survey import Survey, inset, survey
-from eigendigit.page.ruling.grids import find_grids
 from eigendigit.page.ruling.removal import Writing, trace_both_ways
 from eigendigit.page.ruling.tracing import STEP, Lines
 from eigendigit.page.writing import CROP, PAGE, find_writing
@@ -164,10 +164,13 @@ def _lines(writing: Writing, layout: str) -> Bytes:
 
 
 def _grids(writing: Writing) -> Bytes:
-    canvas = _Canvas(_pale(writing.marks.sheet))
-    for grid, colour in zip(find_grids(writing), cycle([BLUE, GREEN, PURPLE])):
-        for wall in (*grid.nodes, *grid.nodes.swapaxes(0, 1)):
-            canvas.path(wall, colour)
+    tables = find_tables(writing)
+    canvas = _Canvas(_pale(tables.writing.marks.sheet))
+    for grid, colour in zip(tables.grids, cycle([BLUE, GREEN, PURPLE])):
+        for nodes, walls in ((grid.nodes, grid.level), (grid.nodes.swapaxes(0, 1), grid.upright)):
+            for wall, drawn in zip(nodes, walls.drawn, strict=True):
+                canvas.path(wall, colour if drawn.any() else ORANGE)
+    canvas.lines(tables.streaks, True, RED)
     return canvas.image
 
 

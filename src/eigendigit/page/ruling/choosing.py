@@ -37,6 +37,8 @@ GAPPY_LENGTH = 6  # beyond it gaps do not matter
 COVERED_LENGTH = 8  # beyond it ink beside it does not
 EXPOSURE, INKED_EXPOSURE = 0.4, 0.6  # at least; the second for a line in the digits' ink
 EXPOSURE_FOR_EDGE = 0.15  # less, for each end that runs off the picture
+SPARSE, SPARSE_EXPOSURE = 0.68, 0.88  # solidity and exposure: with less of both, no length will do
+FINE_WIDTH = 0.72  # of the pen's: unless it is finer, like a dotted line that was written on
 # Less will also do for a line that meets long ones.
 BETWEEN_LONG = 2.6  # if it meets two
 ON_LONG = 2.3  # if it meets one like it
@@ -74,6 +76,7 @@ DIGIT_OF_BOX = 0.7  # the height of the digits that a box is meant for, over its
 RULE_LENGTH = 0.4  # of the longest line, for those that are compared
 RULE_WEIGHT = 0.35  # apart
 RULES_IF_HELD, RULES_IF_FREE = 3, 8  # as many like it make it a rule, by whether an end is held
+STRIKE_SOLIDITY = 0.85  # a pen leaves no gaps
 TABLE_WALLS = 3  # lines that a rule of a table meets
 
 
@@ -91,10 +94,13 @@ def suspects(net: Network) -> Array:
     return net.frames(sure, possible & (net.exposure > FRAME_EXPOSURE))
 
 
-def ruling(net: Network, digit: float, pen: float = np.inf, tall: float = 0) -> tuple[Array, Array]:
+def ruling(
+    net: Network, digit: float, pen: float = np.inf, tall: float = 0, nib: float = np.inf
+) -> tuple[Array, Array]:
     """The lines that are no part of digits of this height; and those that may be walls or 1s.
 
-    `pen` is the weight of the digits' strokes. A line that is as heavy needs more proof.
+    `pen` is the weight of the digits' strokes, and `nib` their width. A line like them needs more
+    proof.
     `tall` is the height of the largest writing, which on a form is far above the print's.
 
     1. Take the lines that are too long for strokes.
@@ -104,7 +110,7 @@ def ruling(net: Network, digit: float, pen: float = np.inf, tall: float = 0) -> 
     """
     size = net.length / digit
     straight = net.solid & net.straight(STRAIGHT)
-    long = _long_lines(net, size, straight, pen, min(tall, LARGEST_HAND * digit))
+    long = _long_lines(net, size, straight, pen, min(tall, LARGEST_HAND * digit), FINE_WIDTH * nib)
     long &= ~_stacked_stems(net, long, size)
     straight &= ~net.jumps
     closing = net.count(long[net.other] & net.at_corner) > 1
@@ -116,8 +122,13 @@ def ruling(net: Network, digit: float, pen: float = np.inf, tall: float = 0) -> 
     return _with_short_walls(net, long, comb, held, digit)
 
 
-def _long_lines(net: Network, size: Array, straight: Array, pen: float, tall: float) -> Array:
-    """The lines that are too long for strokes. `tall` is the largest writing's height in pixels."""
+def _long_lines(
+    net: Network, size: Array, straight: Array, pen: float, tall: float, fine: float
+) -> Array:
+    """The lines that are too long for strokes.
+
+    `tall` is the largest writing's height, and `fine` a width that its strokes exceed, in pixels.
+    """
     alike, edges = net.alike(), net.edges
     long_upright = (size > LONG_UPRIGHT) & (net.slenderness > SLENDER)
     long = np.where(net.is_level, size > LONG_LEVEL, long_upright)
@@ -132,6 +143,7 @@ def _long_lines(net: Network, size: Array, straight: Array, pen: float, tall: fl
     long &= net.solid | (size > GAPPY_LENGTH) | (edges == 2)
     exposed = net.exposure > np.where(inked, INKED_EXPOSURE, EXPOSURE) - EXPOSURE_FOR_EDGE * edges
     long &= exposed | (size > COVERED_LENGTH)
+    long &= (net.solidity > SPARSE) | (net.exposure > SPARSE_EXPOSURE) | (net.width < fine)
     long |= net.ruled
 
     long |= (net.meets(long) >= 2) & (size > BETWEEN_LONG) & net.solid
@@ -148,7 +160,8 @@ def _stacked_stems(net: Network, long: Array, size: Array) -> Array:
     clean = (net.solidity > CLEAN_SOLIDITY) & (net.exposure > CLEAN_EXPOSURE)
     clean &= net.straight(CLEAN_STRAIGHT)
     stems = short & ~clean & (net.held_ends(long) < 2) | net.jumps
-    return np.asarray(uprights & stems & (net.shade > STEMS_SHADE))
+    stems &= uprights & (net.shade > STEMS_SHADE)
+    return np.asarray(stems & ~net.in_line_with(uprights & ~stems & ~short, stems))
 
 
 def _with_short_walls(
@@ -198,4 +211,4 @@ def strikes(net: Network, chosen: Array) -> Array:
     held = net.held_ends(chosen)
     few_alike = heavier - lighter < np.where(held, RULES_IF_HELD, RULES_IF_FREE)
     walled = (held == 2) & (net.meets(chosen) >= TABLE_WALLS)
-    return np.asarray(level & ~walled & few_alike)
+    return np.asarray(level & ~walled & few_alike & (net.solidity > STRIKE_SOLIDITY))

@@ -76,7 +76,7 @@ def with_missing_walls(dark: Bytes, level: Lines, upright: Lines, digit: float) 
         return upright
     met = junctions(level, short)
     bases, walls = met[:, :2].astype(np.intp).T
-    found = [upright]
+    found = upright
     for base in np.flatnonzero(np.bincount(bases) >= LEAST_WALLS):
         own = np.flatnonzero((bases == base) & (short.stop[walls] - met[:, 3] < FOOT * digit))
         own = own[np.argsort(met[own, 2])]
@@ -84,8 +84,8 @@ def with_missing_walls(dark: Bytes, level: Lines, upright: Lines, digit: float) 
             twin = own[np.abs(met[own, 2] - x).argmin()]
             across = x - met[twin, 2]
             wall = _moved(short[walls[twin : twin + 1]], across, across * level.slope[base])
-            found.append(_if_drawn(dark, wall, SEARCH * pitch))
-    return Lines(*map(np.concatenate, zip(*(vars(lines).values() for lines in found), strict=True)))
+            found += _if_drawn(dark, wall, SEARCH * pitch)
+    return found
 
 
 def _pitch(places: Array, offset: float) -> tuple[float, Array]:

@@ -3,35 +3,32 @@
 Lengths are in digit heights, unless said.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from eigendigit.base.arrays import Array
+from eigendigit.page.marks.marks import Marks
+from eigendigit.page.paper.sheet import Sheet
+from eigendigit.page.ruling import vetting
 from eigendigit.page.ruling.junctions import junctions
-from eigendigit.page.ruling.removal import Writing
+from eigendigit.page.ruling.removal import Writing, weight_of_strokes
 from eigendigit.page.ruling.tracing import STEP, Lines
+from eigendigit.page.ruling.walls import Grid, Walls, are_firm, join
 
 DEFAULT_DIGIT = 20  # pixels, for a table with nothing in it
 JOIN_SLACK = 0.3  # lines drawn by hand may fall this short of each other
-ROUNDS = 4  # of walking from one wall to the other, to find where they cross
 
 # A table drawn on ruled or squared paper.
 DRAWN_SHADE = 0.55  # of the darkest lines'
 PAPER_RULES = 3  # fainter ones, at least
 PAPER_BEYOND = 0.6  # share of them that run on past the table
+# The paper's own ruling, with no table drawn on it.
+NOTEBOOK_SHARE = 0.7  # of the level lines run off the paper, and only a margin crosses them
+SQUARED_CUTS, SQUARED_SHARE = 3, 0.3  # walls, and of those beside writing, that run through it
 
 # Walls from lines.
-SAME_LEVEL, SAME_UPRIGHT = 0.55, 0.5  # lines closer than this are one wall
 OPEN_SIDE = 0.9  # walls that run on so far past the last crossing one hold another row or column
 OPEN_QUANTILE = 0.35  # of how far they run on
 LEAST_DRAWN = 0.5  # share of a table's walls that was traced
-# An inner wall.
-SIDE_DRAWN = 0.7  # share of a cell's side, for it to count
-SIDES = 2  # that count, at least
-CELLS_FOR_SIDE = 3  # or, in a small table, one for each so many cells
-NARROW_GAP = 0.75  # of the usual gap: a wall so near the next may be a column of 1s
-NARROW_DRAWN = 0.45  # share of it that must then be traced
 # An outer wall.
 REACH_DRAWN = 0.6  # share of the way to it, for a crossing wall to reach it
 REACHED_BY = 0.55  # share of the crossing walls
@@ -48,79 +45,44 @@ WRITTEN_SHADE = 0.5  # of the writing's
 DESK_SHARE = 0.5  # of its nodes: a grid with as many on the desk is the desk's own pattern
 
 
-@dataclass(frozen=True)
-class Walls:
-    """A table's walls in one direction, in order, each continued over the whole sheet."""
-
-    path: Array  # (walls, strips)
-    drawn: Array  # (walls, strips): where a line was really traced
-
-    def __len__(self) -> int:
-        return len(self.path)
-
-    def __getitem__(self, which: Array) -> "Walls":
-        return Walls(self.path[which], self.drawn[which])
-
-    def strips(self, x: Array) -> Array:
-        return np.asarray(np.clip(x / STEP, 0, self.path.shape[1] - 1).astype(np.intp))
-
-    def cover(self, nodes: Array) -> Array:
-        """The share that is drawn of each wall, between each two of its (walls, nodes) places."""
-        strips = self.strips(nodes)
-        total = np.take_along_axis(np.cumsum(self.drawn, axis=1), strips, axis=1)
-        return np.asarray(np.diff(total) / np.maximum(np.diff(strips), 1))
-
-
-@dataclass(frozen=True)
-class Grid:
-    """One table: its walls, and the nodes where they cross."""
-
-    level: Walls
-    upright: Walls
-    nodes: Array  # (rows + 1, columns + 1, x and y)
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return len(self.level) - 1, len(self.upright) - 1
-
-    def cell_of(self, points: Array) -> tuple[Array, Array]:
-        """The row and column of each (x, y) point; -1 or one past the last, outside the table."""
-        x, y = points.T
-        rows = (self.level.path[:, self.level.strips(x)] < y).sum(axis=0) - 1
-        return rows, (self.upright.path[:, self.upright.strips(y)] < x).sum(axis=0) - 1
-
-    def outline(self, row: int, column: int) -> Array:
-        """A cell's corners: top left, top right, bottom left, bottom right."""
-        return self.nodes[row : row + 2, column : column + 2].reshape(4, 2)
-
-
 def find_grids(writing: Writing) -> list[Grid]:
-    """The sheet's tables in reading order, with those that the picture's edge cuts off last.
+    """The sheet's tables that have lines both ways.
 
     1. Group the erased lines into networks that are joined to each other.
     2. In each, join lines into walls, add the outer walls of an open table, and drop false ones.
     3. Drop the grids that are no tables: edges of things, single boxes, and details of a cell.
     """
-    marks, sheet, digit = writing.marks, writing.marks.sheet, writing.digit or DEFAULT_DIGIT
-    sized = (marks.height > WRITTEN_HEIGHT * digit) & (marks.width < WRITTEN_WIDTH * digit)
-    dark = marks.shade > WRITTEN_SHADE * writing.shade
-    written = marks.centre[marks.could_be_digit & sized & dark & ~marks.aside & ~marks.cut]
+    sheet, digit = writing.marks.sheet, writing.digit or DEFAULT_DIGIT
+    written, pen = plain_writing(writing), weight_of_strokes(writing.marks)
     grids = []
-    for level, upright in _networks(writing.level, writing.upright, JOIN_SLACK * digit):
-        drawn = _drawn_over_faint_ruling(level, upright, digit)
-        for lines in drawn or [(level, upright)]:
-            if (grid := _lattice(*lines, digit)) and _is_table(grid, written):
+    for network in _networks(writing.level, writing.upright, JOIN_SLACK * digit):
+        for level, upright in _drawn_over_faint_ruling(*network, digit) or [network]:
+            lines = _without_paper(level, upright, sheet, digit)
+            grid = _lattice(*lines, written, digit, pen)
+            if grid and _is_table(grid, written.centre):
                 grids.append(grid)
     on_paper = [grid for grid in grids if sheet.on_desk(grid.nodes).mean() < DESK_SHARE]
     grids = on_paper or grids
     larger = [grid for grid in grids if grid.shape != (1, 1)]
     if sum(np.prod(grid.shape) for grid in larger) > len(grids) - len(larger):
         grids = larger  # else it is a form made of single boxes
-    grids = [grid for grid in grids if not any(_holds(other, grid) for other in grids)]
+    return [grid for grid in grids if not any(_holds(other, grid) for other in grids)]
+
+
+def plain_writing(writing: Writing) -> Marks:
+    """The marks that are surely digits or letters."""
+    marks, digit = writing.marks, writing.digit
+    sized = (marks.height > WRITTEN_HEIGHT * digit) & (marks.width < WRITTEN_WIDTH * digit)
+    dark = marks.shade > WRITTEN_SHADE * writing.shade
+    return marks[marks.could_be_digit & sized & dark & ~marks.aside & ~marks.cut]
+
+
+def in_reading_order(grids: list[Grid], sheet: Sheet) -> list[Grid]:
+    """By rows of tables, with those that the picture's edge cuts off last."""
     whole = [sheet.margin(grid.nodes).min() > STEP for grid in grids]
     first = [grid for grid, is_whole in zip(grids, whole, strict=True) if is_whole]
     last = [grid for grid, is_whole in zip(grids, whole, strict=True) if not is_whole]
-    return _in_reading_order(first) + _in_reading_order(last)
+    return _by_rows(first) + _by_rows(last)
 
 
 def _is_table(grid: Grid, written: Array) -> bool:
@@ -129,8 +91,7 @@ def _is_table(grid: Grid, written: Array) -> bool:
     filled: Array = np.zeros(np.add(grid.shape, 2), bool)
     filled[rows + 1, columns + 1] = True
     filled = filled[1:-1, 1:-1]
-    covers = grid.level.cover(grid.nodes[..., 0]), grid.upright.cover(grid.nodes[..., 1].T)
-    framed = min(cover[[0, -1]].mean(axis=1).min() for cover in covers) > FRAME_DRAWN
+    framed = min(cover[[0, -1]].mean(axis=1).min() for cover in grid.covers) > FRAME_DRAWN
     written_in = filled.sum() >= max(FILLED_CELLS, np.prod(grid.shape) / CELLS_FOR_FILLED)
     return bool(framed or min(grid.shape) >= LARGE_TABLE or written_in)
 
@@ -139,11 +100,10 @@ def _holds(outer: Grid, inner: Grid) -> bool:
     """Whether `inner` is only a detail in a cell of a table with more cells."""
     if outer.nodes.size <= inner.nodes.size:
         return False
-    rows, columns = outer.cell_of(inner.nodes.mean(axis=(0, 1))[None])
-    return bool(0 <= rows[0] < outer.shape[0] and 0 <= columns[0] < outer.shape[1])
+    return bool(outer.holds(inner.nodes.mean(axis=(0, 1))[None])[0])
 
 
-def _in_reading_order(grids: list[Grid]) -> list[Grid]:
+def _by_rows(grids: list[Grid]) -> list[Grid]:
     bands: list[list[Grid]] = []
     for grid in sorted(grids, key=lambda grid: grid.nodes[0, :, 1].mean()):
         if bands and grid.nodes[0, :, 1].mean() < bands[-1][0].nodes[..., 1].mean():
@@ -178,92 +138,81 @@ def _drawn_over_faint_ruling(
     return [(across, down) for across, down in networks if len(across) > 2 and len(down) > 1]
 
 
-def _lattice(level: Lines, upright: Lines, digit: float) -> Grid | None:
+def _without_paper(level: Lines, upright: Lines, sheet: Sheet, digit: float) -> tuple[Lines, Lines]:
+    """A network without streaks; or nothing, if it is the ruling and the margin of a notebook."""
+    across = vetting.run_off(level, False, sheet, digit)
+    down = vetting.run_off(upright, True, sheet, digit)
+    firm = are_firm(upright, digit)
+    if down.any() and firm.sum() == 1 and across.mean() > NOTEBOOK_SHARE:
+        return level[:0], upright[:0]
+    return (
+        level[~vetting.are_streaks(level, upright, across, digit)],
+        upright[~vetting.are_streaks(upright, level, down, digit)],
+    )
+
+
+def _lattice(level: Lines, upright: Lines, written: Marks, digit: float, pen: float) -> Grid | None:
     """The grid of one network, after dropping false walls until none is left."""
-    across, down = _walls(level, SAME_LEVEL * digit), _walls(upright, SAME_UPRIGHT * digit)
-    across, down = _with_open_sides(across, down, digit), _with_open_sides(down, across, digit)
+    (across, rules), (down, walls) = join(level, digit), join(upright, digit)
+    if not len(across) or not len(down):
+        return None
+    nodes = Grid(across, down).nodes
+    (across, added_rules), (down, added_walls) = (
+        _with_open_sides(across, down, nodes[..., 1], digit),
+        _with_open_sides(down, across, nodes[..., 0].T, digit),
+    )
+    odd = (
+        np.insert(vetting.are_odd(rules, walls, pen), added_rules, False),
+        np.insert(vetting.are_odd(walls, rules, pen), added_walls, False),
+    )
     while len(across) > 1 and len(down) > 1:
-        nodes = _nodes(across, down)
-        covers = across.cover(nodes[..., 0]), down.cover(nodes[..., 1].T)
-        gaps = np.diff(nodes[..., 1], axis=0).mean(axis=1), np.diff(nodes[..., 0]).mean(axis=0)
-        real = _inner_walls(covers[0], gaps[0]), _inner_walls(covers[1], gaps[1])
+        grid = Grid(across, down)
+        covers, gaps = grid.covers, (np.diff(grid.ys), np.diff(grid.xs))
+        along = vetting.writing_along(grid, written, digit)
+        if _is_squared_paper(np.concatenate(along)):
+            return None
+        real = [
+            vetting.real_walls(covers[i], gaps[1 - i], gaps[i], along[i], odd[i]) for i in (0, 1)
+        ]
         if real[0].all() and real[1].all():  # false walls inside would mislead about the outer ones
-            real = (
-                _outer_walls(covers[1], gaps[0] / digit),
-                _outer_walls(covers[0], gaps[1] / digit),
-            )
+            real = [_outer_walls(covers[i], covers[1 - i], gaps[i] / digit) for i in (0, 1)]
         if real[0].all() and real[1].all():
             drawn = min(cover[cover.any(axis=1)].mean() if cover.any() else 0 for cover in covers)
-            return Grid(across, down, nodes) if drawn > LEAST_DRAWN else None
-        across, down = across[real[0]], down[real[1]]
+            return grid if drawn > LEAST_DRAWN else None
+        across, down, odd = across[real[0]], down[real[1]], (odd[0][real[0]], odd[1][real[1]])
     return None
 
 
-def _inner_walls(cover: Array, gaps: Array) -> Array:
-    """Which walls to keep: an inner one is drawn along whole cells, and leaves room beside it."""
-    real = np.ones(len(cover), bool)
-    needed = min(SIDES, (cover.shape[1] + 1) // CELLS_FOR_SIDE or 1)
-    sides = (cover[1:-1] > SIDE_DRAWN).sum(axis=1) >= needed
-    narrow = np.minimum(gaps[:-1], gaps[1:]) < NARROW_GAP * np.median(gaps)
-    real[1:-1] = sides & (~narrow | (cover[1:-1].mean(axis=1) > NARROW_DRAWN))
-    return real
+def _is_squared_paper(along: Array) -> bool:
+    """Whether the writing pays no heed to the walls."""
+    beside = np.count_nonzero(along[:, 1] > vetting.LEAST_CUT)
+    return bool(vetting.cut_writing(along).sum() > max(SQUARED_CUTS, SQUARED_SHARE * beside))
 
 
-def _outer_walls(crossing: Array, gaps: Array) -> Array:
-    """Which walls to keep: most crossing walls must reach an outer one, over a digit's room."""
+def _outer_walls(own: Array, crossing: Array, gaps: Array) -> Array:
+    """Which walls to keep. An outer one closes the frame, or most crossing walls reach it.
+
+    `own` and `crossing` are the covers of these walls and of the others.
+    """
     reached = (crossing > REACH_DRAWN).sum(axis=0) > REACHED_BY * crossing.any(axis=1).sum()
+    closed = own[[0, -1]].mean(axis=1) > FRAME_DRAWN
+    reached[[0, -1]] |= closed & (crossing[[0, -1]][:, [0, -1]] > FRAME_DRAWN).all(axis=0)
     reached &= gaps > min(OUTER_ROOM, OUTER_GAP * np.median(gaps))
     real = np.ones(len(gaps) + 1, bool)
     real[[0, -1]] = reached[[0, -1]]
     return real
 
 
-def _walls(lines: Lines, tolerance: float) -> Walls:
-    """Join the pieces of each wall, and double lines. A gap in one follows its neighbour's bend."""
-    strips = np.arange(lines.path.shape[1])
-    paths: list[Array] = []
-    drawn: list[Array] = []
-    for i in np.argsort(-lines.length * np.sqrt(lines.shade), kind="stable"):
-        own = (strips >= lines.start[i] // STEP) & (strips < lines.stop[i] // STEP)
-        path = lines.path[i].astype(float)
-        if paths:
-            apart = np.abs(np.array(paths)[:, own] - path[own]).mean(axis=1)
-            nearest = int(apart.argmin())
-            same = apart[nearest] < tolerance + lines.width[i]
-            if same:
-                path = np.where(drawn[nearest], paths[nearest], path)
-                own = own | drawn[nearest]
-            offset = np.interp(strips, strips[own], (path - paths[nearest])[own])
-            path = paths[nearest] + offset
-            if same:
-                paths[nearest], drawn[nearest] = path, own
-                continue
-        paths.append(path)
-        drawn.append(own)
-    walls = Walls(np.array(paths), np.array(drawn))
-    return walls[np.argsort(walls.path[:, walls.drawn[0]].mean(axis=1))]
+def _with_open_sides(
+    walls: Walls, crossing: Walls, nodes: Array, digit: float
+) -> tuple[Walls, Array]:
+    """Add an outer wall on each side where the crossing walls run on far enough for a digit.
 
-
-def _with_open_sides(walls: Walls, crossing: Walls, digit: float) -> Walls:
-    """Add an outer wall on each side where the crossing walls run on far enough for a digit."""
-    nodes = _nodes(walls, crossing)[..., 1]
-    strips = np.arange(crossing.path.shape[1])
-    first = np.where(crossing.drawn, strips, len(strips)).min(axis=1) * STEP
-    last = (np.where(crossing.drawn, strips, 0).max(axis=1) + 1) * STEP
-    least = OPEN_SIDE * digit
-    paths, drawn = list(walls.path), list(walls.drawn)
-    before, after = np.quantile([nodes[0] - first, last - nodes[-1]], OPEN_QUANTILE, axis=1)
-    if before > least:
-        paths, drawn = [paths[0] - before, *paths], [np.zeros_like(drawn[0]), *drawn]
-    if after > least:
-        paths, drawn = [*paths, paths[-1] + after], [*drawn, np.zeros_like(drawn[0])]
-    return Walls(np.array(paths), np.array(drawn))
-
-
-def _nodes(across: Walls, down: Walls) -> Array:
-    """Where each of `across` meets each of `down`, as (x, y) in the frame of `across`."""
-    y = np.repeat(across.path.mean(axis=1)[:, None], len(down), axis=1)
-    for _ in range(ROUNDS):
-        x = np.take_along_axis(down.path, down.strips(y.T), axis=1).T
-        y = np.take_along_axis(across.path, across.strips(x), axis=1)
-    return np.stack([x, y], axis=2)
+    `nodes` are the places along the crossing walls. Also returns where walls were inserted.
+    """
+    first = crossing.drawn.argmax(axis=1) * STEP
+    last = (crossing.drawn.shape[1] - crossing.drawn[:, ::-1].argmax(axis=1)) * STEP
+    room = np.quantile([nodes[0] - first, last - nodes[-1]], OPEN_QUANTILE, axis=1)
+    paths, is_open = walls.path[[0, -1]] + (room * (-1, 1))[:, None], room > OPEN_SIDE * digit
+    before = np.array([0, len(walls)])[is_open]
+    return walls.with_more(paths[is_open], before), before

@@ -44,6 +44,9 @@ RULED_PITCHES = 4  # their length over the distance between them
 RULED_LEEWAY = 0.25  # of that distance
 RULED_EVEN = 0.6  # share of the steps within that leeway
 
+# The pieces of one faded wall. These are added up.
+IN_LINE_PIXELS, IN_LINE_SLOPE = 2, 0.004
+
 LINE_STRIDE = 1e6  # pixels: longer than any line, so that (line, place) sorts as one number
 
 
@@ -137,6 +140,14 @@ class Network:
         nearest = np.minimum(*self.spacing(walls))
         near = (nearest < room) & (nearest > double * self.width[self.other])
         return np.bincount(self.other[near], minlength=len(walls)) > 0
+
+    def in_line_with(self, walls: Array, lines: Array) -> Array:
+        """Those of the upright `lines` that lie where one of the upright `walls` would go on."""
+        x, y = (self.middle[lines, None] - self.middle[walls]).transpose(2, 0, 1)
+        found = np.zeros_like(lines)
+        off = np.abs(x - self.slope[walls] * y) - IN_LINE_SLOPE * np.abs(y)
+        found[lines] = (off < IN_LINE_PIXELS).any(axis=1)
+        return found
 
     def _jumps(self, sheet: Sheet, upright: Lines, met: Array, crossing: Array) -> Array:
         """The uprights that break off just before most of the lines that they cross."""

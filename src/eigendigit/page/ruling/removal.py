@@ -76,6 +76,14 @@ class Writing:
         """The writing found afresh after quarter turns, as `np.rot90` counts them."""
         return remove_ruling(self.source.warped(rotation(turns * np.pi / 2)))
 
+    def with_strokes(self, strokes: Array) -> "Writing":
+        """The writing with some of the erased uprights put back, since they are digits."""
+        upright, ones = self.upright[~strokes], self.possible_ones
+        middles = self.upright[strokes].ends().mean(axis=1)[:, ::-1]
+        settled = (np.abs(ones[:, None] - middles).max(axis=2) < 1).any(axis=1)
+        marks = _without(self.source, self.level, upright)
+        return replace(self, marks=marks, upright=upright, possible_ones=ones[~settled])
+
     def levelled(self, least: float = 0) -> "Writing":
         """With level lines of writing, if they are tilted by at least this many radians."""
         matrix = levelling(self.marks, self.level)
@@ -122,8 +130,8 @@ def remove_ruling(sheet: Sheet) -> Writing:
     suspects = choosing.suspects(network)
     marks = _without(sheet, level[suspects[is_level]], upright[suspects[~is_level]])
     if digit := marks.usual_height():
-        pen = np.log(TRACED_WEIGHT * marks.usual_shade() * marks.usual_pen())
-        chosen, ones = choosing.ruling(network, digit, pen, marks.large_height())
+        pen, tall = weight_of_strokes(marks), marks.large_height()
+        chosen, ones = choosing.ruling(network, digit, pen, tall, marks.usual_pen())
     else:
         chosen, ones = choosing.ruling_of_empty_sheet(network, suspects), np.zeros_like(suspects)
     across, walls = level[chosen[is_level]], upright[chosen[~is_level]]
@@ -132,6 +140,11 @@ def remove_ruling(sheet: Sheet) -> Writing:
         marks = _without(sheet, across, down)
     strikes = level[choosing.strikes(network, chosen)[is_level]] if len(across) else across
     return Writing(sheet, marks, across, down, strikes, network.middle[ones])
+
+
+def weight_of_strokes(marks: Marks) -> float:
+    """The log(shade × width) of a traced stroke of the writing; infinite if there is none."""
+    return float(np.log(TRACED_WEIGHT * marks.usual_shade() * marks.usual_pen() or np.inf))
 
 
 def trace_both_ways(sheet: Sheet) -> tuple[Lines, Lines]:

@@ -80,8 +80,12 @@ class Lines:
     def __len__(self) -> int:
         return len(self.start)
 
-    def __getitem__(self, which: Array) -> "Lines":
+    def __getitem__(self, which: Array | slice) -> "Lines":
         return Lines(*(values[which] for values in vars(self).values()))
+
+    def __add__(self, other: "Lines") -> "Lines":
+        both = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Lines(*map(np.concatenate, both))
 
     @property
     def length(self) -> Array:

@@ -1,0 +1,78 @@
+"""The writing around a page's tables. Lengths are in digit heights, unless said."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from eigendigit.fields.doubts import Doubt
+from eigendigit.page.layouts.lines import page_places
+from eigendigit.page.layouts.place import GREY_HEIGHT, Place
+from eigendigit.page.layouts.table.phrases import chained, neighbours
+from eigendigit.page.marks.marks import NO_INK, Marks
+from eigendigit.page.paper.cutting import cut_out
+from eigendigit.page.paper.sheet import corners
+from eigendigit.page.ruling.removal import Writing
+from eigendigit.page.ruling.walls import Grid
+
+LEAST_SHADE = 0.25  # of the writing's: anything fainter shows through, or was rubbed out
+LEAST_HEIGHT = 0.3
+WALL_END = 0.6  # a lone, thin mark so near a table is what is left of a wall's end
+THIN = 2.5  # pen widths
+MOST_MARKS = 40  # on one side of the tables: more are a heading or notes, and are not read
+MOST_PHRASES = 6  # the same
+PHRASE_GAP = 1.0
+
+
+def outside_places(writing: Writing, grids: list[Grid]) -> list[Place]:
+    """The numbers and words outside the grids, as on a page with no table.
+
+    Each side of the tables that holds many gets one place instead, which says that they are unread.
+    """
+    marks, digit = writing.marks, writing.digit
+    marks = marks[~np.any([grid.holds(marks.centre) for grid in grids], axis=0) & ~marks.aside]
+    plain = marks.could_be_digit & (marks.shade > LEAST_SHADE * writing.shade)
+    plain &= (marks.height > LEAST_HEIGHT * digit) & ~(marks.cut | marks.near_desk) | (
+        plain & (np.minimum(marks.width, marks.height) > THIN * marks.pen)
+    )
+    if not plain.any():
+        return []
+    straight = [(grid, grid.straight(marks.centre).T) for grid in grids]
+    # How far each mark lies above, left of, right of and below all the tables.
+    beyond = np.min(
+        [[g.ys[0] - y, g.xs[0] - x, x - g.xs[-1], y - g.ys[-1]] for g, (x, y) in straight], axis=0
+    )
+    stub = (np.abs(beyond.max(axis=0)) < WALL_END * digit) & (marks.width < THIN * marks.pen)
+    plain &= ~stub
+    sides = np.select(list(beyond[[0, 3, 1, 2]] > 0), [0, 4, 1, 3], 2)  # 2 is between the tables
+    read, unread = np.zeros(len(marks), bool), []
+    for side in np.unique(sides[plain]):
+        own = marks[plain & (sides == side)]
+        if _is_crowded(own, digit):
+            unread.append(own)
+        else:
+            read |= sides == side
+    places = page_places(_only(writing, marks[read])) if read.any() else []
+    first = max((place.row for place in places), default=0) + 1
+    return places + [_left_out(own, row) for row, own in enumerate(unread, first)]
+
+
+def _is_crowded(marks: Marks, digit: float) -> bool:
+    if len(marks) > MOST_MARKS:
+        return True
+    after = neighbours(marks.boxes, marks.centre[:, 1], 0 * marks.area, digit, PHRASE_GAP * digit)
+    return len(np.unique(chained(after, after >= 0))) > MOST_PHRASES
+
+
+def _only(writing: Writing, marks: Marks) -> Writing:
+    """The writing with no other ink on its sheet, since levelling finds the marks afresh."""
+    dark = np.zeros(marks.labels.shape, np.uint8)
+    for left, top, right, bottom in marks.boxes.astype(int).tolist():
+        around = slice(max(top - 1, 0), bottom + 1), slice(max(left - 1, 0), right + 1)
+        dark[around] = marks.sheet.dark[around]
+    return replace(writing, marks=replace(marks, sheet=replace(marks.sheet, dark=dark)))
+
+
+def _left_out(marks: Marks, row: int) -> Place:
+    sheet, bounds = marks.sheet, marks.bounds()
+    grey = cut_out(sheet.picture, sheet.to_picture, bounds, GREY_HEIGHT)
+    return Place(None, row, 1, sheet.box(corners(bounds)), grey, NO_INK, Doubt.UNREAD)

@@ -1,0 +1,96 @@
+"""Dotted and dashed lines, which the tracer cannot follow: chains of small marks at even steps.
+
+Lengths are in digit heights, unless said. Upright lines are found with x and y exchanged.
+"""
+
+import numpy as np
+
+from eigendigit.base.arrays import Array
+from eigendigit.base.jit import kernel
+from eigendigit.page.marks.marks import Marks
+from eigendigit.page.ruling.tracing import STEEPEST, STEP, Lines
+
+# A piece is a dot, or a straight dash. Its thickness is at most these, added up.
+THICK_PENS, THICK_OF_LENGTH, THICK_PIXELS = 1.5, 0.2, 1.5
+LONGEST_LEVEL, LONGEST_UPRIGHT = 1.5, 0.72  # a longer upright one is a 1
+
+# The next piece lies near where it is predicted.
+GAP_OF_THICKNESS, GAP_OF_LENGTH, GAP_PIXELS = 4, 1.0, 3  # added up: the widest gap before it
+SLACK_PIXELS, SLACK_IN_GAP = 1.6, 0.02  # added up: pixels, and of the way to it
+THICKNESS_RATIO = 2.1  # to the first piece's, either way
+SETTLED = 4  # pieces, after which a line may go on under digits and walls that hide it
+HIDDEN = 3  # for this far
+MEMORY = 10  # pieces that its direction rests on
+
+# Which chains are lines.
+LEAST_PIECES = 6
+LEAST_LENGTH = 2.5
+EVEN_LEEWAY, EVEN_PIXELS = 0.2, 1  # added up: of the usual step, and pixels
+EVEN_SHARE = 0.6  # of the steps that are so even
+SOLIDITY = 0.5  # what such a line counts as having
+
+
+def broken_lines(marks: Marks, digit: float, upright: bool) -> tuple[Lines, Array]:
+    """The sheet's dotted and dashed lines in one direction, and which marks are their pieces."""
+    left, top, right, bottom = marks.boxes.T[[1, 0, 3, 2]] if upright else marks.boxes.T
+    length, thickness = right - left, bottom - top
+    thin = thickness < THICK_PENS * marks.pen + THICK_OF_LENGTH * length + THICK_PIXELS
+    short = length < (LONGEST_UPRIGHT if upright else LONGEST_LEVEL) * digit
+    pieces = np.flatnonzero(thin & short & ~marks.aside)
+    pieces = pieces[np.argsort(left[pieces], kind="stable")]
+    x, y = marks.centre.T[::-1] if upright else marks.centre.T
+    chains = _chain(np.column_stack([left, right, x, y, thickness])[pieces], HIDDEN * digit)
+    strips = max(1, marks.labels.shape[not upright] // STEP)
+    facts, paths, taken = [], [], np.zeros(len(marks), bool)
+    for chain in range(chains.max(initial=-1) + 1):
+        own = pieces[chains == chain]
+        steps = np.diff(x[own])
+        step = np.median(steps)
+        even = np.mean(np.abs(steps - step) < EVEN_LEEWAY * step + EVEN_PIXELS)
+        if even > EVEN_SHARE and steps.sum() > max(LEAST_LENGTH * digit, 2 * STEP):
+            taken[own] = True
+            start, stop = max(left[own[0]] - step, 0), min(right[own[-1]] + step, strips * STEP)
+            facts.append((start, stop, marks.pen[own].mean(), marks.shade[own].mean()))
+            paths.append(_path(x[own], y[own], strips))
+    start, stop, width, shade = np.reshape(facts, (-1, 4)).T.copy()
+    path, full = np.array(paths, np.float32).reshape(-1, strips), np.ones(len(facts))
+    return Lines(start, stop, width, shade, 0 * full, SOLIDITY * full, full, path), taken
+
+
+def _path(x: Array, y: Array, strips: int) -> Array:
+    """Through the pieces, and on past both ends in their mean direction."""
+    along, slope = (np.arange(strips) + 0.5) * STEP, (y[-1] - y[0]) / (x[-1] - x[0])
+    return np.asarray(np.interp(along, x, y - slope * x) + slope * along)
+
+
+@kernel
+def _chain(pieces: Array, hidden: float) -> Array:
+    """Each piece's chain, or -1. A piece is (left, right, x, y, thickness), sorted by the first."""
+    chains, members, count = np.full(len(pieces), -1), np.empty(len(pieces), np.intp), 0
+    for seed in range(len(pieces)):
+        if chains[seed] >= 0:
+            continue
+        members[0], size, slope, last = seed, 1, 0.0, pieces[seed]
+        thickness = pieces[seed, 4]
+        widest = GAP_OF_THICKNESS * thickness + GAP_OF_LENGTH * (last[1] - last[0]) + GAP_PIXELS
+        for i in range(seed + 1, len(pieces)):
+            piece = pieces[i]
+            gap, run = piece[0] - last[1], piece[2] - last[2]
+            if gap > (widest if size < SETTLED else max(widest, hidden)):
+                break
+            slack = SLACK_PIXELS + run * (SLACK_IN_GAP + (size == 1) * STEEPEST)
+            alike = 1 / THICKNESS_RATIO < piece[4] / thickness < THICKNESS_RATIO
+            if (
+                chains[i] < 0
+                and gap >= 0
+                and alike
+                and abs(piece[3] - last[3] - slope * run) < slack
+            ):
+                members[size], last = i, piece
+                earlier = pieces[members[max(size - MEMORY, 0)]]
+                slope, size = (piece[3] - earlier[3]) / (piece[2] - earlier[2]), size + 1
+        if size >= LEAST_PIECES and abs(slope) < STEEPEST:
+            for member in range(size):
+                chains[members[member]] = count
+            count += 1
+    return chains

@@ -1,0 +1,126 @@
+"""Telling a table's walls from streaks, runs of 1s, lines that show through, and the paper's own.
+
+Lengths are in digit heights, unless said. A line's weight is log(shade × width).
+"""
+
+import numpy as np
+
+from eigendigit.base.arrays import Array
+from eigendigit.page.marks.marks import Marks
+from eigendigit.page.paper.sheet import Sheet
+from eigendigit.page.ruling.tracing import Lines
+from eigendigit.page.ruling.walls import Grid
+
+# A scanner's streak, or a fold, runs right across the paper.
+OFF_PAPER = 1.0  # past each end of such a line, the paper has ended
+STREAK_BEYOND = 1.0  # how far it runs on past the outermost lines that it crosses
+LONG_SHARE = 0.4  # of the longest: the lines that it is counted among
+
+# A wall runs between the writing, and not through it.
+CORE = 0.6  # the middle share of a mark, which a wall leaves alone
+BINS = 10  # to a digit height, in measuring how much writing lies along a line
+NEARBY = 1.5  # each way: where the most writing along a parallel line is looked for
+LEAST_CUT = 1.3  # of writing along it: one digit may stray across any wall
+CUT_SHARE, PARTIAL_CUT_SHARE = 0.5, 0.3  # of that most; the second for a partial wall
+
+# How much of an inner wall is drawn.
+SIDE_DRAWN = 0.7  # share of a cell's side, for it to count
+SIDES = 2  # that count, at least
+CELLS_FOR_SIDE = 3  # or, in a small table, one for each so many cells
+PARTIAL = 0.5  # share of its length
+NARROW_GAP = 0.75  # of the usual gap: a wall so near the next may divide one cell in two
+
+# A line unlike the table's others must be whole, and leave room beside it.
+WHOLE = 0.75  # of the usual share of a wall that is drawn
+FAINT_SHADE = 0.33  # of the usual wall's: it may show through from the back
+DOTTED = 0.7  # solidity: it may be a line to write on
+INKED_WEIGHT = 0.6  # below the pen's, at most: it may be a run of 1s, if it is also
+GAPPIER = 0.04  # this much less solid than the usual wall, or
+HEAVIER, WOBBLIER = 0.3, 0.2  # this much heavier, and wobbles by this many pixels more
+
+
+def run_off(lines: Lines, upright: bool, sheet: Sheet, digit: float) -> Array:
+    """Which lines run from one edge of the paper, or of the picture, to the other."""
+    ends = lines.ends() + np.array([[-1, 0], [1, 0]]) * OFF_PAPER * digit
+    ends = ends[..., ::-1] if upright else ends
+    return np.asarray(((sheet.margin(ends) < 0) | sheet.on_desk(ends)).all(axis=1))
+
+
+def are_streaks(lines: Lines, crossing: Lines, off: Array, digit: float) -> Array:
+    """Those of the lines that run `off` the paper, and far past the table, while most do not."""
+    long = lines.length > LONG_SHARE * lines.length.max(initial=0)
+    if not off.any() or not len(crossing) or off.sum() > max((long & ~off).sum(), 1):
+        return np.zeros_like(off)
+    rules = crossing[crossing.length > LONG_SHARE * crossing.length.max()]
+    places = rules.at(np.tile(lines.at((lines.start + lines.stop) / 2), (len(rules), 1)))
+    beyond = np.minimum(places.min(axis=0) - lines.start, lines.stop - places.max(axis=0))
+    return np.asarray(off & (beyond > STREAK_BEYOND * digit))
+
+
+def writing_along(grid: Grid, written: Marks, digit: float) -> list[Array]:
+    """For level and for upright walls: how much writing each cuts, and the most that lies nearby.
+
+    Each is (walls, 2). Writing may run through a merged cell, where the wall is not drawn.
+    """
+    written = written[grid.holds(written.centre)]
+    boxes, cells = grid.straight_boxes(written.boxes), grid.cell_of(written.centre)
+    middles, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2, (boxes[:, 2:] - boxes[:, :2]) / digit
+    found, reach = [], round(NEARBY * BINS)
+    for axis, walls, places in ((1, grid.level, grid.ys), (0, grid.upright, grid.xs)):
+        beside = cells[1 - axis] + np.array([[0], [1]])  # each mark's two walls
+        drawn = walls.drawn[beside, walls.strips(written.centre[:, 1 - axis])]
+        offsets = (middles[:, axis] - places[beside]) / digit
+        cores = offsets + np.array([-CORE, CORE])[:, None, None] / 2 * sizes[:, axis]
+        bins = np.clip(cores * BINS, -reach, reach) + reach + 2 * reach * beside
+        weights = (drawn * sizes[:, 1 - axis]).ravel()
+        amounts = coverage(*bins.reshape(2, -1), weights, 2 * reach * len(walls))
+        amounts = amounts.reshape(len(walls), -1)
+        found.append(np.column_stack([amounts[:, reach], amounts.max(axis=1)]))
+    return found
+
+
+def coverage(starts: Array, stops: Array, weights: Array | None, length: int) -> Array:
+    """For each whole number below `length`, the summed weight of the stretches that hold it."""
+    first, last = np.clip(np.array([starts, stops]) + 0.5, 0, length).astype(np.intp)
+    changes = np.bincount(first, weights, length + 1) - np.bincount(last, weights, length + 1)
+    return np.cumsum(changes[:-1])
+
+
+def cut_writing(along: Array, share: float | Array = CUT_SHARE) -> Array:
+    """Which walls run through writing. `along` is from `writing_along`."""
+    return np.asarray(along[:, 0] > np.maximum(LEAST_CUT, share * along[:, 1]))
+
+
+def real_walls(cover: Array, sides: Array, gaps: Array, along: Array, odd: Array) -> Array:
+    """Which walls to keep. An inner one is drawn along whole cells, and cuts no writing.
+
+    `cover` is the drawn share of each of a wall's `sides`, which are lengths in pixels, as are the
+    `gaps` between the walls. An `odd` wall is one that `are_odd` finds.
+    """
+    drawn = cover @ sides / max(sides.sum(), 1)
+    needed = min(SIDES, (len(sides) + 1) // CELLS_FOR_SIDE or 1)
+    real = ((cover > SIDE_DRAWN).sum(axis=1) >= needed) | (drawn > SIDE_DRAWN)
+    real &= ~cut_writing(along, np.where(drawn < PARTIAL, PARTIAL_CUT_SHARE, CUT_SHARE))
+    near, doubtful = gaps < NARROW_GAP * np.median(gaps), odd | (drawn < PARTIAL)
+    standing = np.where(drawn > 0, drawn + ~doubtful, np.inf)  # an open side yields to none
+    real[:-1] &= ~(near & doubtful[:-1] & (standing[:-1] <= standing[1:]))
+    real[1:] &= ~(near & doubtful[1:] & (standing[1:] <= standing[:-1]))
+    real &= ~odd | (drawn > WHOLE * np.median(drawn))
+    real[[0, -1]] = True
+    return np.asarray(real)
+
+
+def are_odd(mains: Lines, others: Lines, pen: float) -> Array:
+    """Which walls' main lines are unlike most of their table's. `pen` is the writing's weight."""
+    shade, width, solidity, wobble = np.median(
+        [
+            np.concatenate([getattr(mains, name), getattr(others, name)])
+            for name in ("shade", "width", "solidity", "wobble")
+        ],
+        axis=1,
+    )
+    weight = np.log(mains.shade * mains.width)
+    heavy = (weight > np.log(shade * width) + HEAVIER) & (mains.wobble > wobble + WOBBLIER)
+    ones = (weight > pen - INKED_WEIGHT) & (heavy | (mains.solidity < solidity - GAPPIER))
+    dotted = (mains.solidity < DOTTED) & (solidity > DOTTED)
+    return np.asarray(ones | dotted | (mains.shade < FAINT_SHADE * shade))
