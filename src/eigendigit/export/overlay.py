@@ -82,8 +82,8 @@ def _writing(canvas: Array, cells: list[Box]) -> Array:
         cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones(shape, np.uint8))
         for shape in ((1, _WALL_RUN), (_WALL_RUN, 1))
     )
-    ruling = walls & cv2.dilate(across | down, np.ones((5, 5), np.uint8))
-    return ink > ruling
+    straight = cv2.dilate(cv2.max(across, down), np.ones((5, 5), np.uint8))
+    return cv2.subtract(ink, cv2.min(walls, straight)).astype(bool)
 
 
 class _Labels:
