@@ -1,8 +1,10 @@
 import datetime
 import io
+import zipfile
 
 import openpyxl
 import pytest
+import xlwt
 
 from eigendigit import InputError
 from eigendigit.data.tables import from_header, read_table
@@ -66,3 +68,43 @@ def test_titles_are_left_out():
     rows = read_table(b"Class 4\n\nName,ID\nAda,1\n", "it", cells_in)
     assert [row.number for row in from_header(rows, lambda row: len(row.cells) > 1)] == [3, 4]
     assert from_header(rows, lambda row: len(row.cells) > 2) == []
+
+
+SHOWN = {1: {0: "00042", 1: "7.5", 2: "2027-01-04", 3: "Ada"}, 65000: {255: "x"}}
+
+
+def test_an_xls_gives_what_its_visible_sheet_shows():
+    book = xlwt.Workbook()
+    sheet, hidden = book.add_sheet("A"), book.add_sheet("B")
+    cells = [(42, "00000"), (7.5, "0.00"), (datetime.date(2027, 1, 4), "D-MMM-YY"), ("Ada", "@")]
+    for column, (value, shown) in enumerate(cells):
+        sheet.write(0, column, value, xlwt.easyxf(num_format_str=shown))
+    sheet.write(64999, 255, "x")
+    hidden.write(0, 0, 9)
+    hidden.visibility = 1
+    book.save(content := io.BytesIO())
+    assert table(content.getvalue()) == SHOWN
+
+
+def test_an_ods_gives_what_its_visible_sheet_shows():
+    names = {"o": "office", "s": "style", "t": "table", "x": "text"}
+    spaces = (
+        f'xmlns:{k}="urn:oasis:names:tc:opendocument:xmlns:{v}:1.0"' for k, v in names.items()
+    )
+    text = f"""<o:document-content {" ".join(spaces)}>
+    <s:style s:name="hidden"><s:table-properties t:display="false"/></s:style>
+    <t:table><t:table-row>
+      <t:table-cell o:value="42"><x:p>00042</x:p></t:table-cell>
+      <t:table-cell o:value="7.5"><x:p>7,50</x:p></t:table-cell>
+      <t:table-cell o:date-value="2027-01-04"><x:p>4.1.27</x:p></t:table-cell>
+      <t:table-cell><o:annotation><x:p>Note</x:p></o:annotation><x:p>Ada</x:p></t:table-cell>
+    </t:table-row>
+    <t:table-row t:number-rows-repeated="64998"><t:table-cell/></t:table-row>
+    <t:table-row>
+      <t:table-cell t:number-columns-repeated="255"/><t:table-cell><x:p>x</x:p></t:table-cell>
+    </t:table-row></t:table>
+    <t:table t:style-name="hidden"><t:table-row><t:table-cell o:value="9"/></t:table-row></t:table>
+    </o:document-content>"""
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as book:
+        book.writestr("content.xml", text)
+    assert table(content.getvalue()) == SHOWN

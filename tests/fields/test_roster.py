@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import openpyxl
 import pytest
 
@@ -108,3 +110,17 @@ def test_decimal_commas_are_never_guessed(roster):
 def test_faults_are_named(roster, content, cause):
     with pytest.raises(InputError, match=cause):
         roster(content)
+
+
+def test_zeros_that_only_a_format_shows_are_part_of_the_id(tmp_path):
+    book = openpyxl.Workbook()
+    for row, (value, shown) in enumerate([(141, "0000"), (1042, "000"), (1057, "0.00")], 1):
+        book.active.cell(row, 1, value).number_format = shown
+    book.save(tmp_path / "roster.xlsx")
+    assert read_roster(tmp_path / "roster.xlsx") == IDS
+
+
+@pytest.mark.skipif(not Path("/dev/zero").exists(), reason="no endless file on this system")
+def test_an_endless_line_is_refused_before_its_end():
+    with pytest.raises(InputError, match="a line of over 16 MB"):
+        read_roster("/dev/zero")

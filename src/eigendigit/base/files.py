@@ -38,7 +38,7 @@ def atomic_write(path: PathLike, *, disposable: bool = False) -> Iterator[Path]:
         yield path
         return
     target = path.resolve()
-    scratch = scratch_name(target.parent)
+    scratch, is_kept = scratch_name(target.parent), False
     try:
         scratch.touch()
         if target.exists():
@@ -46,22 +46,24 @@ def atomic_write(path: PathLike, *, disposable: bool = False) -> Iterator[Path]:
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
-    except BaseException as error:
-        with suppress(OSError):
-            scratch.unlink()
-        if isinstance(error, OSError) and error.errno and error.filename in (None, str(scratch)):
+        try:
+            scratch.replace(target)
+        except OSError as error:
+            if disposable:
+                raise
+            is_kept = True
+            raise InputError(
+                f"Cannot replace {path} ({error.strerror or error}). Is it open in another "
+                f"program? The result is in {set_aside(scratch, target)}."
+            ) from error
+    except OSError as error:
+        if error.errno and error.filename in (None, str(scratch)):
             error.filename, error.filename2 = os.fspath(path), None
         raise
-    try:
-        scratch.replace(target)
-    except OSError as error:
-        if disposable:
-            scratch.unlink()
-            raise
-        raise InputError(
-            f"Cannot replace {path} ({error.strerror or error}). Is it open in another program? "
-            f"The result is in {set_aside(scratch, target)}."
-        ) from error
+    finally:
+        if not is_kept:
+            with suppress(OSError):
+                scratch.unlink()
 
 
 def set_aside(finished: Path, wanted: Path) -> Path:

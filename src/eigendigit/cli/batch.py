@@ -171,7 +171,7 @@ def _write(fields: "Iterator[list[Field]]", outputs: Outputs, job: "Job", batch:
     from eigendigit.export.rows import write_pages
     from eigendigit.export.terminal import describe
 
-    output, layout = outputs.file, job.layout
+    output, texts = outputs.file, partial(describe, fields, job.layout, forms=job.forms)
     with ExitStack() as opened:
         stream = sys.stdout.buffer
         if output:
@@ -179,9 +179,9 @@ def _write(fields: "Iterator[list[Field]]", outputs: Outputs, job: "Job", batch:
         if outputs.format != "text":
             write_pages(stream, fields, outputs.format, outputs.stack, forms=job.forms)
         elif output or not sys.stdout.isatty():
-            stream.writelines(text.encode() for text in describe(fields, layout, colour=False))
+            stream.writelines(text.encode() for text in texts(colour=False))
         else:
-            for text in describe(fields, layout, colour=not os.environ.get("NO_COLOR")):
+            for text in texts(colour=not os.environ.get("NO_COLOR")):
                 # A progress bar takes over sys.stderr, and keeps what is printed there above it.
                 is_beside_bar = sys.stderr is not sys.__stderr__
                 print(text, end="", file=sys.stderr if is_beside_bar else sys.stdout, flush=True)

@@ -46,7 +46,9 @@ PREDICTIONS = Kind(
 # The format's version, and then the producer's name
 ONNX = Kind("export", "an .onnx file", (".onnx",), partial(_begins, rb"(?s)\x08.\x12\neigendigit"))
 
-_TEXT = rb"file +text +confidence|.+\n(row +column +.*confidence|table \d+(, \d+ to review.*)?\n)"
+_TEXT = rb"(.+\n)?((file|field|row +column) +text +confidence +status|table \d+(, .*\(\?\))?)\n"
+# A list of fields, or a form's copies. A spreadsheet that saves one again ends its lines otherwise.
+_CSV = rb"file_*,page_*,(table,row,column,text,confidence,|.*status.*,review_*,)[^\r\n]*\n"
 RESULTS = {
     "text": Kind("read", "text", (".txt",), partial(_begins, _TEXT)),
     "jsonl": Kind(
@@ -55,6 +57,6 @@ RESULTS = {
         (".jsonl", ".ndjson", ".json"),
         partial(_begins, rb'\{"file": ".*", "page": \d+, .*"confidence": .*"status": '),
     ),
-    "csv": Kind("read", "CSV", (".csv",), partial(_begins, rb"file,page,")),
+    "csv": Kind("read", "CSV", (".csv",), partial(_begins, _CSV)),
     "xlsx": Kind("read", "a workbook", (".xlsx",), _is_workbook),
 }

@@ -3,9 +3,11 @@
 import csv
 import datetime
 import io
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 from eigendigit.base.errors import InputError
@@ -13,6 +15,8 @@ from eigendigit.base.spreadsheet import plain_cell
 
 _SPREADSHEETS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how .xlsx and .ods, and .xls, begin
 _SEPARATORS = ";\t|,"  # the comma comes last, since it may be a decimal mark
+_BLOCK_BYTES = 1_000_000
+_MOST_LINE_BYTES = 16_000_000  # room for a million IDs on one line
 _SAMPLE_ROWS = 1000  # that choose the separator
 _TITLE_ROWS = 50  # filled rows, among which a header may be
 _NOTE_LINES = 3  # a quoted cell of more lines than this, all with digits, has swallowed rows
@@ -29,6 +33,22 @@ class Row(NamedTuple):
 
 class Moment(str):
     """A cell that a spreadsheet stores as a date or time, so that what was typed is lost."""
+
+
+def table_content(path: Path, name: str, most_bytes: float = math.inf) -> bytes:
+    """A file's bytes. One that is too large, or has an endless line, is not read to its end."""
+    blocks: list[bytes] = []
+    size = line = 0
+    with path.open("rb") as stream:
+        while block := stream.read(_BLOCK_BYTES):
+            blocks.append(block)
+            size += len(block)
+            line = 0 if b"\n" in block or b"\r" in block else line + len(block)
+            if size > most_bytes:
+                raise InputError(f"{name} is over the limit of {most_bytes / 10**6:g} MB.")
+            if line > _MOST_LINE_BYTES and not blocks[0].startswith(_SPREADSHEETS):
+                raise InputError(f"{name} has a line of over {_MOST_LINE_BYTES // 10**6} MB.")
+    return b"".join(blocks)
 
 
 def read_table(content: bytes, name: str, relevance: Callable[[list[Row]], int]) -> list[Row]:
@@ -51,7 +71,7 @@ def from_header(rows: list[Row], is_header: Callable[[Row], bool]) -> list[Row]:
 
 
 def _sheet_rows(content: bytes, name: str, relevance: Callable[[list[Row]], int]) -> list[Row]:
-    from eigendigit.data.workbooks import read_sheets
+    from eigendigit.data.workbooks.sheets import read_sheets
 
     sheets = (
         [row for number, cells in sheet if (row := _row(number, cells, None)).cells]

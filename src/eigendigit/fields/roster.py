@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
-from eigendigit.data.tables import Row, from_header, read_table
+from eigendigit.data.tables import Row, from_header, read_table, table_content
 from eigendigit.fields.alphabet import is_readable
 
 MAX_BYTES = 50_000_000
@@ -51,10 +51,7 @@ def read_roster(path: PathLike, column: str | None = None, name: str | None = No
     name, wanted = name or str(path), (column or "").strip().casefold()
     if not Path(path).exists():
         raise InputError(f"There is no list of allowed values at {name}.")
-    with Path(path).open("rb") as stream:
-        content = stream.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise InputError(f"{name} is over the limit of {MAX_BYTES // 10**6} MB for a list.")
+    content = table_content(Path(path), name, MAX_BYTES)
     rows = _without_title(read_table(content, name, lambda rows: _counts(rows).total()), wanted)
     if not wanted and len(rows) == 1 and all(map(_is_value, rows[0].cells.values())):
         return _tidied(list(rows[0].cells.values()))

@@ -86,7 +86,7 @@ def write_report(study: Study, folder: PathLike, *, force: bool = False) -> Path
         except OSError as error:
             kept = set_aside(finished, folder / "report")
             raise InputError(
-                f"Cannot replace {error.filename2 or error.filename} ({error.strerror}). Is it "
+                f"Cannot replace {error.filename} ({error.strerror}). Is it "
                 f"open in another program? The report is in {kept}."
             ) from error
     return folder / _PAGE
