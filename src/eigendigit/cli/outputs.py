@@ -21,7 +21,7 @@ def _begins(pattern: bytes, path: Path) -> bool:
 def _holds_model(path: Path, *, reader: bool) -> bool:
     from eigendigit.models.file import read_model_file
 
-    return (read_model_file(path)[0]["kind"] == "reader") == reader
+    return (read_model_file(path)[0]["kind"] == "reader") is reader
 
 
 def _is_workbook(path: Path) -> bool:

@@ -24,7 +24,7 @@ def read_xls(content: bytes) -> list[Sheet]:
 
 
 def _is_filled(cell: Any) -> bool:
-    return cell.value != "" and cell.ctype != xlrd.XL_CELL_ERROR
+    return bool(cell.value != "" and cell.ctype != xlrd.XL_CELL_ERROR)
 
 
 def _shown(cell: Any, book: Any) -> object:
