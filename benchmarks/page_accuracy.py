@@ -1,10 +1,12 @@
 """Accuracy on hard synthetic pages and tables. `benchmarks.gate` scores the real ones."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import eigendigit as ed
 from benchmarks.harness import DATA, table
+from benchmarks.odd_pages import IN_TABLES_TOO, KINDS
 from benchmarks.synthetic_pages import (
     Page,
     mnist_hand,
@@ -15,6 +17,8 @@ from benchmarks.synthetic_pages import (
 
 Truth = dict[tuple[int, int], str]
 FIRST_SEED = 100_000
+ODD_PAGES = 20  # of each kind
+FATES = ("Numbers", "Right", "`ok`", "Wrong `ok`", "Vanished", "Invented `ok`", "Other `review`")
 
 
 class Mark(NamedTuple):
@@ -69,6 +73,34 @@ def rows() -> Iterator[list[object]]:
     yield summary("Synthetic rows of boxes", list(synthetic(row_of_boxes, "number", 100)))
 
 
+def fates(page: Page, layout: str) -> Counter[str]:
+    """What became of each number, by the field whose box holds it; and the other fields."""
+    fields = [field for field in ed.read(page.picture, layout) if field.status != "blank"]
+    counts, others = Counter({"Numbers": len(page.numbers)}), list(fields)
+    for number in page.numbers:
+        x, y = number.centre
+        own = [at for at in fields if at.box[0] <= x <= at.box[2] and at.box[1] <= y <= at.box[3]]
+        others = [at for at in others if at not in own]
+        counts["Vanished"] += not own
+        counts["Right"] += any(at.text == number.text for at in own)
+        counts["`ok`"] += any(at.status == "ok" for at in own)
+        counts["Wrong `ok`"] += any(at.status == "ok" and at.text != number.text for at in own)
+    counts["Invented `ok`"] = sum(at.status == "ok" for at in others)
+    counts["Other `review`"] = sum(at.status == "review" for at in others)
+    return counts
+
+
+def odd_rows() -> Iterator[list[object]]:
+    hand = mnist_hand(DATA, count=3000)
+    for kind in KINDS:
+        for layout in ("page", "table") if kind in IN_TABLES_TOO else ("page",):
+            seeds = range(FIRST_SEED, FIRST_SEED + ODD_PAGES)
+            pages = (kind(seed, hand, layout == "table") for seed in seeds)
+            counts = sum((fates(page, layout) for page in pages), Counter())
+            yield [kind.__name__.replace("_", " "), layout, *(counts[fate] for fate in FATES)]
+
+
 if __name__ == "__main__":
     pages = ["Pictures", "Layout right", "Wholly right"]
     table(["Set", *pages, "Fields right", "`ok` or `blank`", "Wrong among those"], rows())
+    table(["Kind", "Layout", *FATES], odd_rows())

@@ -29,6 +29,8 @@ class Doubt(StrEnum):
     TINY = "tiny", "the writing is too small to read"
     CROWDED = "crowded", "the picture is too noisy to find numbers in"
     SLIGHT = "slight", "it is very faint, or much smaller than the other writing"
+    PALE = "pale", "it is very faint, and may be rubbed out or show through from the back"
+    HARDWARE = "hardware", "it may be a punched hole or a staple"
 
     # From recognising
     NO_NUMBER = "no-number", "not a number"

@@ -8,7 +8,9 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from eigendigit.page.fillers import without_fillers
 from eigendigit.page.marks.marks import SMALLEST, Marks
+from eigendigit.page.mending import mended
 from eigendigit.page.paper.darkness import ROUGHEST, measure_darkness
 from eigendigit.page.paper.sheet import Box, Sheet, corners, rotation, transposed
 from eigendigit.page.paper.survey import Survey
@@ -76,6 +78,18 @@ LENGTH_OF_FEW = 1.5  # the same for fewer, which might be slanted 1s
 def find_writing(seen: Survey, side: int) -> Writing | None:
     """The picture's writing, or None if it is all noise. `side` is that of the first look.
 
+    Digits in pieces are mended. On a page, the lines that lead up to numbers are rubbed out.
+    """
+    writing = _closest_look(seen, side)
+    for repair in (mended, without_fillers) if side == PAGE else (mended,):
+        if writing and (sheet := repair(writing)):
+            writing = remove_ruling(sheet)
+    return writing
+
+
+def _closest_look(seen: Survey, side: int) -> Writing | None:
+    """The writing, as the last of one or more looks finds it.
+
     Each look measures the darkness of a shrunken picture, and removes its ruling. Another follows
 
     1. at the same size, once, if the pen proves much broader than the survey said;
@@ -103,11 +117,13 @@ def find_writing(seen: Survey, side: int) -> Writing | None:
         if not len(writing.marks) and factor > FADED_ZOOM * closest and (part := _traces(sheet)):
             factor = max(closest, MOST_ZOOM * factor)
             continue
-        size = _smaller_writing(writing.marks)
+        size, bold = _smaller_writing(writing.marks), factor * writing.marks.broad_pen()
+        closest = max(closest, bold / BROADEST_PEN)
         if factor < LEAST_ZOOM * closest or size > TALL_ENOUGH or size * factor < HOPELESS:
             return writing
         factor = max(closest, factor * max(size / COMFORTABLE, MOST_ZOOM))
         part = writing.source.box(corners(writing.used_part()))
+        seen = replace(seen, pen=max(seen.pen, bold))  # or a bold heading would come out hollow
 
 
 def _is_noise(sheet: Sheet) -> bool:

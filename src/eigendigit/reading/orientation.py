@@ -10,6 +10,7 @@ from eigendigit.data.pixels import Scan
 from eigendigit.fields.doubts import Doubt
 from eigendigit.page.marks.marks import Marks
 from eigendigit.reading.checking import Found, legibility
+from eigendigit.reading.ghosts import without_ghosts
 from eigendigit.reading.locating import View, locate
 from eigendigit.recognition.reader import Reader
 
@@ -80,9 +81,9 @@ def best_reading(view: View, found: list[Found], read: Read, reader: Reader) -> 
 def _best_way_up(view: View, found: list[Found], read: Read, reader: Reader) -> list[Found]:
     """The reading as given, unless a turned one is clearly better. A close call is in doubt."""
     if view.writing is None or not _may_be_turned(found, view.writing.marks, view.layout):
-        return found
-    turned = _likely_turns(view.writing.marks, reader)
-    ways = {0: found} | {turns: read(view.turned(turns)) for turns in turned}
+        return _front_only(view, found, read, reader)
+    turned = {turns: view.turned(turns) for turns in _likely_turns(view.writing.marks, reader)}
+    ways = {0: found} | {turns: read(other) for turns, other in turned.items()}
     margin = _CROP_TURN_MARGIN if view.layout == "number" else _TURN_MARGIN
     worth = {turns: _worth(way) for turns, way in ways.items()}
     best = max(worth, key=worth.__getitem__)
@@ -90,7 +91,13 @@ def _best_way_up(view: View, found: list[Found], read: Read, reader: Reader) -> 
         best = 0
     rival = max((value for turns, value in worth.items() if turns != best), default=0)
     close = rival > worth[best] - _CLOSE if best else rival > worth[0] + margin / 2
-    return [at.doubted(Doubt.TURNED if close else None) for at in ways[best]]
+    found = _front_only(turned.get(best, view), ways[best], read, reader)
+    return [at.doubted(Doubt.TURNED if close else None) for at in found]
+
+
+def _front_only(view: View, found: list[Found], read: Read, reader: Reader) -> list[Found]:
+    front = without_ghosts(view, found, reader)
+    return found if front is view else read(front)
 
 
 def _worth(found: list[Found]) -> float:

@@ -10,11 +10,12 @@ import numpy as np
 from eigendigit.base.arrays import Array
 from eigendigit.fields.doubts import Doubt
 from eigendigit.page.layouts.place import GREY_HEIGHT, UNLIMITED, Place, frame_around
+from eigendigit.page.marks.hardware import is_circle
 from eigendigit.page.marks.lines import Line
 from eigendigit.page.marks.marks import Marks
 from eigendigit.page.marks.trimming import one_line
 from eigendigit.page.paper.cutting import cut_out
-from eigendigit.page.paper.sheet import Bounds, corners
+from eigendigit.page.paper.sheet import Bounds, Sheet, corners, project
 from eigendigit.page.ruling.removal import Writing
 from eigendigit.page.ruling.tracing import Lines
 
@@ -33,6 +34,13 @@ ROW_SHADE, ROW_SHARE = 20, 0.2  # shades, and of the writing's shade
 STRAY_SHADE, STRAY_SHARE = 23, 0.45  # the same
 STRAY_OVER_GRAIN = 1.5  # times the grain, on top of those shades
 STRAY_HEIGHT = 0.45  # of the writing's
+# But this is writing, however small or faint it is.
+LEGIBLE_HEIGHT = 10  # pixels
+PAIR_WIDTH = 1.2  # of a single mark that is two digits
+BENT_LENGTH = 1.45  # a stroke's length over the longer side of its box
+BENT_PENS = 3, 25  # its height in pen widths: between a blot's and a hair's
+SHRED = 1.3  # length over breadth, of a mark that is left over from the line that it lies along
+EVEN_HEIGHT, FIRM_SHADE = 0.65, 0.45  # or its marks are all so tall, and this share as dark
 
 # CUT: ink on the picture's edge.
 CROP_HEIGHT = 0.35  # of the picture's shorter side: a crop of taller digits hugs its number
@@ -83,7 +91,7 @@ def place_of(
     if _is_aside(digits, writing):
         doubt = Doubt.ASIDE
     elif _is_slight(digits, writing):
-        doubt = Doubt.SLIGHT
+        doubt = Doubt.PALE if is_clear_writing(digits, writing, writing.shade) else Doubt.SLIGHT
     else:
         doubt = doubt_about(number, writing) or doubt
     number = one_line(number)
@@ -116,14 +124,53 @@ def _is_slight(digits: Marks, writing: Writing) -> bool:
     if len(digits) >= FEW_DIGITS:
         return bool(shade < max(ROW_SHADE, ROW_SHARE * writing.shade))
     least = max(STRAY_SHADE + STRAY_OVER_GRAIN * digits.grain.max(), STRAY_SHARE * writing.shade)
-    return bool(shade < least or height < STRAY_HEIGHT * writing.digit)
+    small = height < STRAY_HEIGHT * writing.digit
+    return bool(shade < least or (small and not is_clear_writing(digits, writing, writing.shade)))
+
+
+def is_clear_writing(digits: Marks, writing: Writing, shade: float) -> bool:
+    """Whether marks are several digits or letters, and so no specks, beside ink of this shade."""
+    digits = digits[~are_shreds(digits, writing)]
+    height = digits.height.max(initial=0)
+    if height < LEGIBLE_HEIGHT:
+        return False
+    side_by_side = digits.centre[:, 0].max() > digits.right.min()
+    if not side_by_side and digits.width.max() < PAIR_WIDTH * height:
+        return False
+    even = len(digits) > 1 and digits.height.min() > EVEN_HEIGHT * height
+    return bool(are_bent(digits).any() or (even and digits.shade.min() > FIRM_SHADE * shade))
+
+
+def are_shreds(marks: Marks, writing: Writing) -> Array:
+    """Which marks lie lengthwise on a line that was erased."""
+    shreds = np.zeros(len(marks), bool)
+    for lines, boxes in (
+        (writing.level, marks.boxes),
+        (writing.upright, marks.boxes[:, [1, 0, 3, 2]]),
+    ):
+        long = np.flatnonzero(boxes[:, 2] - boxes[:, 0] > SHRED * (boxes[:, 3] - boxes[:, 1]))
+        if len(lines) and len(long):
+            left, top, right, bottom = boxes[long].T
+            y, room = lines.at(np.tile((left + right) / 2, (len(lines), 1))), lines.width[:, None]
+            along = (lines.start[:, None] < right + room) & (lines.stop[:, None] > left - room)
+            shreds[long] |= (along & (y > top - room) & (y < bottom + room)).any(axis=0)
+    return shreds
+
+
+def are_bent(marks: Marks) -> Array:
+    """Which marks bend as most digits and letters do, and as specks and fibres do not."""
+    bent = marks.area > BENT_LENGTH * marks.pen * np.maximum(marks.width, marks.height)
+    bent &= (marks.height > BENT_PENS[0] * marks.pen) & (marks.height < BENT_PENS[1] * marks.pen)
+    return np.asarray(bent & (marks.height >= LEGIBLE_HEIGHT))
 
 
 def doubt_about(line: Line, writing: Writing) -> Doubt | None:
     """The first reason to doubt that this is all of the number and nothing else, or None."""
     around = _Around(*line.marks.bounds(), line.size, max(line.marks.shade.tolist()))
-    if _is_cut(around, writing.cut):
+    if _is_cut(around, writing.cut) or _has_stub(around, line.marks.sheet):
         return Doubt.CUT
+    if len(line.marks) == 1 and is_circle(line.marks):
+        return Doubt.HARDWARE
     heights = line.marks.height[line.tall]
     if line.marks.shared.any() or heights.max() > DOUBLE_HEIGHT * max(writing.digit, heights.min()):
         return Doubt.SHARED
@@ -140,6 +187,12 @@ def _is_cut(around: _Around, cut: Marks) -> bool:
         return False
     inked = (cut.shade > CUT_SHADE * around.shade) & (cut.height > CUT_HEIGHT * around.size)
     return bool((inked & around.holds(cut.centre)).any())
+
+
+def _has_stub(around: _Around, sheet: Sheet) -> bool:
+    if not len(sheet.stubs):
+        return False
+    return bool(around.holds(project(np.linalg.inv(sheet.to_picture), sheet.stubs)).any())
 
 
 def _is_struck(around: _Around, strikes: Lines) -> bool:

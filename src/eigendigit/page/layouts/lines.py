@@ -1,13 +1,18 @@
 """The numbers of a page that is read line by line. Lengths are in digit heights."""
 
+from bisect import bisect, insort
+from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.fields.doubts import Doubt
 from eigendigit.page.layouts.doubts import place_of
+from eigendigit.page.layouts.leftovers import Leftover, leftovers
 from eigendigit.page.layouts.place import Place
+from eigendigit.page.marks.hardware import find_hardware
 from eigendigit.page.marks.lines import Line, find_lines
 from eigendigit.page.marks.marks import Marks
 from eigendigit.page.marks.spacing import split_numbers
@@ -31,24 +36,53 @@ DIGIT_WIDTH = 0.6  # the least that a digit counts as, in filling a box
 ONE_DIGIT = 1.15  # a box whose digits are narrower together holds only one
 COMB_WALLS = 2  # between neighbouring digits, if their boxes are separate
 
+CROWDED = 1.5  # heights of smaller writing: so near a number, it may belong to it
+
+
+class _Item(NamedTuple):
+    """What takes up a stretch of a row: a number, or a clump that the lines left over."""
+
+    bounds: Bounds
+    what: Line | Leftover
+    unsure: bool = False  # of a gap
+
 
 def page_places(writing: Writing) -> list[Place]:
     """Every number, in reading order.
 
-    1. Level the writing, and drop ghosts.
+    1. Level the writing, and drop punched holes.
     2. Cut the marks that join two lines, and find the lines.
-    3. Split each line into numbers, at its wide gaps and at the walls of wide boxes.
+    3. Take up the smaller and the fainter writing that those leave over.
+    4. Split each line into numbers, at its wide gaps and at the walls of wide boxes.
     """
     writing = writing.levelled()
+    holes, suspects = find_hardware(writing.marks)
+    hardware = set(writing.marks.label[suspects].tolist())
+    if holes.any():
+        writing = replace(writing, marks=writing.marks[~holes])
     lines = page_lines(writing)
-    rows = split_numbers(lines, [_verdicts_of_walls(line, writing) for line in lines])
-    return [
-        place_of(number, writing, row, column, Doubt.GAP if unsure else None, limits)
-        for row, numbers in enumerate(rows, 1)
-        for column, ((number, unsure), limits) in enumerate(
-            zip(numbers, _shares_of_line([number for number, _ in numbers]), strict=True), 1
-        )
-    ]
+    if extras := list(leftovers(writing, lines)):
+        taken = np.concatenate([extra.marks.label for extra in extras])
+        lines = [line[~np.isin(line.marks.label, taken)] for line in lines]
+        lines = [line for line in lines if line.tall.any()]
+    numbers = split_numbers(lines, [_verdicts_of_walls(line, writing) for line in lines])
+    rows = [[_Item(n.marks.bounds(), n, unsure) for n, unsure in row] for row in numbers if row]
+    places = []
+    for row, items in enumerate(_with_leftovers(rows, extras), 1):
+        found = []
+        for item, limits in zip(items, _shares_of_line(items), strict=True):
+            if isinstance(item.what, Leftover):
+                found += item.what.places
+                continue
+            plain = hardware and hardware.issuperset(item.what.marks.label[item.what.tall].tolist())
+            unsure = item.unsure or (extras and _is_crowded(item, items))
+            doubt = Doubt.HARDWARE if plain else Doubt.GAP if unsure else None
+            found.append(place_of(item.what, writing, row, len(found) + 1, doubt, limits))
+        places += [
+            at if (at.row, at.column) == (row, column) else replace(at, row=row, column=column)
+            for column, at in enumerate(found, 1)
+        ]
+    return places
 
 
 def page_lines(writing: Writing) -> list[Line]:
@@ -56,10 +90,41 @@ def page_lines(writing: Writing) -> list[Line]:
     return find_lines(_split_between_lines(writing.marks.without_ghosts(), writing.digit))
 
 
-def _shares_of_line(numbers: list[Line]) -> list[Bounds]:
-    """Each number's stretch of its line, which ends half-way to its neighbours."""
-    middles = [(a.marks.right.max() + b.marks.left.min()) / 2 for a, b in pairwise(numbers)]
-    ends = [-np.inf, *middles, np.inf] if numbers else []
+def _with_leftovers(rows: list[list[_Item]], extras: list[Leftover]) -> list[list[_Item]]:
+    """Put each leftover in the row of the nearest item level with it, or in a row of its own."""
+    if not extras:
+        return rows
+    owners = [row for row in rows for _ in row]
+    boxes = np.array(
+        [item.bounds for row in rows for item in row] + [e.marks.bounds() for e in extras]
+    )
+    levels = [np.mean([item.bounds[1::2] for item in row]) for row in rows]
+    for extra in extras:
+        own, known = boxes[len(owners)], boxes[: len(owners)]
+        x, y = (own[:2] + own[2:]) / 2
+        level = np.flatnonzero((known[:, 1] < y) & (known[:, 3] > y))
+        if len(level):
+            row = owners[level[np.abs(known[level, ::2] - x).min(axis=1).argmin()]]
+        else:
+            row, at = [], bisect(levels, y)
+            rows.insert(at, row)
+            levels.insert(at, y)
+        insort(row, _Item(tuple(own), extra), key=lambda item: item.bounds[0])
+        owners.append(row)
+    return rows
+
+
+def _is_crowded(item: _Item, items: list[_Item]) -> bool:
+    """Whether a leftover is so near the number that it may be its cents, or more of its digits."""
+    left, _, right, _ = item.bounds
+    extras = (other.bounds for other in items if isinstance(other.what, Leftover))
+    return any(max(a - right, left - c) < CROWDED * (d - b) for a, b, c, d in extras)
+
+
+def _shares_of_line(items: list[_Item]) -> list[Bounds]:
+    """Each item's stretch of its line, which ends half-way to its neighbours."""
+    middles = [(a.bounds[2] + b.bounds[0]) / 2 for a, b in pairwise(items)]
+    ends = [-np.inf, *middles, np.inf]
     return [(left, -np.inf, right, np.inf) for left, right in pairwise(ends)]
 
 

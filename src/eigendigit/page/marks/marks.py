@@ -28,6 +28,8 @@ TIP_SHADE = 70  # shades, at most
 TIP_SOFTNESS = 7  # shades per pixel of its width, at most
 TIP_AREA = 7  # squared pen widths, at most
 TIP_SHARE = 0.1  # of the sheet: more is a digit that fills its picture
+# So is a stroke of blurred writing, but that is like the rest.
+STROKE_SHADE, STROKE_PEN = 0.45, 1.4  # of the writing's: at least, and at most
 
 # Which marks could be digits, and not specks, blots or dashes.
 SMALLEST = 8  # pixels of height
@@ -64,7 +66,7 @@ INK_RANGE = 1.03  # of the mark's shade: this much more becomes 255
 
 # The columns of a table of marks, for the kernels.
 LEFT, TOP, RIGHT, BOTTOM, X, Y, AREA, SHADE, PEN, LABEL, GRAIN, WIDTH, HEIGHT = range(13)
-DRAWN, CUT, ASIDE, NEAR_DESK, SHARED, COLUMNS = range(13, 19)
+DRAWN, CUT, ASIDE, NEAR_DESK, SHARED, TIP, COLUMNS = range(13, 20)
 
 
 class _Column:
@@ -119,13 +121,17 @@ class Marks:
         """How wide a typical digit's strokes are."""
         return _quantile_of_digits(self.facts, PEN, 0.5)
 
-    def without_ghosts(self) -> "Marks":
-        """Without what is so faint beside the rest that it must be rubbed out or on the back."""
-        return self[self.shade > min(GHOST_SHARE * self.usual_shade(), GHOST_SHADE)]
+    def without_ghosts(self, shade: float | None = None) -> "Marks":
+        """Without what is so faint beside the rest, or this shade, that it may be on the back."""
+        return self[self.shade > min(GHOST_SHARE * (shade or self.usual_shade()), GHOST_SHADE)]
 
     def large_height(self) -> float:
         """The height of the largest writing."""
         return _quantile_of_digits(self.facts, HEIGHT, LARGE_QUANTILE)
+
+    def broad_pen(self) -> float:
+        """How wide the strokes of the boldest writing are."""
+        return _quantile_of_digits(self.facts, PEN, LARGE_QUANTILE)
 
     def small_height(self) -> float:
         """The height of the smaller writing."""
@@ -189,10 +195,20 @@ def find_marks(sheet: Sheet) -> Marks:
     """
     mask = _threshold(sheet.dark, sheet.grain)
     count, labels = cv2.connectedComponents(mask, connectivity=8, ltype=cv2.CV_32S)
-    marks = Marks(sheet, labels, _measure(sheet.dark, sheet.grain, labels, count))
+    marks = _without_tips(Marks(sheet, labels, _measure(sheet.dark, sheet.grain, labels, count)))
     sides = marks.facts[:, [[LEFT, Y], [X, TOP], [RIGHT, Y], [X, BOTTOM]]]
     marks.facts[:, CUT] = sheet.margin(sides).min(axis=1) < 1
     return _without_desk(marks, sides) if sheet.desk.any() else marks
+
+
+def _without_tips(marks: Marks) -> Marks:
+    """Drop the soft, stubby marks, except those in the same pen as the writing."""
+    tips = marks.facts[:, TIP] > 0
+    if not tips.any():
+        return marks
+    written = marks[~tips]
+    alike = marks.shade > STROKE_SHADE * written.usual_shade()
+    return marks[~tips | (alike & (marks.pen < STROKE_PEN * written.usual_pen()))]
 
 
 def _without_desk(marks: Marks, sides: Array) -> Marks:
@@ -254,8 +270,7 @@ def _measure(dark: Array, grain: Array, labels: Array, count: int) -> Array:
         high_enough = tall >= max(SMALLEST, DIGIT_HEIGHT * pen)
         fact[DRAWN] = high_enough and max(wide, tall) >= DIGIT_LENGTH * pen
         soft = shade < min(TIP_SHADE, TIP_SOFTNESS * pen)
-        if soft and area < TIP_AREA * pen**2 and area < TIP_SHARE * dark.size:
-            continue
+        fact[TIP] = soft and area < TIP_AREA * pen**2 and area < TIP_SHARE * dark.size
         peaked = peaks[label] > LEAST_PEAK + PEAK_OVER_GRAIN * fact[GRAIN]
         if area >= LEAST_AREA and peaked and shade > LEAST_SHADE:
             for column in range(COLUMNS):

@@ -1,6 +1,6 @@
 """The working image of a page, and the way back from it to the picture."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 import cv2
@@ -23,6 +23,8 @@ class Sheet:
     desk: Array  # a small mask over the whole picture: what seems to lie around the paper
     to_picture: Array  # 3×3; pixel (x, y) covers [x, x + 1) × [y, y + 1) in both frames
     picture: Bytes  # in grey and at full size, with dark ink on light paper
+    # The picture's (x, y) where a stub at its edge was rubbed out, which may have been a minus.
+    stubs: Array = field(default_factory=lambda: np.zeros((0, 2)))
 
     @property
     def picture_size(self) -> tuple[int, int]:

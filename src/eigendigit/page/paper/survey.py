@@ -6,7 +6,9 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
+from eigendigit.page.paper.colour import grey_of
 from eigendigit.page.paper.desk import find_desk
+from eigendigit.page.paper.panels import without_panels
 from eigendigit.page.paper.pen import pen_width
 from eigendigit.page.paper.polarity import is_light_on_dark
 from eigendigit.page.paper.sheet import Box, quantile, rim, shrink
@@ -66,18 +68,20 @@ def inset(picture: Bytes) -> Box:
 def survey(picture: Bytes, inverted: bool | None = None) -> Survey:
     """Size up a picture; or, if told whether its ink is the lighter, take its pen to be fine.
 
-    1. Make a grey thumbnail.
+    1. Make it grey, with coloured ink and the light writing on dark panels as dark ink.
     2. Decide whether the ink is lighter than its ground, and if so invert the picture.
     3. Measure the paper's shade and the pen's width.
     4. Find the desk.
     5. Note whether steps 2 and 3 may have been misled.
     """
     picture = np.ascontiguousarray(picture)
-    grey: Array = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    grey = grey_of(picture)
     side, (least, most) = np.sqrt(grey.size), THUMBNAIL_SIDES
     factor = max(1, side / min(max(side / THUMBNAIL_FACTOR, least), most))
     small = shrink(grey, factor)
     told = inverted is not None
+    if not told and (plain := without_panels(grey, small)) is not grey:
+        grey, small = plain, shrink(plain, factor)
     if inverted is None:
         inverted = is_light_on_dark(shrink(small, max(1, np.sqrt(small.size) / POLARITY_SIDE)))
     if inverted:

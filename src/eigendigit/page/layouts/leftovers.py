@@ -1,0 +1,205 @@
+"""The audit of a page: finding the writing among the marks that its lines have left over.
+
+Lines are found at the size and the shade of the main writing. Whatever is much smaller or fainter
+is taken up here, one clump at a time and on its own terms. Lengths are in a mark's own heights.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from eigendigit.base.arrays import Array
+from eigendigit.fields.doubts import Doubt
+from eigendigit.page.layouts.doubts import (
+    LEGIBLE_HEIGHT,
+    NEXT_DIGIT,
+    are_bent,
+    are_shreds,
+    is_clear_writing,
+    place_of,
+)
+from eigendigit.page.layouts.place import GREY_HEIGHT, Place, frame_around
+from eigendigit.page.marks.lines import Line, find_lines
+from eigendigit.page.marks.marks import Marks, find_marks
+from eigendigit.page.marks.spacing import split_numbers
+from eigendigit.page.paper.cutting import cut_out
+from eigendigit.page.paper.darkness import measure_darkness
+from eigendigit.page.paper.desk import NO_DESK
+from eigendigit.page.paper.sheet import corners, labelled, project
+from eigendigit.page.paper.survey import Survey
+from eigendigit.page.ruling.removal import Writing
+
+# Marks that may be writing.
+LEAST_HEIGHT = 4  # pixels
+FLATTEST = 8  # width over height: anything wider is a shred of a rule
+SMALLER = 0.45  # of the height of the page's digits, or its line's: it is another hand's
+AMONG = 0.15  # of a digit's height: a mark so near its box is part of its number, as in ½
+OVER_GRAIN = 2.5  # its shade over the grain, at least
+
+# They clump with their neighbours along a line.
+CLUMP_REACH = 0.6  # each way
+ACROSS = np.array([-1, 0, 1, 0])
+CLUMP_GRID = 2  # pixels to one of the mask that joins them
+
+# A closer look, for a clump that the sheet shows too small.
+SMALL = 14  # pixels
+CLOSER = 24  # pixels: the height that it aims for
+LEAST_ZOOM = 1.3  # times
+ROOM = 1.2  # around the clump
+
+# A clump of one mark is a point, a comma or a speck, unless it is digits that run together.
+RUN_TOGETHER = 1.2  # width over height
+NARROWEST = 0.95  # the same: a narrower clump in a line is one small digit of it, in pieces
+
+PALE_BENDS = 2  # marks that bend: a very pale clump with fewer may be the edge of a shadow
+
+# Writing that is too small to read still bends, and stands in a row.
+TINY_BEND = 1.15  # a stroke's length over the longer side of its box
+TINY_LENGTH = 2  # the width of such marks together
+TINY_SHADE = 40  # shades
+
+
+class Leftover(NamedTuple):
+    """A clump of marks with the places in it, from left to right."""
+
+    marks: Marks
+    places: list[Place]
+
+
+def leftovers(writing: Writing, lines: list[Line]) -> Iterator[Leftover]:
+    """The writing that is no digit of any of these lines, nor a point or a sign.
+
+    1. Take the marks that are not tall in a line, and do not lie among its digits.
+    2. Join neighbours into clumps. One that is a single point or dash stays with its line.
+    3. Look at each more closely if it is small, and find the numbers in it.
+    """
+    marks = writing.marks
+    size, tall = _standing(marks, lines)
+    main = tall & (marks.height > SMALLER * np.maximum(size, writing.digit))
+    settled = tall & (marks.height > SMALLER * size)  # in a line of its own small size
+    loose = (marks.height >= LEAST_HEIGHT) & (marks.width < FLATTEST * marks.height) & ~main
+    loose &= (marks.shade > OVER_GRAIN * marks.grain) & ~marks.aside & ~marks.cut
+    if not (loose & ~settled).any():
+        return
+    loose[loose] = ~_are_among(marks[loose], marks[main]) & ~are_shreds(marks[loose], writing)
+    for members in _clumps(marks, np.flatnonzero(loose)):
+        clump = marks[members]
+        height = clump.height.max()
+        attached = bool(size[members].any())
+        left, top, right, bottom = clump.bounds()
+        if attached and right - left < NARROWEST * (bottom - top):
+            continue
+        if len(clump) == 1 and clump.width[0] < RUN_TOGETHER * height:
+            speck = height * marks.sheet.scale < LEGIBLE_HEIGHT
+            if attached or speck or _is_faint_digit(clump, marks[main], writing):
+                continue
+        if not settled[members].all() and (places := _places(clump, writing, attached)):
+            yield Leftover(clump, places)
+
+
+def _standing(marks: Marks, lines: list[Line]) -> tuple[Array, Array]:
+    """The digit height of each mark's line, or 0 if it has none; and whether it is tall there."""
+    labels = [some.label.astype(np.intp) for some in (marks, *(line.marks for line in lines))]
+    sizes, tall = np.zeros((2, np.concatenate(labels).max(initial=0) + 1))
+    for line, own in zip(lines, labels[1:], strict=True):
+        sizes[own], tall[own] = line.size, line.tall
+    return sizes[labels[0]], tall[labels[0]] > 0
+
+
+def _is_faint_digit(mark: Marks, digits: Marks, writing: Writing) -> bool:
+    """Whether the mark may be one more digit of a number, which is in doubt for that."""
+    (x, y), reach = mark.centre[0], NEXT_DIGIT * digits.height
+    beside = (digits.left - reach < x) & (digits.right + reach > x)
+    beside &= (digits.top < y) & (digits.bottom > y)
+    return bool(beside.any()) and mark.label[0] in writing.faint.label
+
+
+def _mask(marks: Marks, boxes: Array) -> Array:
+    mask = np.zeros(np.floor_divide(marks.labels.shape, CLUMP_GRID) + 1, np.uint8)
+    for left, top, right, bottom in np.maximum(boxes // CLUMP_GRID, 0).astype(int).tolist():
+        mask[top : bottom + 1, left : right + 1] = 1
+    return mask
+
+
+def _under(mask: Array, marks: Marks) -> Array:
+    x, y = (marks.centre // CLUMP_GRID).astype(int).T
+    return np.asarray(mask[y, x])
+
+
+def _are_among(marks: Marks, digits: Marks) -> Array:
+    """Which marks lie in the box of a digit, so that its crop shows them."""
+    boxes = digits.boxes + AMONG * digits.height[:, None] * ACROSS
+    return np.asarray(_under(_mask(marks, boxes), marks) > 0)
+
+
+def _clumps(marks: Marks, which: Array) -> list[Array]:
+    """The indices `which`, sorted into groups of neighbours."""
+    if not len(which):
+        return []
+    marks = marks[which]
+    boxes = marks.boxes + CLUMP_REACH * marks.height[:, None] * ACROSS
+    owners = _under(labelled(_mask(marks, boxes))[1], marks)
+    order = np.argsort(owners, kind="stable")
+    return np.split(which[order], np.flatnonzero(np.diff(owners[order])) + 1)
+
+
+def _places(clump: Marks, writing: Writing, attached: bool) -> list[Place]:
+    """The numbers and words in a clump. Beside a number, only sure writing counts."""
+    marks = _closer(clump)
+    own = replace(writing, marks=marks)
+    if marks is not clump:  # the ruling is in another frame
+        none = writing.strikes[:0]
+        own = Writing(marks.sheet, marks, none, none, none, np.zeros((0, 2)))
+    lines = find_lines(marks)
+    rows = split_numbers(lines, [np.zeros(len(line.marks) - 1) for line in lines])
+    places = []
+    for number, unsure in (number for row in rows for number in row):
+        digits = number.marks[number.tall]
+        sure = is_clear_writing(digits, own, writing.shade)
+        if sure or (not attached and (len(digits) > 1 or are_bent(digits).any())):
+            place = place_of(number, own, 1, 1, Doubt.GAP if unsure else None)
+            pale = not len(digits.without_ghosts(writing.shade))
+            if not sure or clump.near_desk.any() or (pale and are_bent(digits).sum() < PALE_BENDS):
+                place = replace(place, doubt=Doubt.SLIGHT)
+            elif pale:
+                place = replace(place, doubt=Doubt.PALE)
+            places.append(place)
+    if not places and not attached and writing.digit and _is_tiny_writing(marks):
+        return [_tiny_place(marks)]
+    return places
+
+
+def _closer(clump: Marks) -> Marks:
+    """The clump's marks, found again in the picture if that shows them much larger."""
+    sheet, height = clump.sheet, float(clump.height.max())
+    factor = max(1, sheet.scale * height / CLOSER)
+    if height >= SMALL or sheet.scale < LEAST_ZOOM * factor:
+        return clump
+    bounds = np.array(clump.bounds())
+    part = sheet.box(corners(tuple(bounds + ROOM * height * np.array([-1, -1, 1, 1]))))
+    white = float(sheet.picture[part[1] : part[3], part[0] : part[2]].max())
+    near = measure_darkness(Survey(sheet.picture, 0, white, NO_DESK, False, None), factor, part)
+    turn = np.eye(3)
+    turn[:2, :2] = np.linalg.inv(sheet.to_picture)[:2, :2] * sheet.scale
+    marks = find_marks(near if np.allclose(turn, np.eye(3), atol=0.02) else near.warped(turn))
+    centres = project(np.linalg.inv(sheet.to_picture) @ marks.sheet.to_picture, marks.centre)
+    reach = CLUMP_REACH * height, 1
+    return marks[((centres > bounds[:2] - reach) & (centres < bounds[2:] + reach)).all(axis=1)]
+
+
+def _is_tiny_writing(marks: Marks) -> bool:
+    """Whether marks that are too low to be digits are drawn like writing, and stand in a row."""
+    if not len(marks) or marks.height.max() >= LEGIBLE_HEIGHT:
+        return False
+    bent = marks.area > TINY_BEND * marks.pen * np.maximum(marks.width, marks.height)
+    drawn = marks[bent & (marks.shade > TINY_SHADE) & (marks.height > LEAST_HEIGHT)]
+    return bool(drawn.width.sum() > TINY_LENGTH * marks.height.max())
+
+
+def _tiny_place(marks: Marks) -> Place:
+    sheet, bounds = marks.sheet, marks.bounds()
+    frame = frame_around(bounds, float(marks.height.max()))
+    grey = cut_out(sheet.picture, sheet.to_picture, frame, GREY_HEIGHT)
+    return Place(None, 1, 1, sheet.box(corners(bounds)), grey, marks.ink(), Doubt.TINY)

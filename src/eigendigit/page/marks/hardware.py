@@ -1,0 +1,94 @@
+"""Telling punched holes from 0s, and staples from 1s, by their plain shapes and their places."""
+
+import cv2
+import numpy as np
+
+from eigendigit.base.arrays import Array
+from eigendigit.page.marks.marks import Marks
+
+# They lie in the margin, by themselves.
+MARGIN = 0.14  # of the picture's shorter side, from its edge or from the desk
+LONELY = 0.7  # of its own length: a mark with a digit nearer than this is one of a number
+MOST = 60  # marks in the margin that are examined, which bounds the work
+LEAST_LENGTH = 12  # pixels
+
+# A hole shows as a disc, a rim or a crescent.
+ROUND_ASPECT = 1.4  # its length over its breadth, at most
+ROUND_LEEWAY = 0.08  # of its radius: how far its outline strays from a circle, on average
+CIRCLE_LEEWAY = 0.015  # the same, for a circle that no hand drew
+PIXEL_LEEWAY = 0.3  # pixels, on top of either
+HOLLOW = 0.45  # of its radius: within this it is all ink or all paper
+
+# A staple is a straight bar, or two.
+BAR_LENGTH = 3.5  # times its breadth
+BAR_FILL = 0.65  # share of its smallest rectangle that it fills
+
+WAYS = np.array([[-1, 0], [0, -1], [1, 0], [0, 1]])
+
+
+def find_hardware(marks: Marks) -> tuple[Array, Array]:
+    """Which marks are punched holes, and which others may be holes or staples.
+
+    1. Take the marks that lie in the margin, with no digit beside them.
+    2. Keep the rounds and the bars that are further out than all other writing.
+    3. A perfect circle among those is a hole.
+    """
+    holes, suspects = np.zeros((2, len(marks)), bool)
+    long = np.flatnonzero(np.maximum(marks.width, marks.height) >= LEAST_LENGTH)
+    outer = long[_in_margin(marks[long])]
+    for i in outer[np.argsort(marks.sheet.margin(marks.centre[outer]))][:MOST].tolist():
+        if _is_lonely(marks, i):
+            stray = _stray_from_circle(marks[i : i + 1])
+            holes[i], suspects[i] = stray < CIRCLE_LEEWAY, stray < ROUND_LEEWAY or _is_bar(marks, i)
+    written = marks[marks.could_be_digit & ~suspects & ~marks.aside & ~marks.cut]
+    if suspects.any() and len(written):
+        left, top, right, bottom = written.bounds()
+        suspects &= ((marks.centre < (left, top)) | (marks.centre > (right, bottom))).any(axis=1)
+    return holes & suspects, suspects & ~holes
+
+
+def is_circle(mark: Marks) -> bool:
+    """Whether one mark is rounder than anyone writes a 0."""
+    return mark.height[0] >= LEAST_LENGTH and _stray_from_circle(mark) < CIRCLE_LEEWAY
+
+
+def _in_margin(marks: Marks) -> Array:
+    sheet = marks.sheet
+    reach = MARGIN * min(sheet.picture_size) / sheet.scale
+    by_edge = sheet.margin(marks.centre) < reach
+    if not sheet.desk.any():
+        return np.asarray(by_edge)
+    return np.asarray(by_edge | sheet.on_desk(marks.centre[:, None] + reach * WAYS).any(axis=1))
+
+
+def _is_lonely(marks: Marks, index: int) -> bool:
+    """Whether no digit stands beside the mark. Another bar like it, as of a staple, may."""
+    left, top, right, bottom = marks.boxes[index].tolist()
+    reach = LONELY * max(right - left, bottom - top)
+    near = (marks.left < right + reach) & (marks.right > left - reach)
+    near &= (marks.top < bottom) & (marks.bottom > top) & marks.could_be_digit
+    near[index] = False
+    others = np.flatnonzero(near)
+    return not len(others) or (
+        len(others) == 1 and all(_is_bar(marks, i) for i in (index, *others))
+    )
+
+
+def _stray_from_circle(mark: Marks) -> float:
+    """How far a disc's or rim's outline is from a circle, in radii; infinite for other shapes."""
+    shorter, longer = sorted((mark.width[0], mark.height[0]))
+    if longer > ROUND_ASPECT * shorter:
+        return np.inf
+    points = mark.pixels(0).astype(np.int32)
+    hull = cv2.convexHull(points)
+    centre, radius = cv2.minEnclosingCircle(hull)
+    inked = np.count_nonzero(np.hypot(*(points - centre).T) < HOLLOW * radius)
+    if 0 < inked < np.pi * (HOLLOW * radius - 1) ** 2:
+        return np.inf
+    mean_radius = np.sqrt(cv2.contourArea(hull) / np.pi)
+    return float((radius - mean_radius - PIXEL_LEEWAY) / radius)
+
+
+def _is_bar(marks: Marks, index: int) -> bool:
+    breadth, length = sorted(cv2.minAreaRect(marks.pixels(index).astype(np.int32))[1])
+    return bool(length > BAR_LENGTH * breadth and marks.area[index] > BAR_FILL * breadth * length)
