@@ -3,6 +3,8 @@
 Lengths are in digit heights, unless said.
 """
 
+import math
+
 import numpy as np
 
 from eigendigit.base.arrays import Array
@@ -22,8 +24,8 @@ DRAWN_SHADE = 0.55  # of the darkest lines'
 PAPER_RULES = 3  # fainter ones, at least
 PAPER_BEYOND = 0.6  # share of them that run on past the table
 # The paper's own ruling, with no table drawn on it.
-NOTEBOOK_SHARE = 0.7  # of the level lines run off the paper, and only a margin crosses them
-SQUARED_CUTS, SQUARED_SHARE = 3, 0.3  # walls, and of those beside writing, that run through it
+NOTEBOOK_SHARE = 0.6  # of the level lines run off the paper, and only a margin crosses them
+SQUARED_CUT, SQUARED_SHARE = 3, 0.25  # marks, and of all in the grid, that its lines run through
 
 # Walls from lines.
 OPEN_SIDE = 0.9  # walls that run on so far past the last crossing one hold another row or column
@@ -42,6 +44,7 @@ FILLED_CELLS = 2  # at least
 CELLS_FOR_FILLED = 3  # and one in so many
 WRITTEN_HEIGHT, WRITTEN_WIDTH = 0.6, 5  # of a mark that counts: at least, and at most
 WRITTEN_SHADE = 0.5  # of the writing's
+SCRAP_CELLS, SCRAP_SHARE = 6, 0.2  # and of the largest table's: a smaller one must be both
 DESK_SHARE = 0.5  # of its nodes: a grid with as many on the desk is the desk's own pattern
 
 
@@ -77,6 +80,17 @@ def plain_writing(writing: Writing) -> Marks:
     return marks[marks.could_be_digit & sized & dark & ~marks.aside & ~marks.cut]
 
 
+def without_scraps(grids: list[Grid], written: Marks) -> list[Grid]:
+    """Without the few cells that lines make by chance, beside a far larger table."""
+    sizes = [math.prod(grid.shape) for grid in grids]
+    return [
+        grid
+        for grid, size in zip(grids, sizes, strict=True)
+        if size > min(SCRAP_CELLS, SCRAP_SHARE * max(sizes))
+        or (_is_framed(grid) and grid.holds(written.centre).any())
+    ]
+
+
 def in_reading_order(grids: list[Grid], sheet: Sheet) -> list[Grid]:
     """By rows of tables, with those that the picture's edge cuts off last."""
     whole = [sheet.margin(grid.nodes).min() > STEP for grid in grids]
@@ -91,9 +105,12 @@ def _is_table(grid: Grid, written: Array) -> bool:
     filled: Array = np.zeros(np.add(grid.shape, 2), bool)
     filled[rows + 1, columns + 1] = True
     filled = filled[1:-1, 1:-1]
-    framed = min(cover[[0, -1]].mean(axis=1).min() for cover in grid.covers) > FRAME_DRAWN
     written_in = filled.sum() >= max(FILLED_CELLS, np.prod(grid.shape) / CELLS_FOR_FILLED)
-    return bool(framed or min(grid.shape) >= LARGE_TABLE or written_in)
+    return bool(_is_framed(grid) or min(grid.shape) >= LARGE_TABLE or written_in)
+
+
+def _is_framed(grid: Grid) -> bool:
+    return bool(min(cover[[0, -1]].mean(axis=1).min() for cover in grid.covers) > FRAME_DRAWN)
 
 
 def _holds(outer: Grid, inner: Grid) -> bool:
@@ -140,14 +157,17 @@ def _drawn_over_faint_ruling(
 
 def _without_paper(level: Lines, upright: Lines, sheet: Sheet, digit: float) -> tuple[Lines, Lines]:
     """A network without streaks; or nothing, if it is the ruling and the margin of a notebook."""
-    across = vetting.run_off(level, False, sheet, digit)
-    down = vetting.run_off(upright, True, sheet, digit)
-    firm = are_firm(upright, digit)
-    if down.any() and firm.sum() == 1 and across.mean() > NOTEBOOK_SHARE:
-        return level[:0], upright[:0]
+    rules, walls = vetting.whole_lines(level, digit), vetting.whole_lines(upright, digit)
+    across = vetting.run_off(rules, False, sheet, digit)
+    down = vetting.run_off(walls, True, sheet, digit)
+    if across.mean() > NOTEBOOK_SHARE:
+        xs = walls.at(0 * walls.start + level.ends()[..., 1].mean())[are_firm(upright, digit)]
+        inner = (xs > np.median(rules.start) + digit) & (xs < np.median(rules.stop) - digit)
+        if down.any() and (not inner.any() or np.ptp(xs[inner]) < digit):
+            return level[:0], upright[:0]
     return (
-        level[~vetting.are_streaks(level, upright, across, digit)],
-        upright[~vetting.are_streaks(upright, level, down, digit)],
+        level[~vetting.are_streaks(rules, upright, across, digit)],
+        upright[~vetting.are_streaks(walls, level, down, digit)],
     )
 
 
@@ -162,20 +182,23 @@ def _lattice(level: Lines, upright: Lines, written: Marks, digit: float, pen: fl
         _with_open_sides(down, across, nodes[..., 0].T, digit),
     )
     odd = (
-        np.insert(vetting.are_odd(rules, walls, pen), added_rules, False),
+        np.insert(vetting.are_odd(rules, walls, np.inf), added_rules, False),
         np.insert(vetting.are_odd(walls, rules, pen), added_walls, False),
     )
     while len(across) > 1 and len(down) > 1:
         grid = Grid(across, down)
         covers, gaps = grid.covers, (np.diff(grid.ys), np.diff(grid.xs))
         along = vetting.writing_along(grid, written, digit)
-        if _is_squared_paper(np.concatenate(along)):
+        if _is_squared_paper(grid, along, written, digit):
             return None
         real = [
             vetting.real_walls(covers[i], gaps[1 - i], gaps[i], along[i], odd[i]) for i in (0, 1)
         ]
         if real[0].all() and real[1].all():  # false walls inside would mislead about the outer ones
             real = [_outer_walls(covers[i], covers[1 - i], gaps[i] / digit) for i in (0, 1)]
+            # A stray line outside the frame would mislead about the frame.
+            firm = [kept | (cover.mean(axis=1) > LEAST_DRAWN) for kept, cover in zip(real, covers, strict=True)]
+            real = real if firm[0].all() and firm[1].all() else firm
         if real[0].all() and real[1].all():
             drawn = min(cover[cover.any(axis=1)].mean() if cover.any() else 0 for cover in covers)
             return grid if drawn > LEAST_DRAWN else None
@@ -183,10 +206,11 @@ def _lattice(level: Lines, upright: Lines, written: Marks, digit: float, pen: fl
     return None
 
 
-def _is_squared_paper(along: Array) -> bool:
+def _is_squared_paper(grid: Grid, along: list[Array], written: Marks, digit: float) -> bool:
     """Whether the writing pays no heed to the walls."""
-    beside = np.count_nonzero(along[:, 1] > vetting.LEAST_CUT)
-    return bool(vetting.cut_writing(along).sum() > max(SQUARED_CUTS, SQUARED_SHARE * beside))
+    cut = sum(amounts[:, 0].sum() for amounts in along)
+    heedless = cut > max(SQUARED_CUT, SQUARED_SHARE * grid.holds(written.centre).sum())
+    return bool(heedless and np.median(np.diff(grid.xs)) < vetting.SQUARES * digit)
 
 
 def _outer_walls(own: Array, crossing: Array, gaps: Array) -> Array:
@@ -196,7 +220,7 @@ def _outer_walls(own: Array, crossing: Array, gaps: Array) -> Array:
     """
     reached = (crossing > REACH_DRAWN).sum(axis=0) > REACHED_BY * crossing.any(axis=1).sum()
     closed = own[[0, -1]].mean(axis=1) > FRAME_DRAWN
-    reached[[0, -1]] |= closed & (crossing[[0, -1]][:, [0, -1]] > FRAME_DRAWN).all(axis=0)
+    reached[[0, -1]] |= closed & (crossing[[0, -1]][:, [0, -1]] > REACH_DRAWN).all(axis=0)
     reached &= gaps > min(OUTER_ROOM, OUTER_GAP * np.median(gaps))
     real = np.ones(len(gaps) + 1, bool)
     real[[0, -1]] = reached[[0, -1]]

@@ -3,6 +3,8 @@
 Lengths are in digit heights, unless said. A line's weight is log(shade × width).
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from eigendigit.base.arrays import Array
@@ -12,9 +14,11 @@ from eigendigit.page.ruling.tracing import Lines
 from eigendigit.page.ruling.walls import Grid
 
 # A scanner's streak, or a fold, runs right across the paper.
+IN_LINE = 0.25  # pieces that lie so near its path are its own
 OFF_PAPER = 1.0  # past each end of such a line, the paper has ended
 STREAK_BEYOND = 1.0  # how far it runs on past the outermost lines that it crosses
 LONG_SHARE = 0.4  # of the longest: the lines that it is counted among
+SQUARES = 2.2  # lines that run off the paper and are closer than this may be its own
 
 # A wall runs between the writing, and not through it.
 CORE = 0.6  # the middle share of a mark, which a wall leaves alone
@@ -27,16 +31,26 @@ CUT_SHARE, PARTIAL_CUT_SHARE = 0.5, 0.3  # of that most; the second for a partia
 SIDE_DRAWN = 0.7  # share of a cell's side, for it to count
 SIDES = 2  # that count, at least
 CELLS_FOR_SIDE = 3  # or, in a small table, one for each so many cells
-PARTIAL = 0.5  # share of its length
+PARTIAL, LEAST_PARTIAL = 0.5, 0.2  # shares of its length
+NEAT_SIDE, NEAT_SHARE = 0.85, 0.8  # sides so well drawn make up this much of a partial wall
 NARROW_GAP = 0.75  # of the usual gap: a wall so near the next may divide one cell in two
 
 # A line unlike the table's others must be whole, and leave room beside it.
 WHOLE = 0.75  # of the usual share of a wall that is drawn
-FAINT_SHADE = 0.33  # of the usual wall's: it may show through from the back
+FAINT_SHADE = 0.45  # of the usual wall's: it may show through from the back
 DOTTED = 0.7  # solidity: it may be a line to write on
 INKED_WEIGHT = 0.6  # below the pen's, at most: it may be a run of 1s, if it is also
 GAPPIER = 0.04  # this much less solid than the usual wall, or
 HEAVIER, WOBBLIER = 0.3, 0.2  # this much heavier, and wobbles by this many pixels more
+
+
+def whole_lines(lines: Lines, digit: float) -> Lines:
+    """Each line from the first to the last of the pieces that lie along it."""
+    middles = (lines.start + lines.stop) / 2
+    apart = np.abs(lines.at(np.tile(middles, (len(lines), 1))) - lines.at(middles))
+    same = apart < IN_LINE * digit
+    start = np.where(same, lines.start, np.inf).min(axis=1, initial=np.inf)
+    return replace(lines, start=start, stop=(same * lines.stop).max(axis=1, initial=0))
 
 
 def run_off(lines: Lines, upright: bool, sheet: Sheet, digit: float) -> Array:
@@ -49,7 +63,8 @@ def run_off(lines: Lines, upright: bool, sheet: Sheet, digit: float) -> Array:
 def are_streaks(lines: Lines, crossing: Lines, off: Array, digit: float) -> Array:
     """Those of the lines that run `off` the paper, and far past the table, while most do not."""
     long = lines.length > LONG_SHARE * lines.length.max(initial=0)
-    if not off.any() or not len(crossing) or off.sum() > max((long & ~off).sum(), 1):
+    count = len(np.unique((lines.at(0 * lines.start)[off] / digit).round()))
+    if not count or not len(crossing) or count > max((long & ~off).sum(), 1):
         return np.zeros_like(off)
     rules = crossing[crossing.length > LONG_SHARE * crossing.length.max()]
     places = rules.at(np.tile(lines.at((lines.start + lines.stop) / 2), (len(rules), 1)))
@@ -100,6 +115,8 @@ def real_walls(cover: Array, sides: Array, gaps: Array, along: Array, odd: Array
     drawn = cover @ sides / max(sides.sum(), 1)
     needed = min(SIDES, (len(sides) + 1) // CELLS_FOR_SIDE or 1)
     real = ((cover > SIDE_DRAWN).sum(axis=1) >= needed) | (drawn > SIDE_DRAWN)
+    neat = (cover * (cover > NEAT_SIDE)) @ sides > NEAT_SHARE * (cover @ sides)
+    real &= (drawn > PARTIAL) | (neat & (drawn > LEAST_PARTIAL))
     real &= ~cut_writing(along, np.where(drawn < PARTIAL, PARTIAL_CUT_SHARE, CUT_SHARE))
     near, doubtful = gaps < NARROW_GAP * np.median(gaps), odd | (drawn < PARTIAL)
     standing = np.where(drawn > 0, drawn + ~doubtful, np.inf)  # an open side yields to none
@@ -111,14 +128,13 @@ def real_walls(cover: Array, sides: Array, gaps: Array, along: Array, odd: Array
 
 
 def are_odd(mains: Lines, others: Lines, pen: float) -> Array:
-    """Which walls' main lines are unlike most of their table's. `pen` is the writing's weight."""
-    shade, width, solidity, wobble = np.median(
-        [
-            np.concatenate([getattr(mains, name), getattr(others, name)])
-            for name in ("shade", "width", "solidity", "wobble")
-        ],
-        axis=1,
-    )
+    """Which walls' main lines are unlike most of their table's.
+
+    `pen` is the writing's weight; or infinite for level lines, which 1s cannot make.
+    """
+    both = [lines[lines.length > LONG_SHARE * lines.length.max()] for lines in (mains, others)]
+    facts = [(lines.shade, lines.width, lines.solidity, lines.wobble) for lines in both]
+    shade, width, solidity, wobble = np.median(np.concatenate(facts, axis=1), axis=1)
     weight = np.log(mains.shade * mains.width)
     heavy = (weight > np.log(shade * width) + HEAVIER) & (mains.wobble > wobble + WOBBLIER)
     ones = (weight > pen - INKED_WEIGHT) & (heavy | (mains.solidity < solidity - GAPPIER))

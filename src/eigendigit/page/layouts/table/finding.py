@@ -10,7 +10,7 @@ from eigendigit.page.layouts.table.aligning import with_unruled_walls
 from eigendigit.page.layouts.table.unruled import loose_grids, rules_of
 from eigendigit.page.marks.marks import Marks
 from eigendigit.page.ruling.broken import broken_lines
-from eigendigit.page.ruling.grids import DEFAULT_DIGIT, find_grids, in_reading_order, plain_writing
+from eigendigit.page.ruling.grids import DEFAULT_DIGIT, find_grids, in_reading_order, plain_writing, without_scraps
 from eigendigit.page.ruling.removal import Writing, weight_of_strokes
 from eigendigit.page.ruling.tracing import STEP, Lines
 from eigendigit.page.ruling.vetting import INKED_WEIGHT
@@ -22,6 +22,7 @@ DASH_BREADTH = 2.5  # pen widths: a narrower mark may be a dash, so says nothing
 
 # An erased upright in a table that is no wall. It is a 1 or a run of them, unless it is clean.
 OFF_WALL = SAME_WALL / 2
+DOUBLE = 10  # a longer one may lie twice as far off, as one of a double line
 CLEAN_SOLIDITY, CLEAN_WOBBLE = 0.97, 0.4  # and pixels
 STREAK_SHADE = 0.3  # of the writing's: a fainter line would not be read as a 1
 STREAK_RIM = 2  # pixels, on top of its width
@@ -58,6 +59,7 @@ def find_tables(writing: Writing) -> Tables:
         whole, dots = _with_broken_lines(writing.with_strokes(ones))
     grids = [with_unruled_walls(grid, whole) for grid in grids]
     if len(grids) >= BOXES_OF_FORM or any(grid.shape != (1, 1) for grid in grids):
+        grids = without_scraps(grids, plain_writing(whole))
         grids += _beside(grids, whole)
     else:
         level = writing if any(map(len, rules_of(whole))) else writing.levelled()
@@ -101,10 +103,11 @@ def _beside(grids: list[Grid], writing: Writing) -> list[Grid]:
 def _off_walls(writing: Writing, grids: list[Grid]) -> Array:
     """Which erased uprights run through the cells of a table."""
     middles = writing.upright.ends().mean(axis=1)[:, ::-1]
-    off = np.zeros(len(middles), bool)
+    off, double = np.zeros(len(middles), bool), writing.upright.length > DOUBLE * writing.digit
+    room = np.where(double, SAME_WALL, OFF_WALL) * writing.digit + writing.upright.width
     for grid in grids:
         apart = np.abs(grid.straight(middles)[:, :1] - grid.xs).min(axis=1)
-        off |= grid.holds(middles) & (apart > OFF_WALL * writing.digit + writing.upright.width)
+        off |= grid.holds(middles) & (apart > room)
     return off
 
 

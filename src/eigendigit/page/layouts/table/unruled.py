@@ -14,11 +14,13 @@ from eigendigit.page.marks.marks import Marks
 from eigendigit.page.ruling import vetting
 from eigendigit.page.ruling.removal import Writing
 from eigendigit.page.ruling.tracing import STEP, Lines
-from eigendigit.page.ruling.walls import Grid, Walls, are_firm, join
+from eigendigit.page.ruling.walls import SAME_WALL, Grid, Walls, are_firm, join
 
 # The lines that may be a table's.
 LEAST_RULE = 3.5
-SQUARES = 2.2  # uprights that run off the paper and are closer than this are its own
+PAPER_LINES = 4  # steps between them, at least, to measure their pitch
+LEAST_PITCH = 1.2  # closer lines leave no room for a row, so are the paper's
+PAPER_SHARE = 0.4  # so are all, if this many run off it
 RULE_SHARE = 0.7  # of the block's width or height, that one must span
 
 # Rows and columns lean, and under perspective they fan out. These are tried.
@@ -49,9 +51,14 @@ def rules_of(writing: Writing) -> tuple[Lines, Lines]:
     for upright, lines in enumerate([writing.level, writing.upright]):
         lines = lines[are_firm(lines, digit) & (lines.length > LEAST_RULE * digit)]
         middles = lines.ends().mean(axis=1)
-        off = vetting.run_off(lines, bool(upright), sheet, digit)
-        if upright and off.sum() > 1:
-            off &= np.median(np.diff(np.sort(middles[off, 1]))) < SQUARES * digit
+        off = vetting.run_off(vetting.whole_lines(lines, digit), bool(upright), sheet, digit)
+        steps = np.diff(np.sort(lines.at(np.full(len(lines), sheet.dark.shape[not upright] / 2))))
+        steps = steps[steps > SAME_WALL * digit] / digit
+        pitch = np.median(steps) if len(steps) >= PAPER_LINES else np.inf
+        if pitch < LEAST_PITCH or (pitch < vetting.SQUARES or not upright) and off.sum() > PAPER_SHARE * len(off):
+            off[:] = True
+        elif upright and off.sum() > 1 and len(steps):
+            off[:] = False  # a table that fills its picture
         on_desk = sheet.on_desk(middles[:, ::-1] if upright else middles)
         found.append(lines[~off & ~on_desk])
     return found[0], found[1]
