@@ -162,7 +162,11 @@ def by_photo(count: int = 10) -> Iterator[list[object]]:
         picture = load_picture(DATA / "tables" / name)
         shape = shapes(picture)
         same = sum(shapes(retaken(picture, FIRST_SEED + seed)) == shape for seed in range(count))
-        yield [name, ", ".join(f"{rows}×{columns}" for rows, columns in shape), f"{same} of {count}"]
+        yield [
+            name,
+            ", ".join(f"{rows}×{columns}" for rows, columns in shape),
+            f"{same} of {count}",
+        ]
 
 
 def by_size(hand: Hand) -> Iterator[list[object]]:

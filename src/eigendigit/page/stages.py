@@ -170,7 +170,7 @@ def _grids(writing: Writing) -> Bytes:
         for nodes, walls in ((grid.nodes, grid.level), (grid.nodes.swapaxes(0, 1), grid.upright)):
             for wall, drawn in zip(nodes, walls.drawn, strict=True):
                 canvas.path(wall, colour if drawn.any() else ORANGE)
-    canvas.lines(tables.streaks, True, RED)
+    canvas.lines(tables.ones, True, RED)
     return canvas.image
 
 

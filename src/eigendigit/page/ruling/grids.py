@@ -182,8 +182,8 @@ def _lattice(level: Lines, upright: Lines, written: Marks, digit: float, pen: fl
         _with_open_sides(down, across, nodes[..., 0].T, digit),
     )
     odd = (
-        np.insert(vetting.are_odd(rules, walls, np.inf), added_rules, False),
-        np.insert(vetting.are_odd(walls, rules, pen), added_walls, False),
+        np.insert(vetting.are_odd(rules, walls, digit, np.inf), added_rules, False),
+        np.insert(vetting.are_odd(walls, rules, digit, pen), added_walls, False),
     )
     while len(across) > 1 and len(down) > 1:
         grid = Grid(across, down)
@@ -197,7 +197,10 @@ def _lattice(level: Lines, upright: Lines, written: Marks, digit: float, pen: fl
         if real[0].all() and real[1].all():  # false walls inside would mislead about the outer ones
             real = [_outer_walls(covers[i], covers[1 - i], gaps[i] / digit) for i in (0, 1)]
             # A stray line outside the frame would mislead about the frame.
-            firm = [kept | (cover.mean(axis=1) > LEAST_DRAWN) for kept, cover in zip(real, covers, strict=True)]
+            firm = [
+                kept | (cover.mean(axis=1) > LEAST_DRAWN)
+                for kept, cover in zip(real, covers, strict=True)
+            ]
             real = real if firm[0].all() and firm[1].all() else firm
         if real[0].all() and real[1].all():
             drawn = min(cover[cover.any(axis=1)].mean() if cover.any() else 0 for cover in covers)

@@ -9,6 +9,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.page.marks.marks import Marks
+from eigendigit.page.marks.neighbours import neighbours
 from eigendigit.page.paper.sheet import Sheet
 from eigendigit.page.ruling.tracing import Lines
 from eigendigit.page.ruling.walls import Grid
@@ -22,6 +23,7 @@ SQUARES = 2.2  # lines that run off the paper and are closer than this may be it
 
 # A wall runs between the writing, and not through it.
 CORE = 0.6  # the middle share of a mark, which a wall leaves alone
+TIGHT = 0.22  # nor does it pass between two marks that are closer
 BINS = 10  # to a digit height, in measuring how much writing lies along a line
 NEARBY = 1.5  # each way: where the most writing along a parallel line is looked for
 LEAST_CUT = 1.3  # of writing along it: one digit may stray across any wall
@@ -41,7 +43,9 @@ FAINT_SHADE = 0.45  # of the usual wall's: it may show through from the back
 DOTTED = 0.7  # solidity: it may be a line to write on
 INKED_WEIGHT = 0.6  # below the pen's, at most: it may be a run of 1s, if it is also
 GAPPIER = 0.04  # this much less solid than the usual wall, or
-HEAVIER, WOBBLIER = 0.3, 0.2  # this much heavier, and wobbles by this many pixels more
+BROADER = 1.25  # this many times as broad, and either
+WOBBLIER = 0.2  # wobbles by this many pixels more, or
+NO_ROOM = 1.1  # stands so near the next that no number fits
 
 
 def whole_lines(lines: Lines, digit: float) -> Lines:
@@ -63,11 +67,13 @@ def run_off(lines: Lines, upright: bool, sheet: Sheet, digit: float) -> Array:
 def are_streaks(lines: Lines, crossing: Lines, off: Array, digit: float) -> Array:
     """Those of the lines that run `off` the paper, and far past the table, while most do not."""
     long = lines.length > LONG_SHARE * lines.length.max(initial=0)
-    count = len(np.unique((lines.at(0 * lines.start)[off] / digit).round()))
-    if not count or not len(crossing) or count > max((long & ~off).sum(), 1):
+    if not off.any() or not len(crossing):
+        return np.zeros_like(off)
+    xs = lines.at((lines.start + lines.stop) / 2)
+    if np.count_nonzero(np.diff(np.sort(xs[off])) > digit) >= max((long & ~off).sum(), 1):
         return np.zeros_like(off)
     rules = crossing[crossing.length > LONG_SHARE * crossing.length.max()]
-    places = rules.at(np.tile(lines.at((lines.start + lines.stop) / 2), (len(rules), 1)))
+    places = rules.at(np.tile(xs, (len(rules), 1)))
     beyond = np.minimum(places.min(axis=0) - lines.start, lines.stop - places.max(axis=0))
     return np.asarray(off & (beyond > STREAK_BEYOND * digit))
 
@@ -80,12 +86,14 @@ def writing_along(grid: Grid, written: Marks, digit: float) -> list[Array]:
     written = written[grid.holds(written.centre)]
     boxes, cells = grid.straight_boxes(written.boxes), grid.cell_of(written.centre)
     middles, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2, (boxes[:, 2:] - boxes[:, :2]) / digit
+    starts, stops = (middles + way * CORE / 2 * sizes * digit for way in (-1, 1))
+    after = neighbours(boxes, middles[:, 1], np.zeros(len(boxes)), digit, TIGHT * digit)
+    stops[after >= 0, 0] = np.maximum(stops[:, 0], starts[after, 0])[after >= 0]
     found, reach = [], round(NEARBY * BINS)
     for axis, walls, places in ((1, grid.level, grid.ys), (0, grid.upright, grid.xs)):
         beside = cells[1 - axis] + np.array([[0], [1]])  # each mark's two walls
         drawn = walls.drawn[beside, walls.strips(written.centre[:, 1 - axis])]
-        offsets = (middles[:, axis] - places[beside]) / digit
-        cores = offsets + np.array([-CORE, CORE])[:, None, None] / 2 * sizes[:, axis]
+        cores = (np.array([starts[:, axis], stops[:, axis]])[:, None] - places[beside]) / digit
         bins = np.clip(cores * BINS, -reach, reach) + reach + 2 * reach * beside
         weights = (drawn * sizes[:, 1 - axis]).ravel()
         amounts = coverage(*bins.reshape(2, -1), weights, 2 * reach * len(walls))
@@ -127,7 +135,7 @@ def real_walls(cover: Array, sides: Array, gaps: Array, along: Array, odd: Array
     return np.asarray(real)
 
 
-def are_odd(mains: Lines, others: Lines, pen: float) -> Array:
+def are_odd(mains: Lines, others: Lines, digit: float, pen: float) -> Array:
     """Which walls' main lines are unlike most of their table's.
 
     `pen` is the writing's weight; or infinite for level lines, which 1s cannot make.
@@ -136,7 +144,10 @@ def are_odd(mains: Lines, others: Lines, pen: float) -> Array:
     facts = [(lines.shade, lines.width, lines.solidity, lines.wobble) for lines in both]
     shade, width, solidity, wobble = np.median(np.concatenate(facts, axis=1), axis=1)
     weight = np.log(mains.shade * mains.width)
-    heavy = (weight > np.log(shade * width) + HEAVIER) & (mains.wobble > wobble + WOBBLIER)
+    xs = mains.at(np.full(len(mains), np.median(mains.start + mains.stop) / 2))
+    room = np.minimum(np.diff(xs, prepend=-np.inf), np.diff(xs, append=np.inf))
+    drawn_by_hand = (mains.wobble > wobble + WOBBLIER) | (room < NO_ROOM * digit)
+    heavy = (mains.width > BROADER * width) & drawn_by_hand
     ones = (weight > pen - INKED_WEIGHT) & (heavy | (mains.solidity < solidity - GAPPIER))
     dotted = (mains.solidity < DOTTED) & (solidity > DOTTED)
     return np.asarray(ones | dotted | (mains.shade < FAINT_SHADE * shade))

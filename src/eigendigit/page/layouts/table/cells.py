@@ -11,8 +11,8 @@ from eigendigit.fields.doubts import Doubt
 from eigendigit.page.layouts.place import GREY_HEIGHT, PAST_WALL, Place, frame_around
 from eigendigit.page.layouts.table.contents import Cell, contents
 from eigendigit.page.layouts.table.finding import Tables
-from eigendigit.page.layouts.table.phrases import chained, neighbours, spans
 from eigendigit.page.marks.marks import Marks
+from eigendigit.page.marks.neighbours import chained, neighbours, spans
 from eigendigit.page.paper.cutting import cut_out
 from eigendigit.page.paper.sheet import Bounds, closed, corners, shift, square
 from eigendigit.page.ruling.tracing import Lines
@@ -41,7 +41,6 @@ SQUEEZE = 0.35  # of their length is kept in the grey crop
 # Painting what is not the cell's own out of its grey crop.
 RIM = 3  # pixels: the window that takes in a stroke's soft edge
 PAPER_WINDOW = 11  # the crop's pixels: broader than any stroke
-HIDING_WIDTH = 0.7  # of the pen's: so broad a streak may hide a 1
 
 
 def cell_places(tables: Tables, number: int) -> Iterator[Place]:
@@ -65,7 +64,6 @@ def cell_places(tables: Tables, number: int) -> Iterator[Place]:
     frames = np.concatenate([outlines.min(axis=1), outlines.max(axis=1)], axis=1).tolist()
     squared = outlines @ np.linalg.inv(axes)[:, :2, :2].swapaxes(1, 2)
     limits = np.hstack([squared.min(axis=1) - PAST_WALL, squared.max(axis=1) + PAST_WALL]).tolist()
-    hiding = tables.streaks[tables.streaks.width > HIDING_WIDTH * writing.pen]
     for cell, (start, stop) in enumerate(pairwise(bounds)):
         row, column = divmod(cell, width)
         own, size, doubt = contents(marks[start:stop], Cell(frames[cell], digit, shade), writing)
@@ -76,7 +74,7 @@ def cell_places(tables: Tables, number: int) -> Iterator[Place]:
         if len(own):
             if intruded[cell] or tables.stains is not None:
                 grey = _painted(grey, own, axes[cell], frame, row_of_label, row, tables.stains)
-            doubt = doubt or (Doubt.GAP if unsure[cell] else _under_streak(own, hiding, digit))
+            doubt = doubt or (Doubt.GAP if unsure[cell] else _under_streak(own, tables.ones, digit))
         grey = _squeezed(grey, body) if body else grey
         box = own.sheet.box(outlines[cell])
         yield Place(number + 1, row + 1, column + 1, box, grey, own.ink(), doubt)

@@ -8,24 +8,30 @@ import numpy as np
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.page.layouts.table.aligning import with_unruled_walls
 from eigendigit.page.layouts.table.unruled import loose_grids, rules_of
-from eigendigit.page.marks.marks import Marks
 from eigendigit.page.ruling.broken import broken_lines
-from eigendigit.page.ruling.grids import DEFAULT_DIGIT, find_grids, in_reading_order, plain_writing, without_scraps
+from eigendigit.page.ruling.grids import (
+    DEFAULT_DIGIT,
+    find_grids,
+    in_reading_order,
+    plain_writing,
+    without_scraps,
+)
 from eigendigit.page.ruling.removal import Writing, weight_of_strokes
-from eigendigit.page.ruling.tracing import STEP, Lines
-from eigendigit.page.ruling.vetting import INKED_WEIGHT
+from eigendigit.page.ruling.tracing import Lines
+from eigendigit.page.ruling.vetting import DOTTED, INKED_WEIGHT
 from eigendigit.page.ruling.walls import FIRM_LENGTH, SAME_WALL, Grid
 
 BOXES_OF_FORM = 3  # single boxes: with fewer, one may be a frame or the paper's edge
 RULES_OF_TABLE = 4  # beside a grid, it takes so many rules to make another table
 DASH_BREADTH = 2.5  # pen widths: a narrower mark may be a dash, so says nothing of digits' height
 
-# An erased upright in a table that is no wall. It is a 1 or a run of them, unless it is clean.
+# An erased upright in a table that is no wall: a streak, or a 1, or a run of them.
 OFF_WALL = SAME_WALL / 2
 DOUBLE = 10  # a longer one may lie twice as far off, as one of a double line
-CLEAN_SOLIDITY, CLEAN_WOBBLE = 0.97, 0.4  # and pixels
 STREAK_SHADE = 0.3  # of the writing's: a fainter line would not be read as a 1
-STREAK_RIM = 2  # pixels, on top of its width
+PEN_WIDTH = 0.7  # of the pen's: a finer line is no 1, and hides none
+RIM = 3  # pixels, on top of a line's width
+ON_LINE = 0.8  # share of a mark within that, if it is a piece of the line
 
 
 @dataclass(frozen=True)
@@ -34,14 +40,14 @@ class Tables:
 
     Attributes:
         writing: Without the pieces of dotted lines, and with the 1s that were taken for walls.
-        streaks: The erased uprights that run through cells.
-        stains: A mask of those and of the dotted lines, if there are any: a reader would take
+        ones: The long uprights in cells that may be 1s, or hide one.
+        stains: A mask of the streaks and the dotted lines, if there are any: a reader would take
             them for 1s and points.
     """
 
     writing: Writing
     grids: list[Grid]
-    streaks: Lines
+    ones: Lines
     stains: Bytes | None
 
 
@@ -53,35 +59,38 @@ def find_tables(writing: Writing) -> Tables:
     3. Part their rows and columns wherever the writing stands in several.
     4. Look for tables that are ruled one way, or not at all.
     """
-    whole, dots = _with_broken_lines(writing)
+    whole = _with_broken_lines(writing)
     grids = find_grids(whole)
-    if (ones := _are_ones(writing, grids)).any():
-        whole, dots = _with_broken_lines(writing.with_strokes(ones))
+    ones = writing.upright[strokes := _are_ones(writing, grids)]
+    if len(ones):
+        whole = _with_broken_lines(writing.with_strokes(strokes))
     grids = [with_unruled_walls(grid, whole) for grid in grids]
     if len(grids) >= BOXES_OF_FORM or any(grid.shape != (1, 1) for grid in grids):
         grids = without_scraps(grids, plain_writing(whole))
         grids += _beside(grids, whole)
     else:
-        level = writing if any(map(len, rules_of(whole))) else writing.levelled()
-        other = (whole, dots) if level is writing else _with_broken_lines(level)
-        if loose := loose_grids(other[0]):
-            grids, (whole, dots) = loose, other
-    upright = whole.upright
-    streaks = upright[_off_walls(whole, grids) & (upright.shade > STREAK_SHADE * whole.shade)]
+        level = writing if len(ones) or any(map(len, rules_of(whole))) else writing.levelled()
+        other = whole if level is writing else _with_broken_lines(level)
+        if loose := loose_grids(other):
+            grids, whole, ones = loose, other, ones if other is whole else other.upright[:0]
+    streaks = whole.upright[_off_walls(whole.upright, grids, whole.digit)]
+    streaks = streaks[streaks.shade > STREAK_SHADE * whole.shade]
+    hiding = streaks[streaks.width > PEN_WIDTH * whole.pen]
+    whole, stains = _without_stains(whole, grids, streaks)
     ordered = in_reading_order(grids, whole.marks.sheet)
-    return Tables(whole, ordered, streaks, _stains(dots, streaks))
+    return Tables(whole, ordered, ones[ones.length > FIRM_LENGTH * whole.digit] + hiding, stains)
 
 
-def _with_broken_lines(writing: Writing) -> tuple[Writing, Marks]:
-    """The writing with dotted and dashed lines among its ruling, and their pieces."""
+def _with_broken_lines(writing: Writing) -> Writing:
+    """The writing with dotted and dashed lines among its ruling, and without their pieces."""
     marks = writing.marks
     digit = marks[np.minimum(marks.width, marks.height) > DASH_BREADTH * marks.pen].usual_height()
     digit = max(digit or DEFAULT_DIGIT, writing.digit)
     (level, across), (upright, down) = (broken_lines(marks, digit, way) for way in (False, True))
     if not (pieces := across | down).any():
-        return writing, marks[:0]
+        return writing
     level, upright = writing.level + level, writing.upright + upright
-    return replace(writing, marks=marks[~pieces], level=level, upright=upright), marks[pieces]
+    return replace(writing, marks=marks[~pieces], level=level, upright=upright)
 
 
 def _beside(grids: list[Grid], writing: Writing) -> list[Grid]:
@@ -100,38 +109,58 @@ def _beside(grids: list[Grid], writing: Writing) -> list[Grid]:
     ]
 
 
-def _off_walls(writing: Writing, grids: list[Grid]) -> Array:
-    """Which erased uprights run through the cells of a table."""
-    middles = writing.upright.ends().mean(axis=1)[:, ::-1]
-    off, double = np.zeros(len(middles), bool), writing.upright.length > DOUBLE * writing.digit
-    room = np.where(double, SAME_WALL, OFF_WALL) * writing.digit + writing.upright.width
+def _apart(lines: Lines, upright: bool, grid: Grid) -> tuple[Array, Array]:
+    """The middle of each line, and how many pixels it lies off the nearest parallel wall."""
+    middles = lines.ends().mean(axis=1)[:, :: -1 if upright else 1]
+    places = grid.straight(middles)[:, 0 if upright else 1, None]
+    return middles, np.abs(places - (grid.xs if upright else grid.ys)).min(axis=1) - lines.width
+
+
+def _off_walls(lines: Lines, grids: list[Grid], digit: float) -> Array:
+    """Which of these uprights run through the cells of a table."""
+    off, room = (
+        np.zeros(len(lines), bool),
+        np.where(lines.length > DOUBLE * digit, SAME_WALL, OFF_WALL),
+    )
     for grid in grids:
-        apart = np.abs(grid.straight(middles)[:, :1] - grid.xs).min(axis=1)
-        off |= grid.holds(middles) & (apart > room)
+        middles, apart = _apart(lines, True, grid)
+        off |= grid.holds(middles) & (apart > room * digit)
     return off
 
 
 def _are_ones(writing: Writing, grids: list[Grid]) -> Array:
-    lines = writing.upright
+    """Which erased uprights are in the writing's pen, and stay within the cells of a table."""
+    lines, digit = writing.upright, writing.digit
     inked = np.log(lines.shade * lines.width) > weight_of_strokes(writing.marks) - INKED_WEIGHT
-    clean = (lines.solidity > CLEAN_SOLIDITY) & (lines.wobble < CLEAN_WOBBLE)
-    written = inked & (~clean | (lines.length < FIRM_LENGTH * writing.digit))
-    if not written.any():
-        return np.asarray(written)
-    ends = lines.ends()[..., ::-1] + np.array([[0, 1], [0, -1]]) * SAME_WALL * writing.digit
+    inked &= (lines.width > PEN_WIDTH * writing.pen) | (lines.length < FIRM_LENGTH * digit)
+    if not inked.any():
+        return np.asarray(inked)
+    ends = lines.ends()[..., ::-1] + np.array([[0, 1], [0, -1]]) * SAME_WALL * digit
     inside = [grid.holds(ends[:, 0]) & grid.holds(ends[:, 1]) for grid in grids]
-    return np.asarray(written & np.any(inside, axis=0) & _off_walls(writing, grids))
+    return np.asarray(inked & np.any(inside, axis=0) & _off_walls(lines, grids, digit))
 
 
-def _stains(dots: Marks, streaks: Lines) -> Bytes | None:
-    if not len(dots) and not len(streaks):
-        return None
-    mask = np.zeros(dots.labels.shape, np.uint8)
-    for left, top, right, bottom in dots.boxes.astype(int).tolist():
-        mask[top:bottom, left:right] = 255
-    for i, path in enumerate(streaks.path):
-        strips = np.arange(max(int(streaks.start[i] // STEP), 0), len(path))
-        strips = strips[strips * STEP < streaks.stop[i]]
-        points = np.column_stack([path[strips], (strips + 0.5) * STEP]).astype(np.int32)
-        cv2.polylines(mask, [points], False, (255,), round(streaks.width[i] + STREAK_RIM))
+def _without_stains(
+    writing: Writing, grids: list[Grid], streaks: Lines
+) -> tuple[Writing, Bytes | None]:
+    """The writing without what is left of dotted walls; and a mask of those and of the streaks."""
+    dotted = []
+    for upright, lines in ((False, writing.level), (True, writing.upright)):
+        lines = lines[lines.solidity < DOTTED]
+        on_wall = [_apart(lines, upright, grid)[1] < OFF_WALL * writing.digit for grid in grids]
+        dotted.append(lines[np.any(on_wall, axis=0)] if grids else lines[:0])
+    if not any(map(len, (*dotted, streaks))):
+        return writing, None
+    marks = writing.marks
+    mask = _drawn(_drawn(np.zeros(marks.labels.shape, np.uint8), dotted[0], False), dotted[1], True)
+    on_line = np.bincount(marks.labels[mask > 0], minlength=int(marks.label.max(initial=0)) + 1)
+    marks = marks[on_line[marks.label.astype(np.intp)] < ON_LINE * marks.area]
+    return replace(writing, marks=marks), _drawn(mask, streaks, True)
+
+
+def _drawn(mask: Bytes, lines: Lines, upright: bool) -> Bytes:
+    along = np.linspace(lines.start, lines.stop, lines.path.shape[1], axis=1)
+    for points, width in zip(np.stack([along, lines.at(along)], axis=2), lines.width, strict=True):
+        path = points[:, :: -1 if upright else 1].astype(np.int32)
+        cv2.polylines(mask, [path], False, (255,), round(width + RIM))
     return mask

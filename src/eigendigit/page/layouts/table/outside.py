@@ -7,8 +7,8 @@ import numpy as np
 from eigendigit.fields.doubts import Doubt
 from eigendigit.page.layouts.lines import page_places
 from eigendigit.page.layouts.place import GREY_HEIGHT, Place
-from eigendigit.page.layouts.table.phrases import chained, neighbours
 from eigendigit.page.marks.marks import NO_INK, Marks
+from eigendigit.page.marks.neighbours import chained, neighbours
 from eigendigit.page.paper.cutting import cut_out
 from eigendigit.page.paper.sheet import corners
 from eigendigit.page.ruling.removal import Writing

@@ -55,7 +55,11 @@ def rules_of(writing: Writing) -> tuple[Lines, Lines]:
         steps = np.diff(np.sort(lines.at(np.full(len(lines), sheet.dark.shape[not upright] / 2))))
         steps = steps[steps > SAME_WALL * digit] / digit
         pitch = np.median(steps) if len(steps) >= PAPER_LINES else np.inf
-        if pitch < LEAST_PITCH or (pitch < vetting.SQUARES or not upright) and off.sum() > PAPER_SHARE * len(off):
+        if (
+            pitch < LEAST_PITCH
+            or ((pitch < vetting.SQUARES or not upright)
+            and off.sum() > PAPER_SHARE * len(off))
+        ):
             off[:] = True
         elif upright and off.sum() > 1 and len(steps):
             off[:] = False  # a table that fills its picture
