@@ -31,15 +31,20 @@ def _bar() -> Iterator[None]:
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
     console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("Starting", total=None)
+    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
+    task = bar.add_task("Starting", total=None)
 
-        def show(step: str, done: float, total: float | None) -> None:
-            bar.tasks[0].total = total
-            bar.update(task, description=step, completed=done)
+    def show(step: str, done: float, total: float | None) -> None:
+        bar.tasks[0].total = total
+        bar.update(task, description=step, completed=done)
 
+    bar.start()
+    try:
         with listening(show):
             yield
+    finally:
+        with suppress(OSError):  # the terminal has been closed
+            bar.stop()
 
 
 @contextmanager
