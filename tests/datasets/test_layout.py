@@ -1,5 +1,8 @@
 import numpy as np
+import pandas
 import pytest
+from PIL import Image
+from scipy.io import savemat
 
 from eigendigit import InputError, load_dataset
 from tests.datasets.samples import as_text, assert_holds, digits, rows_of, write
@@ -76,6 +79,62 @@ def test_oblong_images_need_a_shape(tmp_path, order):
     assert_holds(path, images, labels, shape="12x11")
 
 
+@pytest.mark.parametrize("place", ["first", "last"])
+@pytest.mark.parametrize(("count", "classes"), [(100, 10), (1300, 10), (60, 2), (60, 17)])
+def test_one_hot_columns(tmp_path, place, count, classes):
+    """With 17 classes, a row of 8×8 pixels and its labels could pass for a 9×9 image."""
+    images, labels = (digits(count)[0] > 100).astype(int), np.arange(count) * classes // count
+    hot = np.eye(classes, dtype=int)[labels]
+    path = write(tmp_path / "a.data", as_text(rows_of(images, hot, place == "last"), " "))
+    assert "one-hot labels" in assert_holds(path, images, labels).layout
+    assert_holds(path, images, labels, label_column=place)
+
+
+@pytest.mark.parametrize("labels", [LABELS + 11, np.array(list("abcdefghij"))[LABELS]])
+def test_one_hot_columns_as_pandas_names_them(tmp_path, labels):
+    frame = pandas.DataFrame(rows_of(IMAGES)).add_prefix("pixel").assign(label=labels)
+    pandas.get_dummies(frame, columns=["label"]).to_csv(tmp_path / "a.csv")
+    assert_holds(tmp_path / "a.csv", IMAGES, labels)
+
+
+def test_a_row_with_two_hot_columns_is_named(tmp_path):
+    hot = np.eye(10, dtype=int)[LABELS]
+    hot[6] = 1
+    with pytest.raises(InputError, match="one-hot labels of image 7"):
+        load_dataset(write(tmp_path / "a.csv", as_text(rows_of(IMAGES, hot, last=True))))
+
+
+@pytest.mark.parametrize("order", ["nhwc", "nchw", "hwcn"])
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_colour_stacks_become_grey(tmp_path, order, mode):
+    tint = np.random.default_rng(0).random((len(IMAGES), 1, 1, 3))
+    pictures = [Image.fromarray(each) for each in (IMAGES[..., None] * tint).astype(np.uint8)]
+    stack = np.einsum(f"nhwc->{order}", [picture.convert(mode) for picture in pictures])
+    savemat(tmp_path / "a.mat", {"X": stack, "y": LABELS[:, None]})
+    np.save(tmp_path / "b.npy", stack)
+    for name in ("a.mat", "b.npy"):
+        images = load_dataset(tmp_path / name).images
+        assert images.dtype == np.uint8
+        np.testing.assert_allclose(images / 1, [p.convert("L") for p in pictures], atol=1)
+
+
+@pytest.mark.parametrize("size", [(64, 64), (28, 28), (64, 49), (65, 80)])
+def test_a_lone_picture_is_one_image(tmp_path, size):
+    picture = np.asarray(Image.fromarray(IMAGES[0]).resize(size))
+    for stored in (picture, np.dstack([picture] * 3)):
+        np.save(tmp_path / "a.npy", stored)
+        assert_holds(tmp_path / "a.npy", picture[None], None)
+    assert_holds(write(tmp_path / "a.csv", as_text(picture)), picture[None], None)
+
+
+def test_a_few_or_repeated_images_are_no_lone_picture(tmp_path):
+    images = digits(50, side=20)[0]
+    np.save(tmp_path / "a.npy", np.moveaxis(images[:3], 0, -1))
+    assert_holds(tmp_path / "a.npy", images[:3], None)
+    np.save(tmp_path / "a.npy", rows_of(images.repeat(7, axis=0)))
+    assert_holds(tmp_path / "a.npy", images.repeat(7, axis=0), None)
+
+
 def test_labels_must_match_in_number(tmp_path):
     np.savez(tmp_path / "a.npz", images=IMAGES, labels=LABELS[1:])
     with pytest.raises(InputError, match="49 labels"):
@@ -89,7 +148,14 @@ def test_labels_must_match_in_number(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "options", [{"shape": "28"}, {"shape": (0, 3)}, {"label_column": 0}, {"split": "valid"}]
+    "options",
+    [
+        {"shape": "28"},
+        {"shape": (0, 3)},
+        {"label_column": 0},
+        {"split": "valid"},
+        {"index_base": 2},
+    ],
 )
 def test_bad_options(options):
     with pytest.raises(InputError, match="must be"):

@@ -42,7 +42,7 @@ _OPTIONS: dict[str, Any] = {
         typer.Option(help="The axis that counts images: first for rows, last for columns."),
     ],
     "shape": Annotated[
-        str | None, typer.Option(metavar="HxW", help="The size of one image, such as 28x28.")
+        str | None, typer.Option(metavar="HxW", help="The size of one image or tile: 28x28.")
     ],
     "transpose": Annotated[
         bool | None,
@@ -59,6 +59,10 @@ _OPTIONS: dict[str, Any] = {
     "labels": Annotated[
         str | None,
         typer.Option(metavar="NAME", help="The array, sheet or file that holds the labels."),
+    ],
+    "index_base": Annotated[
+        int | None,
+        typer.Option(min=0, max=1, metavar="0|1", help="The first pixel's index in LIBSVM text."),
     ],
 }
 

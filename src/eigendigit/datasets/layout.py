@@ -8,11 +8,17 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.base.errors import InputError
-from eigendigit.datasets.formats.stored import ImageStack, Stored
+from eigendigit.data.pixels import from_array
+from eigendigit.datasets.formats.stored import BLOCK_BYTES, ImageStack, Stored
 from eigendigit.datasets.names import is_index_name, is_label_name, pixel_columns
+from eigendigit.datasets.one_hot import are_one_hot, classes_named
 from eigendigit.datasets.options import MOST_SIDE, Options
 
-_PICTURE_ROUGHNESS = 0.85
+PICTURE_ROUGHNESS = 0.85  # pictures stay below this `roughness`, and noise has 1
+_CHANNELS = (1, 3, 4)  # grey, RGB, and RGB with alpha
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601, as in Pillow and OpenCV
+_MOST_ONE_HOT = 200  # columns
+_SURELY_ONE_HOT = 20  # rows: pixels are not one-hot in so many by chance, if several are hot
 
 
 @dataclass(frozen=True)
@@ -20,25 +26,29 @@ class Layout:
     axis: int  # the one that counts images: 0 or -1
     shape: tuple[int, int]
     pixels: slice | list[int] | None = None  # their places in a table's row; None for a stack
-    label: int | None = None  # its place in that row
+    label: int | slice | None = None  # its place in that row, or its one-hot places
     ignored: int = 0  # how many places hold something else, such as a row number
+    classes: Array | None = None  # the labels, if the row gives only a place among them
+    colour: int | None = None  # the axis of red, green and blue, once the image index is first
 
     def split(self, block: Array) -> tuple[Array, Array | None]:
         """The images and labels of a block whose first axis counts images."""
+        if self.colour:
+            return grey(np.moveaxis(block, self.colour, -1)), None
         if self.pixels is None:
             return block.reshape(len(block), *self.shape), None
-        pixels = block[:, self.pixels]
-        if missing := math.prod(self.shape) - pixels.shape[1]:
-            pixels = np.pad(pixels, ((0, 0), (0, missing)))
         labels = None if self.label is None else block[:, self.label]
-        return pixels.reshape(len(block), *self.shape), labels
+        return block[:, self.pixels].reshape(len(block), *self.shape), labels
 
     def __str__(self) -> str:
         if self.pixels is None:
-            return f"a stack with the image index {'last' if self.axis else 'first'}"
+            text = f"a stack with the image index {'last' if self.axis else 'first'}"
+            return text + (", turned from colour to grey" if self.colour else "")
         line, across = ("column", "row") if self.axis else ("row", "column")
         text = f"one image a {line}"
-        if self.label is not None:
+        if isinstance(self.label, slice):
+            text += f", one-hot labels in {across}s {self.label.start + 1} to {self.label.stop}"
+        elif self.label is not None:
             text += f", labels in {across} {self.label + 1}"
         return text + (f", {self.ignored} other {across}(s) left out" if self.ignored else "")
 
@@ -48,10 +58,9 @@ def find_layout(stored: Stored, count: int | None, options: Options) -> Layout:
     shape = stored.shape
     if not shape or 0 in shape:
         raise InputError(f"{stored.where} holds no images.")
-    if len(shape) > 4 or (len(shape) == 4 and 1 not in shape[1:]):
+    if len(shape) > 4 or (len(shape) == 4 and not set(_CHANNELS) & set(shape)):
         raise InputError(
-            f"{stored.where} is {_size(shape)}, which is no stack of grey images. "
-            "If they are in colour, convert them to grey."
+            f"{stored.where} is {_size(shape)}, which is no stack of grey or colour images."
         )
     axes = _axes(stored, count, options)
     layout = (
@@ -78,34 +87,49 @@ def _axes(stored: Stored, count: int | None, options: Options) -> list[int]:
 
 
 def _stack(stored: Stored, axes: list[int], options: Options) -> Layout:
-    def sides(axis: int) -> tuple[int, int]:
-        rest = list(stored.shape[:-1] if axis else stored.shape[1:])
-        if len(rest) == 3:
-            rest.pop(2 if rest[2] == 1 else rest.index(min(rest)))  # the one channel
-        return rest[0], rest[1]
-
     shape = stored.shape
-    axes = [axis for axis in axes if math.prod(sides(axis)) * shape[axis] == math.prod(shape)]
-    axes = [axis for axis in axes if options.shape in (None, sides(axis))]
-    if not axes:
+    found = [layout for axis in axes if (layout := _stack_along(shape, axis))]
+    found = [layout for layout in found if options.shape in (None, layout.shape)]
+    if not found:
         raise InputError(f"{stored.where} is {_size(shape)}, which does not fit the given options.")
-    if len(axes) == 2:  # then go by square images, or else by far more images than pixels a side
-        square = [axis for axis in axes if len(set(sides(axis))) == 1]
-        axes = square or [axis for axis in axes if shape[axis] > 3 * max(sides(axis))]
-    if len(axes) != 1:
+    if len(found) == 2:  # then go by square images, or else by far more images than pixels a side
+        square = [layout for layout in found if len(set(layout.shape)) == 1]
+        found = square or [layout for layout in found if shape[layout.axis] > 3 * max(layout.shape)]
+    if len(found) != 1:
         raise InputError(
             f"{stored.where} is {_size(shape)}, so the image index could be first or last. "
             "Say which with --image-axis first or --image-axis last."
         )
-    return Layout(axes[0], sides(axes[0]))
+    return found[0]
+
+
+def _stack_along(shape: tuple[int, ...], axis: int) -> Layout | None:
+    """The layout if `axis` counts the images. Of three other axes, the shortest is the channels."""
+    sides, colour = list(shape[:-1] if axis else shape[1:]), None
+    if len(sides) == 3:
+        channel = min((2, 0, 1), key=sides.__getitem__)
+        if (channels := sides.pop(channel)) not in _CHANNELS:
+            return None
+        colour = channel + 1 if channels > 1 else None
+    return Layout(axis, (sides[0], sides[1]), colour=colour)
+
+
+def grey(images: Array) -> Array:
+    """(n, h, w) from RGB last, in the same type. With alpha they become bytes, as pictures do."""
+    if images.shape[-1] == 4:
+        images = np.stack([from_array(image) for image in images])
+    greys = np.empty(images.shape[:-1], np.uint8 if images.dtype.kind == "b" else images.dtype)
+    step = max(1, BLOCK_BYTES // 16 // greys[0].size)
+    for start in range(0, len(images), step):
+        luma = images[start : start + step] @ _LUMA
+        greys[start : start + step] = luma if greys.dtype.kind == "f" else np.rint(luma)
+    return greys
 
 
 def _table(stored: Stored, axes: list[int], count: int | None, options: Options) -> Layout:
     shape = stored.shape
     if len(shape) == 1:
         raise InputError(f"{stored.where} is a single row of {shape[0]:,} values, not images.")
-    if options.shape == shape and count in (None, 1):
-        raise InputError(f"{stored.where} is one image as a grid. Give each image a row.")
     readings = {axis: _Reading(stored, axis, count is not None, options) for axis in axes[:1]}
     if len(axes) == 2 and (shape[0] > 0 or not readings[0].shape):
         readings[-1] = _Reading(stored, -1, count is not None, options)
@@ -118,7 +142,7 @@ def _table(stored: Stored, axes: list[int], count: int | None, options: Options)
     # Many tables have a square number of rows by chance, so columns must also look like pictures.
     if len(axes) == 2 and -1 in fitting and (count is None or 0 in fitting):
         by_rows = fitting[0].roughness() if 0 in fitting else 1
-        if fitting[-1].roughness() > _PICTURE_ROUGHNESS * min(by_rows, 1):
+        if fitting[-1].roughness() > PICTURE_ROUGHNESS * min(by_rows, 1):
             del fitting[-1]
     if not fitting:
         first = readings[axes[0]]
@@ -160,8 +184,26 @@ class _Reading:
         else:
             counts, self.besides = [values, values - 1], ", with or without a label"
         self.shape = next(filter(None, (_shape_of(n, options.shape) for n in counts)), None)
-        if stored.padded:
-            self.shape = _padded_shape(self.head[:, 1:], options.shape)
+        self.hot = None if named else self._one_hot(options)
+        if self.hot:
+            self.columns = [p for p in self.columns if not self.hot.start <= p < self.hot.stop]
+            self.shape, self.label = _shape_of(len(self.columns), options.shape), None
+
+    def _one_hot(self, options: Options) -> slice | None:
+        """The fewest columns at either end that are one-hot, and leave an image beside them."""
+        start, stop = self.width - len(self.columns), self.width
+        for count in range(2, min(len(self.columns), _MOST_ONE_HOT + 1)):
+            if not _shape_of(len(self.columns) - count, options.shape):
+                continue
+            ends = {"last": slice(stop - count, stop), "first": slice(start, start + count)}
+            for end, places in ends.items():
+                block = self.head[:, places]
+                # Most rows: one that is spoilt gets an error of its own, which names it.
+                if options.label_column in (None, end) and are_one_hot(block).mean() > 0.9:
+                    several = len(np.unique(block.argmax(axis=1))) > 2
+                    if not self.shape or (several and len(block) >= _SURELY_ONE_HOT):
+                        return places
+        return None
 
     def _counts_rows(self, names: Sequence[str], options: Options) -> bool:
         """Whether the first column only numbers the rows, as pandas and R write it."""
@@ -176,8 +218,8 @@ class _Reading:
 
     def roughness(self) -> float:
         assert self.shape
-        pixels = self.head[:, -math.prod(self.shape) :]
-        return _roughness(pixels, self.shape[1])
+        end = self.columns[-1] + 1
+        return roughness(self.head[:, end - math.prod(self.shape) : end], self.shape[1])
 
     def layout(self) -> Layout:
         assert self.shape
@@ -189,9 +231,14 @@ class _Reading:
         pixels = self.order if set(self.order) == set(pixels) else pixels
         in_a_run = bool(pixels) and pixels == list(range(pixels[0], pixels[0] + len(pixels)))
         run = slice(pixels[0], pixels[-1] + 1) if in_a_run else pixels
-        label = None if self.apart else label  # such as a column of ones beside the pixels
-        ignored = self.width - len(pixels) - (label is not None)
-        return Layout(self.axis, self.shape, run, label, ignored)
+        others = self.width - len(pixels)
+        if self.apart:  # then any other column, such as one of ones, is no label
+            return Layout(self.axis, self.shape, run, None, others)
+        if hot := self.hot:
+            classes = classes_named(() if self.axis else self.stored.header[hot])
+            return Layout(self.axis, self.shape, run, hot, others - hot.stop + hot.start, classes)
+        others -= label is not None
+        return Layout(self.axis, self.shape, run, label, others, self.stored.classes)
 
     def _label_end(self) -> int:
         """A corner pixel takes much the same values as its neighbour. A label does not."""
@@ -231,31 +278,23 @@ def _distribution_gap(one: Array, other: Array) -> float:
     return float(np.abs(ranks[0] - ranks[1]).max() / len(one))
 
 
-def _roughness(pixels: Array, width: int) -> float:
+def roughness(pixels: Array, width: int) -> float:
     """How much pixels differ from the row below, against three rows below. About 1 for noise."""
-    if pixels.shape[1] <= 3 * width:
+    if pixels.shape[1] <= 3 * width or not (far := unlikeness(pixels, 3 * width)):
         return 1.0
+    return unlikeness(pixels, width) / far
+
+
+def unlikeness(pixels: Array, lag: int) -> float:
+    """The mean difference between values that lie `lag` apart in a row."""
     sample = pixels[:: max(1, pixels.size // 200_000)].astype(np.float64)
-    near, far = (np.abs(sample[:, lag:] - sample[:, :-lag]).mean() for lag in (width, 3 * width))
-    return float(near / far) if far else 1.0
+    return float(np.abs(sample[:, lag:] - sample[:, :-lag]).mean())
 
 
 def _shape_of(pixels: int, given: tuple[int, int] | None) -> tuple[int, int] | None:
     side = math.isqrt(max(pixels, 0))
     shape = given or (side, side)
     return shape if math.prod(shape) == pixels and (given or side > 1) else None
-
-
-def _padded_shape(pixels: Array, given: tuple[int, int] | None) -> tuple[int, int] | None:
-    """The shape of images whose trailing zeros are missing, perhaps several whole rows of them."""
-    if given:
-        return given if math.prod(given) >= pixels.shape[1] else None
-    least = math.isqrt(max(pixels.shape[1] - 1, 0)) + 1
-    sample = pixels[:200].astype(np.float64)
-    sides = range(least, min(least * 3 // 2, pixels.shape[1] - 1) + 1)
-    side = min(sides, key=lambda s: np.abs(sample[:, s:] - sample[:, :-s]).sum(), default=least)
-    side = side if _roughness(sample, side) < _PICTURE_ROUGHNESS else least
-    return side, side
 
 
 def numeric(values: Array, where: str) -> Array:

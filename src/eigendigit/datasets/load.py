@@ -9,9 +9,11 @@ from typing import Any
 
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
+from eigendigit.datasets.decoding import Encoded
 from eigendigit.datasets.download import PUBLISHED, fetch_address, fetch_published
 from eigendigit.datasets.formats.detect import is_stray, open_arrays
 from eigendigit.datasets.formats.file import File
+from eigendigit.datasets.formats.parquet import open_parquet, with_shards_together
 from eigendigit.datasets.formats.stored import ImageStack, InMemory, Stored
 from eigendigit.datasets.names import parse_name, stem
 from eigendigit.datasets.options import Options, one_of
@@ -19,7 +21,9 @@ from eigendigit.datasets.pairing import Pair, find_named, pair_up
 from eigendigit.datasets.picture_folders import Pictures, find_pictures, is_picture, visible
 from eigendigit.datasets.split import Dataset, DataStream
 
-_DATA_SUFFIX = re.compile(r"\.(csv|tsv|np[yz]|mat|xls[xmb]?|ods|h5|hdf5|gz|bz2|xz)$|ubyte$", re.I)
+_DATA_SUFFIX = re.compile(
+    r"\.(csv|tsv|np[yz]|mat|xls[xmb]?|ods|h5|hdf5|arff|parquet|gz|bz2|xz)$|ubyte$", re.I
+)
 
 
 def load_dataset(source: PathLike, split: str = "train", **options: Any) -> Dataset:
@@ -34,8 +38,10 @@ def load_dataset(source: PathLike, split: str = "train", **options: Any) -> Data
 
     label_column: "first", "last" or "none".
     image_axis: "first" if images are rows or the first index, "last" if columns or the last.
-    shape: (height, width) of one image. Picture files are scaled to fit it.
-    transpose: whether images are stored column by column. By default only EMNIST's are.
+    shape: (height, width) of one image. Pictures are scaled to fit it, and sheets are cut.
+    transpose: whether images are stored column by column. By default only EMNIST's are, and
+        digits that then lie on their sides are refused.
+    index_base: 0 or 1, the index of the first pixel in a LIBSVM file.
     images, labels: the variable, sheet or file that holds them.
     """
     return stream_dataset(source, split, **options).load()
@@ -61,10 +67,14 @@ class Source:
         part = self.parts.get(split) or self.parts["all"]
         if isinstance(part, Pictures):
             options = replace(self.options, transpose=bool(self.options.transpose))
-            stream = DataStream(*part.load(options.shape or like), options)
-            stream.names = part.names()
+            pair, names = part.load(options.shape or like)
+            stream = DataStream(*pair, options)
+            stream.names = names
         else:
-            stream = DataStream(*part, self.options)
+            images, labels = part
+            if isinstance(images, Encoded):
+                images = images.decoded(self.options.shape or like)
+            stream = DataStream(images, labels, self.options)
         stream.splits, stream.files = tuple(self.parts), tuple(self.files)
         return stream
 
@@ -93,7 +103,9 @@ class Source:
         found = {split: each for split, path in paths.items() if (each := find_pictures(path))}
         if len(found) < len(paths):
             return {}
-        if self.options.labels or self.options.images:
+        if self.options.labels and (only := found.get("all")) and len(only.paths) == 1:
+            found["all"] = only._replace(listed=self._labels_in(self.options.labels, only.root))
+        elif self.options.labels or self.options.images:
             raise InputError("Pictures take their labels from a labels.csv: name it as the source.")
         for pictures in found.values():
             self.files += [*pictures.paths, pictures.root / pictures.origin]
@@ -101,8 +113,8 @@ class Source:
 
     def _arrays(self, paths: Sequence[Path], source: Path) -> dict[str, Pair]:
         arrays: list[Stored] = []
-        for path in paths:
-            inside = self._open(path)
+        for path, *sequels in with_shards_together(paths):
+            inside = self._open(path, *sequels)
             for array in inside:
                 if len(inside) == 1 and any(parse_name(path.name)[:2]):
                     array.name = path.name  # a file's name says more than its only variable's
@@ -112,16 +124,22 @@ class Source:
             arrays += inside
         labels = None
         if (name := self.options.labels) and not (labels := find_named(arrays, name)):
-            if not re.match("https?://", name) and not Path(name).is_file():
-                raise InputError(f"{name!r} is neither a file nor an array in {source}.")
-            if len(inside := self._open(_locate(name) or Path(name))) != 1:
-                raise InputError(f"{name} must hold exactly one array, the labels.")
-            labels = inside[0]
+            labels = self._labels_in(name, source)
         return pair_up(arrays, str(source), self.options, labels)
 
-    def _open(self, path: Path) -> list[Stored]:
-        self.files.append(path)
-        return open_arrays(File(path))
+    def _labels_in(self, name: str, source: Path) -> Stored:
+        if not re.match("https?://", name) and not Path(name).is_file():
+            raise InputError(f"{name!r} is neither a file nor an array in {source}.")
+        if len(inside := self._open(_locate(name) or Path(name))) != 1:
+            raise InputError(f"{name} must hold exactly one array, the labels.")
+        return inside[0]
+
+    def _open(self, *shards: Path) -> list[Stored]:
+        self.files += shards
+        files = [File(path) for path in shards]
+        if len(files) > 1:
+            return open_parquet(files, self.options)
+        return open_arrays(files[0], self.options)
 
 
 def _locate(source: PathLike) -> Path | None:

@@ -22,7 +22,9 @@ _ROLES = {
     "labels": "label labels y target targets class classes gnd lbl lbls",
     "images": "image images x img imgs data features fea pixels",
 }
-_SUFFIXES = r"(\.(gz|bz2|xz|zip|csv|tsv|txt|dat|np[yz]|mat|xlsx)|[-._](idx\d?|ubyte))+$"
+_SUFFIXES = (
+    r"(\.(gz|bz2|xz|zip|csv|tsv|txt|dat|np[yz]|mat|xlsx|arff|parquet)|[-._](idx\d?|ubyte))+$"
+)
 _LABEL_COLUMN = re.compile(r"(class|digit|true)?(labels?|class|digits?|target|y|category|number)")
 _INDEX_COLUMN = re.compile(r"|unnamed0|(image|row)?(id|index)|row|no")
 _PIXEL_COLUMN = re.compile(r"([a-z][a-z_ .]*|)([0-9]{1,9})(?:x([0-9]{1,9}))?")

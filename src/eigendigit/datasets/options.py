@@ -21,6 +21,7 @@ class Options:
     transpose: bool | None = None
     images: str | None = None
     labels: str | None = None
+    index_base: int | None = None
 
     @classmethod
     def checked(
@@ -32,7 +33,10 @@ class Options:
         transpose: bool | None = None,
         images: PathLike | None = None,
         labels: PathLike | None = None,
+        index_base: int | None = None,
     ) -> "Options":
+        if index_base not in (None, 0, 1):
+            raise InputError(f"index_base must be 0 or 1, not {index_base!r}.")
         return cls(
             one_of("label_column", label_column, "first", "last", "none"),
             one_of("image_axis", image_axis, "first", "last"),
@@ -40,6 +44,7 @@ class Options:
             transpose,
             None if images is None else os.fspath(images),
             None if labels is None else os.fspath(labels),
+            index_base,
         )
 
 

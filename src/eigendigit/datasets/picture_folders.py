@@ -1,27 +1,24 @@
 """Data sets made of picture files: a subfolder for each class, a labels.csv, or no labels."""
 
+import os
 import re
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from eigendigit.base.arrays import Array, Bytes
+from eigendigit.base.arrays import Array
 from eigendigit.base.errors import InputError
-from eigendigit.base.memory import require_memory
-from eigendigit.base.progress import report
 from eigendigit.base.text import printable
-from eigendigit.base.threads import map_ordered
-from eigendigit.data.pictures import load_picture
-from eigendigit.datasets.formats.stored import ImageStack, InMemory
+from eigendigit.datasets.decoding import Encoded, grey_picture
+from eigendigit.datasets.formats.stored import ImageStack, InMemory, Stored
 from eigendigit.datasets.labels_file import read_labels_file
 from eigendigit.datasets.names import is_picture_name
 from eigendigit.datasets.pairing import Pair
+from eigendigit.datasets.sheets import tiles_of
 
-MOST_KEPT_SIDE = 256
-MIXED_SHAPE = (64, 64)
+_NUMBERS = re.compile(r"(\d+)")
 
 
 class Pictures(NamedTuple):
@@ -29,32 +26,32 @@ class Pictures(NamedTuple):
     paths: list[Path]
     labels: list[str] | None = None
     origin: str = ""  # of the labels
+    listed: Stored | None = None  # labels from a file, for the tiles of a sheet
 
-    def load(self, shape: tuple[int, int] | None) -> Pair:
-        """Decode in grey. Most pictures' own size is kept, if they share a small one."""
-        if shape:
-            require_memory(
-                2 * len(self.paths) * shape[0] * shape[1], f"The pictures of {self.root}"
-            )
-        greys = []
-        for grey in map_ordered(lambda path: _grey(path, shape), self.paths):
-            greys.append(grey)
-            report("Reading pictures", len(greys), len(self.paths))
-        common, count = Counter(grey.shape for grey in greys).most_common(1)[0]
-        shape = shape or (common if count > len(greys) / 2 else MIXED_SHAPE)
-        changed = sum(grey.shape != shape for grey in greys)
-        name = printable(self.root.resolve().name)
-        name += f" ({changed:,} scaled to fit)" if changed else ""
-        images = ImageStack(name, str(self.root), np.stack([_fit(grey, shape) for grey in greys]))
-        if self.labels is None:
-            return Pair(images, None)
-        return Pair(images, InMemory(self.origin, str(self.root), _labels(self.labels)))
+    def load(self, shape: tuple[int, int] | None) -> tuple[Pair, tuple[str, ...]]:
+        """The images and labels, and each image's name. Sheets are cut into tiles of `shape`."""
+        inside = os.path.join(self.root, "")  # noqa: PTH118  # ten times as fast as relative_to
+        names = [printable(str(p).removeprefix(inside).replace(os.sep, "/")) for p in self.paths]
+        name = names[0] if len(names) == 1 else printable(self.root.resolve().name)
+        labels, where = None if self.labels is None else _labels(self.labels), str(self.root)
+        if sheets := shape and self._sheets(shape):
+            counts = [len(tiles) for tiles in sheets]
+            images = ImageStack(f"the tiles of {name}", where, np.concatenate(sheets))
+            names = [f"{n}#{k + 1}" for n, c in zip(names, counts, strict=True) for k in range(c)]
+            labels = None if labels is None else labels.repeat(counts)
+        else:
+            images = Encoded(name, where, len(self.paths), lambda: self.paths).decoded(shape)
+        own = None if labels is None else InMemory(self.origin, where, labels)
+        return Pair(images, self.listed or own), tuple(names)
 
-    def names(self) -> tuple[str, ...]:
-        inside = (
-            p.relative_to(self.root) if p.is_relative_to(self.root) else p for p in self.paths
-        )
-        return tuple(printable(path.as_posix()) for path in inside)
+    def _sheets(self, shape: tuple[int, int]) -> list[Array] | None:
+        """Each picture's tiles, if every one is a sheet."""
+        sheets = []
+        for path in self.paths:
+            if (tiles := tiles_of(grey_picture(path), shape)) is None:
+                return None
+            sheets.append(tiles)
+        return sheets
 
 
 def is_picture(path: Path) -> bool:
@@ -64,11 +61,11 @@ def is_picture(path: Path) -> bool:
 def visible(folder: Path) -> list[Path]:
     """What a folder holds, in natural order (2 before 10), without hidden and system entries."""
 
-    def natural(path: Path) -> list[str]:
-        return [part.zfill(20) for part in re.split(r"(\d+)", path.name)]
+    def natural(name: str) -> list[str]:
+        return [part.zfill(20) for part in _NUMBERS.split(name)]
 
-    entries = (path for path in folder.iterdir() if not path.name.startswith((".", "__", "@")))
-    return sorted(entries, key=natural)
+    names = os.listdir(folder)  # noqa: PTH208  # sorting names is quicker than sorting paths
+    return [folder / n for n in sorted(names, key=natural) if not n.startswith((".", "__", "@"))]
 
 
 def find_pictures(path: Path) -> Pictures | None:
@@ -91,7 +88,7 @@ def find_pictures(path: Path) -> Pictures | None:
 
 def _check_depth(root: Path, paths: Sequence[Path]) -> None:
     """Refuse writer/digit/picture, where the outer folders would pass for classes."""
-    places = {path.parent.relative_to(root).parts for path in paths}
+    places = {parts[len(root.parts) :] for parts in {path.parts[:-1] for path in paths}}
     inner = sorted(parts for parts in places if len(parts) > 1 and parts[-1].isdecimal())
     if inner and not all(parts[0].isdecimal() and len(parts[0]) == 1 for parts in inner):
         raise InputError(
@@ -129,30 +126,3 @@ def _labels(texts: list[str]) -> Array:
     """Whole numbers if every label is written as one; else text, so that 007 stays 007."""
     whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) for text in set(texts))
     return np.array([int(text) for text in texts] if whole else texts)
-
-
-def _grey(path: Path, shape: tuple[int, int] | None) -> Bytes:
-    import cv2
-
-    picture = load_picture(path)
-    grey: Array = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) if picture.ndim == 3 else picture
-    if shape or max(grey.shape) > MOST_KEPT_SIDE:  # shrink at once: photos would fill the memory
-        return _fit(grey, shape or MIXED_SHAPE)
-    return grey
-
-
-def _fit(grey: Bytes, shape: tuple[int, ...]) -> Bytes:
-    """Scale to fit, keep the proportions, and fill the margins with the colour of the border."""
-    import cv2
-
-    if grey.shape == shape:
-        return grey
-    scale = min(shape[0] / grey.shape[0], shape[1] / grey.shape[1])
-    height, width = (max(1, round(side * scale)) for side in grey.shape)
-    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
-    small = cv2.resize(grey, (width, height), interpolation=method)
-    paper = np.median(np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]]))
-    fitted = np.full(shape, paper, np.uint8)
-    top, left = (shape[0] - height) // 2, (shape[1] - width) // 2
-    fitted[top : top + height, left : left + width] = small
-    return fitted

@@ -11,7 +11,10 @@ from eigendigit.base.arrays import Array
 from eigendigit.base.errors import InputError
 from eigendigit.datasets.formats.stored import Stored
 from eigendigit.datasets.layout import find_layout, numeric
+from eigendigit.datasets.lone import as_picture
+from eigendigit.datasets.one_hot import are_one_hot
 from eigendigit.datasets.options import Options
+from eigendigit.datasets.upright import Votes
 
 Batch = tuple[Array, Array | None]
 
@@ -41,11 +44,12 @@ class DataStream:
     names: tuple[str, ...] | None = None
 
     def __init__(self, images: Stored, labels: Stored | None, options: Options) -> None:
-        self._images, self._labels_where = images, (labels or images).where
+        self._labels_where = (labels or images).where
         self._labels = _label_vector(labels) if labels else None
         count = None if self._labels is None else len(self._labels)
+        self._images = images = as_picture(images, count, options) or images
         self._layout = layout = find_layout(images, count, options)
-        self._transpose = options.transpose
+        self._transpose, self._vouched = options.transpose, options.transpose is not None
         if self._transpose is None:  # EMNIST stores its images column by column, in every format
             self._transpose = "emnist" in Path(images.where).name.lower()
         length = images.shape[layout.axis]
@@ -84,6 +88,7 @@ class DataStream:
     def _checked(self, blocks: Iterable[Array]) -> Iterator[Batch]:
         where, done = self._images.where, 0
         seen: set[object] = set()
+        votes = Votes()
         for block in blocks:
             images, labels = self._layout.split(numeric(block, where))
             if images.dtype.kind == "f" and not (sound := np.isfinite(images).all((1, 2))).all():
@@ -95,9 +100,16 @@ class DataStream:
                     raise InputError(f"{where} has more images than the {self.count:,} labels.")
             if labels is not None:
                 labels = _class_labels(labels, self._labels_where, done)
+                labels = labels if self._layout.classes is None else self._layout.classes[labels]
                 seen.update(np.unique(labels)[:11].tolist())
             done += len(images)
-            yield images.transpose(0, 2, 1) if self._transpose else images, labels
+            images = images.transpose(0, 2, 1) if self._transpose else images
+            if not self._vouched and votes.are_open:
+                votes = votes.plus(images, labels)
+                if votes.say_sideways:
+                    raise self._sideways()
+            yield images, labels
+        self._vouched = True
         if self.count not in (None, done):
             raise InputError(f"{where} has {done:,} images, but there are {self.count:,} labels.")
         if _from_one_to_ten(seen):
@@ -106,6 +118,20 @@ class DataStream:
                 "Some files mean digit + 1 by that, and others write 10 for zero.",
                 stacklevel=1,
             )
+
+    def _sideways(self) -> InputError:
+        """Not set right unasked: a file of a few such images cannot be told, and would differ."""
+        where = self._images.where
+        if self._transpose:
+            return InputError(
+                f"{where} is named like EMNIST, whose images need transposing, but its digits are "
+                "upright already. Say so with --no-transpose."
+            )
+        return InputError(
+            f"The digits of {where} lie mirrored on their sides: they are stored column by column, "
+            "as MATLAB does. Set them upright with --transpose (transpose=True), or keep them so "
+            "with --no-transpose."
+        )
 
 
 def _joined(pieces: list[Batch]) -> Batch:
@@ -127,9 +153,8 @@ def _label_vector(stored: Stored) -> Array:
         return labels.ravel()
     if labels.ndim == 2 and labels.size and labels.dtype.kind in "biuf":
         for matrix in (labels, labels.T):
-            hot = matrix == 1
-            if (hot.sum(axis=1) == 1).all() and len(np.unique(matrix)) == 2:
-                return np.asarray(hot.argmax(axis=1))
+            if are_one_hot(matrix).all():
+                return np.asarray(matrix.argmax(axis=1))
         if labels.shape[1] == 2 and (np.diff(labels[:, 0].astype(float)) == 1).all():
             return labels[:, 1]
     shape = "×".join(map(str, labels.shape))
@@ -137,6 +162,13 @@ def _label_vector(stored: Stored) -> Array:
 
 
 def _class_labels(labels: Array, where: str, done: int) -> Array:
+    if labels.ndim == 2:
+        if not (hot := are_one_hot(labels)).all():
+            raise InputError(
+                f"{where}: the one-hot labels of image {done + hot.argmin() + 1:,} do not mark "
+                "exactly one class."
+            )
+        return labels.argmax(axis=1).astype(np.int64)  # type: ignore[no-any-return]
     if labels.dtype.kind in "US":
         return labels if labels.dtype.kind == "U" else np.strings.decode(labels, "utf-8", "replace")
     with np.errstate(invalid="ignore"):

@@ -1,6 +1,10 @@
 """MATLAB files, workbooks and LIBSVM text."""
 
+import tracemalloc
+import warnings
+
 import h5py
+import hdf5plugin
 import numpy as np
 import openpyxl
 import pytest
@@ -104,6 +108,40 @@ def test_cut_short(tmp_path, name):
         load_dataset(path)
 
 
+@pytest.mark.parametrize(
+    "filters",
+    [
+        {"compression": "lzf", "shuffle": True},
+        {"scaleoffset": 0},
+        hdf5plugin.Blosc(),
+        hdf5plugin.Zstd(),
+        hdf5plugin.LZ4(),
+        hdf5plugin.BZip2(),
+    ],
+)
+def test_hdf5_of_any_filter(tmp_path, filters):
+    images, labels = digits(100, side=28)
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("images", data=images.astype("i4"), **filters)
+        file["labels"] = labels
+    assert_holds(tmp_path / "a.h5", images, labels)
+
+
+def test_hdf5_filters_are_loaded_when_needed(tmp_path, command):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("images", data=TRAIN[0], **hdf5plugin.Zstd())
+        file["labels"] = TRAIN[1]
+    done = command("train", tmp_path / "a.h5", "-o", tmp_path / "m", "--method", "subspace")
+    assert "10 classes" in done.stderr
+
+
+def test_an_unknown_hdf5_filter_is_named(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("x", data=TRAIN[0], compression=40000, allow_unknown_filter=True)
+    with pytest.raises(InputError, match="HDF5 filter 40000"):
+        load_dataset(tmp_path / "a.h5")
+
+
 def test_sheet_with_title_header_and_fault(tmp_path):
     images, labels = digits(12)
     table = rows_of(images, labels, last=True).astype(object)
@@ -136,7 +174,8 @@ def test_libsvm_restores_trailing_zeros(tmp_path):
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_libsvm_780_is_28_by_28(tmp_path, end):
     text = end.join(["5 1:3 780:9 # note", "", "0", "+1 29:0.5"])
-    data = load_dataset(write(tmp_path / "a.txt", text))
+    with pytest.warns(UserWarning, match="taken to count from 1"):
+        data = load_dataset(write(tmp_path / "a.txt", text))
     assert data.labels.tolist() == [5, 0, 1]
     assert data.images.shape == (3, 28, 28)
     assert np.argwhere(data.images).tolist() == [[0, 0, 0], [0, 27, 23], [2, 1, 0]]
@@ -149,6 +188,42 @@ def test_libsvm_with_a_blank_corner_and_no_comment(tmp_path, shared_data, name, 
     path = str(tmp_path / "a.svm")
     dump_svmlight_file(rows_of(data.images) / 1, data.labels, path, zero_based=zero_based)
     np.testing.assert_array_equal(load_dataset(path).images, data.images)
+
+
+@pytest.mark.parametrize("zero_based", [True, False])
+@pytest.mark.parametrize("centred", ["mass", "box"])
+def test_libsvm_with_blank_sides_goes_by_the_centring(tmp_path, public, centred, zero_based):
+    images, labels = (each[:60] for each in public("mnist", "test"))
+    if centred == "box":
+        crops = [image[image.any(axis=1)][:, image.any(axis=0)] for image in images]
+        spare = [32 - np.array(crop.shape) for crop in crops]
+        pads = [np.column_stack([room // 2, room - room // 2]) for room in spare]
+        images = np.stack(list(map(np.pad, crops, pads)))
+    path = str(tmp_path / "a.svm")
+    dump_svmlight_file(rows_of(images) / 1, labels, path, zero_based=zero_based)
+    with warnings.catch_warnings(action="error"):
+        assert_holds(path, images, labels)
+
+
+def test_libsvm_that_may_count_from_zero_is_refused(tmp_path):
+    images, labels = digits(30, side=28)
+    path = str(tmp_path / "a.svm")
+    dump_svmlight_file(rows_of(images) / 1, labels, path, zero_based=True)
+    with pytest.raises(InputError, match="--index-base 0 or --index-base 1"):
+        load_dataset(path)
+    assert_holds(path, images, labels, index_base=0)
+    with pytest.raises(InputError, match="past a 8×8 image"):
+        load_dataset(path, shape=(8, 8))
+
+
+def test_a_long_libsvm_line_is_not_read_whole(tmp_path):
+    path = write(tmp_path / "a.gz", "1 1:1 2:1 3:1\n1" + " 1:1" * 10_000_000)
+    tracemalloc.start()
+    with pytest.raises(InputError, match="line of more than 4 million"):
+        load_dataset(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20_000_000
 
 
 def test_libsvm_from_zero_and_labels_from_one(tmp_path):

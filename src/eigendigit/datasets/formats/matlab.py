@@ -7,6 +7,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.base.errors import InputError, import_extra
+from eigendigit.base.memory import require_memory
 from eigendigit.datasets.formats.file import File
 from eigendigit.datasets.formats.stored import InMemory, Stored
 
@@ -48,14 +49,36 @@ def open_hdf5(file: File, matlab: bool) -> list[Stored]:
             return
         if node.external or node.is_virtual:
             raise InputError(f"{file} keeps {name!r} in other files. Save it in one.")
-        if not node.compression and node.id.get_storage_size() < node.nbytes:
+        if not _load_filters(h5py, node, file) and node.id.get_storage_size() < node.nbytes:
             raise InputError(f"{file} promises more of {name!r} than it holds.")
-        # MATLAB writes column-major arrays, so HDF5 sees their axes reversed.
-        found.append(_stored(file, name.replace("/", "."), node[()].T if matlab else node[()]))
+        require_memory(node.nbytes, f"Loading {name!r} from {file}")
+        # MATLAB and Octave write column-major arrays, so HDF5 sees their axes reversed.
+        octave = "OCTAVE_NEW_FORMAT" in node.parent.attrs
+        if octave and (not name.endswith("/value") or b"string" in node.parent["type"][()]):
+            return
+        name = name.replace("/value", "") if octave else name
+        array = node[()].T if matlab or octave else node[()]
+        found.append(_stored(file, name.replace("/", "."), array))
 
     with file.open() as stream, h5py.File(stream) as content:
         content.visititems(visit)
     return found
+
+
+def _load_filters(h5py: Any, dataset: Any, file: File) -> bool:
+    """Whether the dataset has filters. Importing hdf5plugin adds Blosc, Zstandard, LZ4 and more."""
+    creation = dataset.id.get_create_plist()
+    for place in range(creation.get_nfilters()):
+        number, *_, name = creation.get_filter(place)
+        if not h5py.h5z.filter_avail(number):
+            need = f"{file} is compressed with HDF5 filter {number}"
+            import_extra("hdf5plugin", "hdf5", f"{need}, and reading it")
+            if not h5py.h5z.filter_avail(number):
+                raise InputError(
+                    f"{need} ({name[:40].decode(errors='replace')!r}), which hdf5plugin does not "
+                    "have. Save it with gzip compression."
+                )
+    return bool(creation.get_nfilters())
 
 
 def _stored(file: File, name: str, array: Array) -> Stored:

@@ -18,7 +18,7 @@ class Stored(ABC):
     header: Sequence[str] = ()  # the names of its columns, if it has any
     images_first = False  # whether the format itself says that the first axis counts images
     split_hint: str | None = None  # the split that the folder or file around it names
-    padded = False  # whether rows stop early, and the rest is zeros
+    classes: Array | None = None  # the labels, if its label column holds only places among them
 
     def __init__(self, name: str, where: str) -> None:
         self.name, self.where = name, where

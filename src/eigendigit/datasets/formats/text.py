@@ -34,6 +34,7 @@ _MISSING = re.compile(r"|[+-]?(nan|inf)|n/?a|null|none|\?|#\S+[!?a]", re.IGNOREC
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?![\deE])")
 _FRACTION = re.compile(r"[.,](?!\d{3}(?![\deE]))|(?<!\d)0?[.,]|\d{4}[.,]")
 _QUOTED_COMMA = re.compile(r'"([+-]?\d+),(\d+(?:[eE][+-]?\d+)?)"')
+_TRUTH = re.compile(r"(?:True|TRUE|False|FALSE)\b")
 _EDGE = " \t\n,;|\xa0\x1a\ufeff"  # empty cells, and marks that Windows leaves at the ends of files
 
 
@@ -41,12 +42,13 @@ class NoNumbersError(InputError):
     """The text is no table at all."""
 
 
-def text_lines(file: File) -> Iterator[str]:
+def text_lines(file: File, most: int = MOST_LINE_CHARACTERS) -> Iterator[str]:
+    """A line of `most` characters is refused, and no more of it is read."""
     # Only titles and headers can hold other letters than ASCII, so their encoding does not matter.
     with file.open() as stream, io.TextIOWrapper(stream, "utf-8-sig", "replace") as text:
-        while line := text.readline(MOST_LINE_CHARACTERS):
-            if len(line) == MOST_LINE_CHARACTERS:
-                raise InputError(f"{file} has a line of more than 64 million characters.")
+        while line := text.readline(most):
+            if len(line) == most:
+                raise InputError(f"{file} has a line of more than {most >> 20} million characters.")
             yield line
 
 
@@ -99,7 +101,7 @@ class TextTable(Stored):
         first = first or self.first
         for number, line in enumerate(self.lines(), 1):
             if number >= first and line.strip(_EDGE + '"'):
-                yield number, self._without_notes(line.replace("\N{MINUS SIGN}", "-"))
+                yield number, self._without_notes(_as_numbers(line))
 
     def _find_dialect(self) -> None:
         top = _take(self._rows(1), _TITLE_LINES, BLOCK_BYTES, least=5)
@@ -235,6 +237,13 @@ class TextTable(Stored):
         return InputError(
             f"{self.place(block[0][0])} or one soon after it is not a row of numbers."
         )
+
+
+def _as_numbers(line: str) -> str:
+    """With a typeset minus, and the True and False of pandas' one-hot columns, as numbers."""
+    if "alse" in line or "ALSE" in line:
+        line = _TRUTH.sub(lambda word: "1" if word[0][0] == "T" else "0", line)
+    return line.replace("\N{MINUS SIGN}", "-")
 
 
 def _take(rows: Iterator[Line], most: float, characters: int, least: int = 1) -> list[Line]:
