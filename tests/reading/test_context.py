@@ -7,7 +7,7 @@ import pytest
 import eigendigit as ed
 from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Rival
-from eigendigit.reading.columns import Column
+from eigendigit.reading.columns import weigh_column
 from eigendigit.recognition import hand
 from eigendigit.recognition.judging import Reading
 from tests.page.drawing import STROKES, grid, paper, write
@@ -92,12 +92,14 @@ def test_a_line_that_is_not_there_is_an_error(options, reason):
 
 
 def in_column(reading, *others, rule=None):
-    return Column([reading, *(Reading(text, 0.99) for text in others)]).weighed(reading, rule)
+    readings = [reading, *(Reading(text, 0.99) for text in others)]
+    return weigh_column(readings, [rule] * len(readings))[0]
 
 
 def test_the_usual_form_wins_a_close_call():
     close = Reading("328", 0.6, (Doubt.MARK,), (Rival("32.8", 0.39),))
     assert in_column(close, "31.7", "30.5").text == "32.8"
+    assert in_column(close, "31,7", "30,5").text == "32,8"
     assert in_column(close, "317", "305").text == "328"
     assert in_column(close, "31.7", "30.5", rule=ed.Rule(range=(100, 400))).text == "328"
 

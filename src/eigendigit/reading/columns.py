@@ -8,6 +8,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from eigendigit.fields.alphabet import COMMA, HALF, MINUS, PLUS, POINT
@@ -22,12 +23,25 @@ _UNLISTED_FIT = 0.8  # of a text that is no rival. Set on simulated columns of r
 _SPREAD = 0.4  # powers of ten, each way, that a size votes for: 80 makes 100 usual, and 30 does not
 _LONG = 4  # figures: whole numbers as long as this are IDs, years or codes, of one length
 _LOST_POINT = 0.03  # of a text's chance, that its point is too faint to see, or was left out
+_ROUNDS = 2
 _VOTING = 0.05  # the chance from which a rival has a vote
 
+_AMBIGUOUS = ".000"
 _PARTS = re.compile(rf"([{MINUS}{PLUS}]?)((?:\d{{1,3}}(?:\.\d{{3}})+(?=\.)|\d*))(.*)")
 _NO_VALUES = str.maketrans("123456789" + COMMA, "0" * 9 + POINT)
 
 Trait = tuple[str, object]
+
+
+def weigh_column(readings: Sequence[Reading], rules: Sequence[Rule | None]) -> list[Reading]:
+    """Each reading in the light of the others. If that changes a text, they vote once more."""
+    weighed = list(readings)
+    for _ in range(_ROUNDS):
+        voters, column = weighed, Column(weighed)
+        weighed = [column.weighed(*one) for one in zip(readings, voters, rules, strict=True)]
+        if all(one.text == voter.text for one, voter in zip(weighed, voters, strict=True)):
+            break
+    return weighed
 
 
 class Column:
@@ -41,6 +55,9 @@ class Column:
         self._kinds: dict[str, list[Trait]] = defaultdict(list)
         for trait in sorted(self._votes, key=self._votes.__getitem__, reverse=True):
             self._kinds[trait[0]].append(trait)
+        self._ending = str(self._kinds["ending"][0][1])
+        written = "".join(reading.text for reading in readings)
+        self._mark = max(POINT, COMMA, key=written.count)
 
     def fitter(self, reading: Reading) -> Callable[[str], float]:
         """How well any text would fit, from 0 to 1, in the place of one of the readings."""
@@ -58,29 +75,40 @@ class Column:
         return self.fitter(reading)(reading.text) < _ODD
 
     def has_usual_ending(self, reading: Reading) -> bool:
-        return self._kinds["ending"][0] in _traits(reading.text)
+        return _parts(reading.text)[2] == self._ending
 
-    def weighed(self, reading: Reading, rule: Rule | None = None) -> Reading:
-        """One of the readings in the light of the others. What a rule allows is never odd."""
-        fit, chances = self.fitter(reading), reading.chances
-        is_odd = fit(reading.text) < _ODD
-        if reading.chance >= OK and not is_odd:
+    def weighed(self, reading: Reading, voter: Reading, rule: Rule | None) -> Reading:
+        """A reading in the place of `voter`. What a rule allows is never odd."""
+        if rule and rule.gives_form:
             return reading
+        fit = self.fitter(voter)
+        if reading.chance < OK:
+            reading = replace(reading, text=self._with_usual_mark(reading.text))
+        elif fit(reading.text) >= _ODD:
+            return reading
+        chances = reading.chances
         unlisted = _UNLISTED_FIT * max(1 - sum(chances.values()), 0)
-        if is_odd and (pointed := self._with_point(reading.text)):
-            chances[pointed] = max(chances.get(pointed, 0), _LOST_POINT * reading.chance)
+        for text, chance in list(chances.items()):
+            if pointed := self._with_point(text):
+                spelt = (pointed.replace(self._mark, mark) for mark in (POINT, COMMA))
+                seen = sum(chances.pop(way, 0) for way in spelt)
+                chances[pointed] = max(seen, _LOST_POINT * chance)
         allowed = (text for text in chances if not (rule and rule.objection(text)))
         weights = {text: chances[text] * fit(text) for text in allowed}
         total = sum(weights.values()) + unlisted
         revised = reading.revised({text: weight / total for text, weight in weights.items()})
         return revised.doubted(Doubt.ODD if not rule and fit(revised.text) < _ODD else None)
 
+    def _with_usual_mark(self, text: str) -> str:
+        """A point and a comma look alike, and mean the same unless three digits follow."""
+        same = _AMBIGUOUS != self._ending == _parts(text)[2] and len(re.findall("[.,]", text)) == 1
+        return re.sub("[.,]", self._mark, text) if same else text
+
     def _with_point(self, text: str) -> str | None:
         """A whole number with as many decimals as are usual here, if it has the digits."""
-        ending = str(self._kinds["ending"][0][1])
-        decimals, digits = len(ending) - 1, text.lstrip(MINUS + PLUS)
-        if ending == POINT + "0" * decimals and digits.isdecimal() and len(digits) >= decimals:
-            return f"{text[:-decimals]}{POINT}{text[-decimals:]}"
+        decimals, digits = len(self._ending) - 1, text.lstrip(MINUS + PLUS)
+        if re.fullmatch(r"\.0+", self._ending) and digits.isdecimal() and len(digits) >= decimals:
+            return text[:-decimals] + self._mark + text[-decimals:]
         return None
 
 

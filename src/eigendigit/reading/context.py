@@ -11,7 +11,7 @@ from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.sums import Cell, amount, cell_sums
 from eigendigit.fields.values import DECIMAL_MARKS, decimal_mark_of
 from eigendigit.reading.checking import Found
-from eigendigit.reading.columns import Column
+from eigendigit.reading.columns import Column, weigh_column
 from eigendigit.reading.job import Job
 from eigendigit.reading.totals import weigh_sums
 from eigendigit.reading.words import find_words, is_loose_word
@@ -97,21 +97,18 @@ def _weigh_columns(
     apart = {i for row in lines for i in row}
     lines += [[i for i in column if i not in apart] for column in columns.values()]
     for line in lines:
-        if len(line) < _FEWEST:
-            continue
-        column = Column([readings[i] for i in line])
-        for i in line:
-            if not (rule := job.rule_of(found[i].column)):
-                readings[i] = column.weighed(readings[i])
-            elif not rule.gives_form:
-                readings[i] = column.weighed(readings[i], rule)
+        if len(line) >= _FEWEST:
+            rules = [job.rule_of(found[i].column) for i in line]
+            weighed = weigh_column([readings[i] for i in line], rules)
+            for i, reading in zip(line, weighed, strict=True):
+                readings[i] = reading
 
 
 def _rows_apart(
     rows: Iterable[list[int]], columns: Iterable[list[int]], readings: list[Reading]
 ) -> list[list[int]]:
     """The rows that are mostly odd in their columns: at the top, or elsewhere by size alone."""
-    odd, unlike = set(), set()
+    odd, unlike = set[int](), set[int]()
     for cells in columns:
         column = Column([readings[i] for i in cells])
         odd.update(i for i in cells if column.is_odd(readings[i]))

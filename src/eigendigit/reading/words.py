@@ -39,7 +39,7 @@ def is_loose_word(found: Found) -> bool:
     return wordiness(found) > _SURE
 
 
-def find_words(cells: Mapping[int, Found], numeric: Container[int]) -> Words:
+def find_words(cells: Mapping[int, Found], numeric: Container[int | None]) -> Words:
     """The words of one table. The columns in `numeric` are known to hold numbers."""
     inked = {i: wordiness(cell) for i, cell in cells.items() if cell.seen}
     # A dash or a cross says nothing about what its line holds.
