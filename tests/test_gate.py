@@ -96,18 +96,17 @@ def test_each_set_has_its_conventions():
 
 
 @pytest.mark.parametrize(
-    ("kind", "value", "right", "wrong"),
+    ("label", "right", "wrong"),
     [
-        ("decimal", "1.5", "1½", "15"),
-        ("integer", "030", "30", ""),
-        ("id", "024", "024", "24"),
-        ("time", "08:00", "0800", "80:00"),
-        ("date", "2023-12-05", "5/12/23", "12/5/23"),
+        ("1.5", 1.5, 15.0),
+        ("030", 30, None),
+        ("024", "024", "24"),
+        ("2023-12-05", "2023-12-05", 2023),
     ],
 )
-def test_forms_compare_values(kind, value, right, wrong):
-    assert means(right, value, {"kind": kind, "order": "dmy"})
-    assert not means(wrong, value, {"kind": kind, "order": "dmy"})
+def test_forms_compare_values(label, right, wrong):
+    assert means(right, label)
+    assert not means(wrong, label)
 
 
 def floor(**changes):

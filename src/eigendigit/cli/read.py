@@ -26,6 +26,12 @@ def read(
             case_sensitive=False, help="Lines of numbers, one number an image, or ruled tables."
         ),
     ] = Layout.page,
+    form: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FORM.toml", help="The form that the pages are copies of. Repeatable."
+        ),
+    ] = None,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", help="Write to this file.")
     ] = None,
@@ -80,6 +86,8 @@ def read(
     chosen = choose_format(format_, output)
     if stack and (chosen, layout) != ("xlsx", "table"):
         raise InputError("--stack needs --layout table, and an .xlsx output.")
+    if debug and form:
+        raise InputError("--debug draws the stages of a layout. For a form, use --overlay.")
 
     from eigendigit.cli.compiling import announce_compiling
     from eigendigit.fields.rule_options import parse_rules
@@ -90,7 +98,9 @@ def read(
     used = [model] if model else []
     rules = parse_rules(pattern or [], range_ or [], allowed or [], lambda a: _values(a, used))
     totals = parse_totals(total_row, total_column)
-    job = Job.of(layout.value, rules, model, totals=totals, decimal=decimal and decimal.value)
+    mark = decimal and decimal.value
+    job = Job.of(layout.value, rules, model, totals=totals, decimal=mark, forms=form)
+    used += [file for one in job.forms for file in one.files]
     read_files(files, job, Outputs(output, chosen, stack, overlay, debug, force), used, scheduler)
 
 

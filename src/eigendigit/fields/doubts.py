@@ -53,7 +53,10 @@ class Doubt(StrEnum):
     OUTSIDE = "outside", "the field lies outside the photo"
     ADRIFT = "adrift", "the print around the field does not match the form"
     CORRECTED = "corrected", "something here is struck out or corrected"
-    FILLER = "filler", "a cross or dash may fill an unused place, or be part of the number"
+    FILLER = "filler", "the dash before it may be a minus sign"
+    CELL = "cell", "more of its boxes have ink than figures were read"
+    FILLED = "filled", "it holds only crosses or dashes"
+    PRINTED = "printed", "the form's picture has the same, so it may be print"
     REQUIRED = "required", "it is required, but blank"
     DUPLICATE = "duplicate", "another copy has the same ID"
 

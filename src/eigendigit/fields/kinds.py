@@ -16,6 +16,7 @@ from typing import Any, get_args
 from eigendigit.fields.alphabet import COMMA, DIGITS, HALF, POINT, is_readable
 from eigendigit.fields.automaton import Automaton, Machine
 from eigendigit.fields.derivatives import pattern_automaton
+from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Value
 from eigendigit.fields.form import FormField, Order
 from eigendigit.fields.rules import Rule
@@ -46,11 +47,13 @@ _NOT_OF_ITS_KIND = {
 
 
 def value_of(field: FormField, text: str, decimal: str | None = None) -> Value:
-    """What a text means there. None if it is blank, not of the field's kind, or ambiguous."""
+    """What a text means there. None if it is blank, not of the field's kind, or one of two dates.
+
+    The kind `decimal` makes 1,250 likelier 1.25 than 1250, but `objection` names both.
+    """
     values = _meanings(field, text, decimal)
-    if len(values) > 1:
-        values = [value for value in values if not _unexpected(field, value)]
-    return values[0] if len(values) == 1 else None
+    values = [value for value in values if not _unexpected(field, value)] or values
+    return values[0] if len(values) == 1 or (values and field.kind == "decimal") else None
 
 
 def objection(field: FormField, text: str, decimal: str | None = None) -> str:
@@ -79,7 +82,7 @@ def is_signed(field: FormField) -> bool | None:
 
 
 class Steering(Rule):
-    """The texts that a field's reading is steered to. `objection` above has the last word."""
+    """The texts that a field's reading is steered to. Why one fails is for `objection` to say."""
 
     _whole: Automaton
 
@@ -102,7 +105,7 @@ class Steering(Rule):
         return True
 
     def objection(self, text: str) -> str:
-        return ""
+        return "" if self._whole.matches(text) else Doubt.UNUSUAL.sentence
 
 
 @lru_cache(1024)
@@ -121,7 +124,7 @@ def _meanings(field: FormField, text: str, decimal: str | None) -> list[Any]:
             given = DECIMAL_MARKS.get(decimal or "")
             marks = [given] if given else [POINT, COMMA] if COMMA in text else [POINT]
             numbers = {number_of(text, mark) for mark in marks}
-            return sorted(float(number) for number in numbers if number is not None)
+            return sorted((float(number) for number in numbers if number is not None), key=abs)
         case "id":
             return [text] if is_readable(text) else []
         case "date":

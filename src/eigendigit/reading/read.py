@@ -14,9 +14,12 @@ from eigendigit.base.parallel import map_on
 from eigendigit.base.threads import on_threads, thread_count, with_serial_blas
 from eigendigit.data.inputs import Input, find_inputs, pending_pages
 from eigendigit.fields.field import Field
+from eigendigit.fields.form_file import Forms
 from eigendigit.fields.rules import Bounds, Rule
 from eigendigit.fields.sums import Lines, parse_totals
 from eigendigit.reading.batches import in_batches
+from eigendigit.reading.form_checks import with_duplicates_flagged
+from eigendigit.reading.forms import template_of
 from eigendigit.reading.job import Job, rules_of
 from eigendigit.reading.pipeline import read_batch
 from eigendigit.reading.results import Page
@@ -32,6 +35,7 @@ def read(
     model: PathLike | Reader | None = None,
     pattern: str | None = None,
     *,
+    form: Forms = None,
     range: Bounds | None = None,
     allowed: Iterable[str | int] | PathLike | None = None,
     columns: Mapping[int, Rule] | None = None,
@@ -55,8 +59,11 @@ def read(
             "table" finds ruled grids.
         model: A file that `eigendigit teach` wrote. None is the bundled model.
         pattern: What each number looks like, such as "#####".
+        form: A form file, or several. Each page is then a copy of one, and gives its fields by
+            name. The file takes the place of the layout, rules and totals.
         range: The lowest and highest value to expect.
         allowed: The values to expect, or a text file or spreadsheet that lists them.
+            "FILE:COLUMN" names one of its columns.
         columns: A `Rule` for some columns, counted from 1, in place of the three above.
         total_row: The row of each table that adds up its columns: 14, "last", or "14=2-13" to
             name the rows that it adds. A list gives several.
@@ -70,7 +77,7 @@ def read(
         rules_of(pattern, range, allowed, columns),
         parse_totals(total_row, total_column),
     )
-    job = Job.of(layout, rules, model, totals=totals, decimal=decimal)
+    job = Job.of(layout, rules, model, totals=totals, decimal=decimal, forms=form)
     if workers not in ("threads", "processes"):
         raise InputError(f'`workers` is "threads" or "processes", not {workers!r}.')
     processes = min(thread_count(), _MOST_PROCESSES) if workers == "processes" else 1
@@ -82,6 +89,8 @@ def read_pages(
     inputs: Iterable[Input], job: Job, processes: int = 1, scheduler: str | None = None
 ) -> Generator[Page, None, None]:
     """Read every page of the inputs, in order: on threads, several processes or a cluster."""
+    for form in job.forms:  # a picture that is of no use is one error, and not one a page
+        template_of(form)
     if scheduler:
         from eigendigit.reading.cluster import read_on_cluster
 
@@ -89,8 +98,7 @@ def read_pages(
     else:
         batches = _read_here(inputs, job, processes)
     with closing(batches):
-        for pages in batches:
-            yield from pages
+        yield from with_duplicates_flagged(chain.from_iterable(batches), job.forms)
 
 
 def processes_for(inputs: Sequence[Input]) -> int:

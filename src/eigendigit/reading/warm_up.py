@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array
+from eigendigit.fields.form_file import form_of
 from eigendigit.reading.job import LAYOUTS
 from eigendigit.reading.read import read
 from eigendigit.recognition.reader import Reader
@@ -17,11 +18,14 @@ _ROWS = (("1729", "3.14", "-40"), ("0,5", "", "68"), ("x", "207", "11"))
 
 
 def warm_up(reader: Reader | None = None) -> None:
-    """Read each sample in each layout, with and without a rule."""
+    """Read each sample in each layout, with and without a rule, and one as a form."""
     for picture in _samples():
         for layout in LAYOUTS:
             for pattern in (None, "##"):
                 list(read(picture, layout, reader, pattern))
+    cell = [_MARGIN, _MARGIN, _MARGIN + _CELL_WIDTH, _MARGIN + _CELL_HEIGHT]
+    description = {"picture": "table", "fields": {"first": {"box": cell, "kind": "integer"}}}
+    list(read(_table(), model=reader, form=form_of(description, _table())))
 
 
 def _samples() -> Iterator[Array]:

@@ -1,0 +1,71 @@
+"""Which of the ink in a window is the field's own, and what speaks against trusting it.
+
+Lengths are in a window's pixels, unless they are in heights of the writing.
+"""
+
+import cv2
+import numpy as np
+
+from eigendigit.base.arrays import Bytes
+from eigendigit.fields.doubts import Doubt
+from eigendigit.page.forms.pieces import UNIT, Pieces, grown, part
+from eigendigit.page.forms.printing import Printing
+
+_SPECK = 6  # pixels of area
+_ON_THE_FRAME = 0.1 * UNIT  # a piece that reaches no farther into the box is a shred of its frame
+_SHRED = 0.95  # and so is a long one with this share of it in a line's zone
+_GHOST = 0.3  # of the darkest figure's shade: a fainter piece is show-through, or rubbed out
+
+# Ink that is shared with the surroundings.
+_TOO_TALL = 1.6  # box heights: a taller piece is more than one figure
+_JOINED, _SHARE_OF_EACH = 1.15, 0.28  # times a figure's size, and its least share in two boxes
+_DEEP = 0.3 * UNIT  # how far a neighbour's stroke may reach into the box, without a doubt
+_TOO_CLOSE = 0.4  # heights: a neighbour's figure so near may be this field's
+
+# A line through the figures.
+_STRIKE_LENGTH = 1.5  # heights, at least
+_STRIKE_WOBBLE = 5  # rows that it may wander over
+_STRIKE_CLEAR, _STRIKE_CROSSES = 0.12, 0.5  # heights: ink so far above and below it, along so much
+
+
+def own_ink(printing: Printing, pieces: Pieces, clean: Bytes) -> tuple[Bytes, Doubt | None]:
+    """The mask of the field's writing. It is whole where it overflows, and cut where it joins."""
+    real, shades, core = pieces.area >= _SPECK, pieces.mean(clean), np.zeros_like(clean)
+    real &= ~pieces.is_figure | (pieces.mean(printing.frames.long) < _SHRED)
+    part(core, grown(printing.box, -_ON_THE_FRAME, -_ON_THE_FRAME))[:] = 1
+    own = real & pieces.within(printing.own, printing.others) & (pieces.mean(core) > 0)
+    if (figures := own & pieces.is_figure).any():
+        real &= shades > _GHOST * shades[figures].max()
+    ours, theirs = pieces.mean(printing.own), pieces.mean(printing.others)
+    free = real & (theirs == 0) & ~printing.walled[(pieces.left + pieces.right) // 2]
+    own = pieces.continued(own & real & figures.any(), free)
+
+    at_edge = (pieces.left == 0) | (pieces.right == clean.shape[1])
+    too_tall = pieces.height > _TOO_TALL * max(printing.box[3] - printing.box[1], UNIT)
+    large = pieces.height > _JOINED * UNIT
+    large |= pieces.width > _JOINED * np.maximum(pieces.height, UNIT / 2)
+    cut = (own & (at_edge | too_tall)) | (large & (np.minimum(ours, theirs) > _SHARE_OF_EACH))
+    mask = pieces.mask(own & ~cut) | (pieces.mask(cut) & printing.own)
+    strangers = real & ~own & ~cut
+    is_shared = cut.any() or (strangers & (pieces.gaps_to(own) < _TOO_CLOSE)).any()
+    if (intruders := strangers & pieces.is_figure & (ours > 0)).any():
+        ends = Pieces.of(pieces.mask(intruders) & printing.own)
+        if (deep := (ends.width > _DEEP / 2) & (ends.height > _DEEP)).any():
+            mask, is_shared = mask if mask.any() else ends.mask(deep), True
+    return mask, Doubt.SHARED if is_shared else None
+
+
+def is_struck(own: Bytes, height: float) -> bool:
+    """Whether one straight line runs through the middle of some figures."""
+    thick = cv2.dilate(own, np.ones((_STRIKE_WOBBLE, 1), np.uint8))
+    run = np.ones((1, round(_STRIKE_LENGTH * height) | 1), np.uint8)
+    if not (mask := np.asarray(cv2.morphologyEx(thick, cv2.MORPH_OPEN, run), np.uint8)).any():
+        return False
+    lines, clear = Pieces.of(mask), round(_STRIKE_CLEAR * height)
+    for left, top, right, bottom in zip(
+        lines.left, lines.top, lines.right, lines.bottom, strict=True
+    ):
+        above, below = own[: max(top - clear, 0), left:right], own[bottom + clear :, left:right]
+        if (above.any(axis=0) & below.any(axis=0)).sum() > _STRIKE_CROSSES * height:
+            return True
+    return False

@@ -1,0 +1,208 @@
+"""What was written in a field of a copy.
+
+1. The field's window is cut from the copy, and shifted onto the print around the box.
+2. If that print is not there, the field is adrift, and nothing in it can be trusted.
+3. Ruling and labels are taken off.
+4. The pieces that remain are shared out between this box and its surroundings.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from eigendigit.base.arrays import Array, Bytes
+from eigendigit.fields.doubts import Doubt
+from eigendigit.page.forms.belonging import is_struck, own_ink
+from eigendigit.page.forms.chart import darkness, grey_of, inked
+from eigendigit.page.forms.frames import without
+from eigendigit.page.forms.labels import labels_on
+from eigendigit.page.forms.mapping import Mapping, inside, resizing, sampled
+from eigendigit.page.forms.pieces import LEAST_FIGURE, UNIT, Pieces, grown, part
+from eigendigit.page.forms.printing import REACH, Printing, evenness_of
+from eigendigit.page.paper.sheet import Box, corners, project, quantile, shift, shrink, square
+
+# Lengths are in a window's pixels, unless they are in heights of the writing.
+_PLAY = 6  # how far a window may be shifted
+_PULL = 0.004  # of the print's darkness, that each pixel of that costs
+_FEWEST_POINTS = 20  # on lines of one direction, for them to be checked
+_LINE_SHADE = 0.3  # of their median: the least darkness of a line that is there
+_LINES_FOUND = 0.6  # the share of them that must be: one wall of two is not enough
+_INSET = 0.12 * UNIT  # of the box, that may be beyond the photo's edge
+_AT_EDGE = 2  # the copy's pixels: ink so near its edge is cut
+_BLOT = 0.55  # of the reference's evenness: anything less is not empty paper
+
+_EDGE = 5  # across the soft edge of a stroke
+_SHADE = 0.9  # the quantile of the writing's darkness that is its shade
+_ROOM_ABOVE, _ROOM_BESIDE = 0.25, 0.7  # heights: around the writing, as the reader sees it
+_LEAST_HEIGHT = 0.25 * UNIT  # that a lone dash is framed as
+_WIDEST_GAP = 0.35  # heights: wider gaps between the cells of a comb are closed up
+_WALL = 3  # of a comb's cell on each side, where a neighbour's figure may reach
+
+
+@dataclass(frozen=True, eq=False)
+class Written:
+    """The writing in a field.
+
+    Attributes:
+        ruled: As the line reader sees it amid its ruling, and `alone` without.
+        ink: As the kernel reader sees it: light on dark, at full contrast.
+        shade: How dark it is, and `height` how tall in units.
+        cells: For a comb, whether each of its cells has a figure.
+    """
+
+    ruled: Bytes
+    alone: Bytes
+    ink: Bytes
+    shade: float
+    height: float
+    cells: tuple[bool, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One field of a copy.
+
+    Attributes:
+        box: The field's box and its writing, in the copy's pixels.
+        shown: The same part of the copy, upright.
+        written: None if there is no writing.
+        changed: Whether the box has other figures than on the reference.
+        shared: Whether it has some of the same.
+    """
+
+    box: Box
+    shown: Bytes
+    written: Written | None
+    doubt: Doubt | None
+    changed: bool
+    shared: bool
+
+
+class Photo:
+    """A copy's picture, with the map from the chart."""
+
+    def __init__(self, picture: Bytes, mapping: Mapping) -> None:
+        self.picture, self.shape, self.mapping = picture, picture.shape[:2], mapping
+        self._sizes = {1: picture}
+
+    @property
+    def turns(self) -> int:
+        """The `np.rot90` turns that set it upright."""
+        across, down = self.mapping.slopes(np.divide(self.mapping.size, 2))[0]
+        return int(np.round(np.arctan2(down, across) / (np.pi / 2))) % 4
+
+    def scale(self, printing: Printing) -> float:
+        """The picture's pixels to one of a window's."""
+        centre = project(printing.to_chart, np.divide([printing.size], 2))[0]
+        return self.mapping.scale(centre) * float(np.linalg.det(printing.to_chart)) ** 0.5
+
+    def window(self, printing: Printing) -> Bytes:
+        """In grey, and with _PLAY more on each side."""
+        factor = 2 ** max(int(np.log2(self.scale(printing) * 1.2)), 0)
+        if factor not in self._sizes:
+            self._sizes[factor] = shrink(self._sizes[1], factor)
+        picture, (width, height) = self._sizes[factor], printing.size
+        mapping = self.mapping.then(resizing(self.shape, picture.shape))
+        size = width + 2 * _PLAY, height + 2 * _PLAY
+        return grey_of(
+            sampled(picture, mapping.mesh(printing.to_chart @ shift(-_PLAY, -_PLAY), size))
+        )
+
+
+def entry_of(photo: Photo, printing: Printing) -> Entry:
+    wide = photo.window(printing)
+    wide_dark = darkness(wide, REACH)
+    (x, y), (width, height), box = _shift_onto(printing, wide_dark), printing.size, printing.box
+    grey, dark = (one[y : y + height, x : x + width].copy() for one in (wide, wide_dark))
+
+    lines, strokes = printing.frames.lines_on(dark), inked(dark)
+    clean = printing.frames.taken_off(dark, lines)
+    labels = labels_on(printing, clean, strokes & inked(clean))
+    clean = without(clean, labels.printed)
+    pieces = Pieces.of(strokes & inked(clean))
+    own, doubt = own_ink(printing, pieces, clean)
+
+    def on_copy(some: Box) -> Array:
+        to_chart = printing.to_chart @ shift(x - _PLAY, y - _PLAY)
+        return photo.mapping(project(to_chart, corners(some)))
+
+    written, whole = None, _bounds(own | printing.own)
+    if own.any():
+        strangers = cv2.dilate(pieces.mask(pieces.mean(printing.own) < 1), square(_EDGE))
+        near = np.asarray(cv2.dilate(own, square(_EDGE)), np.uint8)
+        ruled = without(dark, labels.printed) * (near | (1 - strangers))
+        ruled = np.maximum(ruled, np.minimum(dark, lines))
+        written = _written(printing, own, clean * near, ruled, photo.scale(printing))
+        if not inside(on_copy(_bounds(own)), photo.shape, _AT_EDGE).all():
+            doubt = Doubt.CUT
+        elif is_struck(own, written.height * UNIT):
+            doubt = Doubt.STRUCK
+    elif evenness_of(grey, box) < _BLOT * printing.evenness:
+        doubt = Doubt.NO_NUMBER
+    if not inside(on_copy(grown(box, -_INSET, -_INSET)), photo.shape).all():
+        doubt = Doubt.OUTSIDE
+    elif _is_adrift(printing, dark):
+        doubt = Doubt.ADRIFT
+    place = _upright_box(on_copy(whole), photo.shape)
+    return Entry(place, part(grey, whole), written, doubt, labels.changed, labels.shared)
+
+
+def _written(printing: Printing, own: Bytes, ink: Bytes, ruled: Bytes, scale: float) -> Written:
+    """The views are no larger than on the copy, since the reader trusts small writing less."""
+    bounds, figure = _bounds(own), max(Pieces.of(own).height.max(), _LEAST_HEIGHT)
+    above = _ROOM_ABOVE * figure + max(figure - bounds[3] + bounds[1], 0) / 2
+    frame, shade = grown(bounds, _ROOM_BESIDE * figure, above), quantile(ink[own > 0], _SHADE)
+    alone = _closed_up(part(ink, frame), figure) if printing.cells else part(ink, frame)
+    views = (~shrink(view, max(1 / scale, 1)) for view in (part(ruled, frame), alone))
+    heights = (own[:, a + _WALL : b - _WALL].any(axis=1).sum() for a, b in printing.cells)
+    cells = tuple(bool(height >= LEAST_FIGURE) for height in heights)
+    stretched = np.asarray(cv2.convertScaleAbs(alone, alpha=255 / shade), np.uint8)
+    return Written(next(views), next(views), stretched, shade, figure / UNIT, cells)
+
+
+def _shift_onto(printing: Printing, dark: Bytes) -> tuple[int, int]:
+    """The corner, in a window with play, at which the most print lies on ink."""
+    steps = np.arange(2 * _PLAY + 1)
+    offsets = (steps[:, None] * dark.shape[1] + steps).ravel()
+    scores = 1 - _PULL * np.hypot(*np.mgrid[-_PLAY : _PLAY + 1, -_PLAY : _PLAY + 1]).ravel()
+    under = (
+        np.sqrt(dark.ravel()[(points @ (1, dark.shape[1]))[:, None] + offsets], dtype=np.float32)
+        for points in (*printing.lines, printing.marks)
+        if len(points) >= _FEWEST_POINTS
+    )
+    y, x = divmod(int(np.argmax(scores * sum((one.mean(axis=0) for one in under), 1))), len(steps))
+    return x, y
+
+
+def _is_adrift(printing: Printing, dark: Bytes) -> bool:
+    near, grain = cv2.dilate(dark, square(5)), quantile(cv2.dilate(dark, square(3))[::3, ::3], 0.3)
+    for points in printing.lines:
+        if len(points) >= _FEWEST_POINTS:
+            shades = near[points[:, 1], points[:, 0]]
+            if (
+                np.mean(shades > max(_LINE_SHADE * np.median(shades), 1.5 * grain + 2))
+                < _LINES_FOUND
+            ):
+                return True
+    return False
+
+
+def _closed_up(ink: Bytes, height: float) -> Bytes:
+    inked_columns = ink.any(axis=0).view(np.uint8)[None]
+    kept = cv2.dilate(inked_columns, np.ones((1, round(_WIDEST_GAP * height) | 1), np.uint8))[0] > 0
+    first, last = np.flatnonzero(inked_columns)[[0, -1]]
+    kept[:first] = kept[last:] = True
+    return np.ascontiguousarray(ink[:, kept])
+
+
+def _bounds(mask: Bytes) -> Box:
+    left, top, width, height = cv2.boundingRect(mask)
+    return left, top, left + width, top + height
+
+
+def _upright_box(points: Array, shape: tuple[int, ...]) -> Box:
+    """The box around some points, kept to at least one pixel of a picture."""
+    low = np.clip(points.min(axis=0).round(), 0, np.subtract(shape[::-1], 1)).astype(int)
+    high = np.clip(points.max(axis=0).round(), low + 1, shape[::-1]).astype(int)
+    return int(low[0]), int(low[1]), int(high[0]), int(high[1])

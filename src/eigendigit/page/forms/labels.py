@@ -1,0 +1,79 @@
+"""Telling printed labels from handwriting: a label is on the reference and on the copy alike.
+
+Two people may put a 1 or a point at the same spot, and a copy may be the very sheet that is the
+reference. So inside the box, a piece is taken for print only if chance cannot explain it.
+"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from eigendigit.base.arrays import Array, Bytes
+from eigendigit.page.forms.pieces import LEAST_FIGURE, Pieces
+from eigendigit.page.forms.printing import Printing
+from eigendigit.page.paper.sheet import square
+
+_COVERED = 0.85  # of a piece of the reference, that has the copy's ink on it if it is there
+_HALO = 7  # pixels across, that a label may spread to on a copy
+_TALL = 0.6  # of the new writing's height: a lower piece is none of its figures
+_STRAIGHT = 0.2  # a piece's breadth over its length, as standard deviations
+_EXACT = 0.8  # correlation, which two people's figures do not reach
+_TOOTH = 2  # widths: the least height of a comb's tooth, which stands on a line
+_WORD_GAP = 0.6  # heights, between the letters of a label
+
+
+class Labels(NamedTuple):
+    """`printed` is the darkness that labels give the copy.
+
+    `changed` is whether the box holds other figures than on the reference, and `shared` whether
+    it holds any of the same.
+    """
+
+    printed: Bytes
+    changed: bool
+    shared: bool
+
+
+def labels_on(printing: Printing, clean: Bytes, ink: Bytes) -> Labels:
+    """`clean` is a copy's window without its ruling, and `ink` the mask of its strokes."""
+    ours, inner = printing.pieces, printing.inner
+    present = ours.mean(cv2.dilate(ink, square(5))) >= _COVERED
+    figures = inner & ours.is_figure
+    is_label, changed = present & ~inner, bool((figures & ~present).any())
+    theirs = Pieces.of(ink & ~cv2.dilate(ours.mask(present), square(_HALO)) & printing.own)
+    if (new := theirs.height >= LEAST_FIGURE).any():
+        changed = True
+    if changed and (present & inner).any():
+        is_label |= _inner_labels(printing, present & inner, clean, theirs, new)
+    shades = ours.mean(cv2.dilate(clean, square(3))) / np.maximum(ours.mean(printing.dark), 1)
+    gain = float(np.median(shades[is_label])) if is_label.any() else 0
+    printed = cv2.convertScaleAbs(printing.dark * ours.mask(is_label), alpha=gain)
+    spread = np.asarray(cv2.dilate(printed, square(_HALO)), np.uint8)
+    return Labels(spread, changed, bool((figures & present).any()))
+
+
+def _inner_labels(
+    printing: Printing, present: Array, clean: Bytes, theirs: Pieces, new: Array
+) -> Array:
+    """Which of the pieces that both have in the box are labels. Marks amid the figures stay."""
+    ours, which = printing.pieces, np.flatnonzero(present)
+    left, top, right, bottom = theirs.bounds(new) if new.any() else (0, 0, 0, 0)
+    height = bottom - top or ours.height[printing.inner].max()
+    amid = (ours.left >= left) & (ours.right <= right) & (ours.bottom > top)
+    amid &= ours.top < bottom + height / 4
+    curved, exact = np.zeros((2, len(present)), bool)
+    for i in which[ours.is_figure[which]]:
+        part = np.s_[ours.top[i] : ours.bottom[i], ours.left[i] : ours.right[i]]
+        least, most = np.linalg.eigvalsh(np.cov(np.nonzero(ours.labels[part] == i)))
+        curved[i] = least > _STRAIGHT**2 * most
+        soft = (cv2.blur(image[part], (3, 3)) for image in (printing.dark, clean))
+        exact[i] = cv2.matchTemplate(*soft, cv2.TM_CCOEFF_NORMED)[0, 0] > _EXACT  # type: ignore[call-overload]
+    gaps = np.maximum(ours.left[:, None] - ours.right, ours.left - ours.right[:, None])
+    beside = (gaps < _WORD_GAP * ours.height) & ~np.eye(len(present), dtype=bool)
+    in_a_word = (beside & curved).any(axis=1)
+    low = ours.height < _TALL * height
+    standing = ours.mean(cv2.dilate(printing.frames.long, square(3))) > 0
+    is_tooth = standing & (ours.height > _TOOTH * ours.width)
+    is_label = (low & (is_tooth | ~amid)) | (curved & exact) | (in_a_word & (curved | ~amid))
+    return np.asarray(present & is_label)

@@ -1,0 +1,151 @@
+"""Reading a copy of a form: match it to one of the job's forms, then read and check each field."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from statistics import median
+from threading import Lock
+from weakref import WeakKeyDictionary
+
+from eigendigit.base.arrays import Bytes
+from eigendigit.base.errors import InputError
+from eigendigit.data.inputs import Pending
+from eigendigit.data.pictures import load_picture
+from eigendigit.data.pixels import Scan
+from eigendigit.fields.alphabet import is_usual
+from eigendigit.fields.doubts import Doubt
+from eigendigit.fields.field import Field
+from eigendigit.fields.form import Form
+from eigendigit.page.forms.aligning import Aligner, Copy
+from eigendigit.page.forms.chart import chart_of, grey_of
+from eigendigit.page.forms.entries import Entry, Photo, entry_of
+from eigendigit.page.forms.landmarks import METHODS
+from eigendigit.page.forms.mapping import resizing
+from eigendigit.page.forms.printing import Printing, printings_of
+from eigendigit.reading.checking import Found
+from eigendigit.reading.entries import read_entries
+from eigendigit.reading.form_checks import check_copy
+from eigendigit.reading.job import Job
+from eigendigit.reading.orientation import PAGE_PIXELS
+from eigendigit.reading.results import Page, field_of, word_picture
+from eigendigit.recognition.judging import Reading, no_number
+
+_ADRIFT = 1 / 3  # of the fields in the photo: with more adrift, the page is another printing
+_SHARP = 0.6  # a reduced photo's least pixels to one of a window's, or it is decoded in full
+_SLIGHT, _GHOST = 0.4, 0.25  # of the page's usual shade: in doubt; and nothing, if it is no number
+_SMALL_PRINT = 0.3  # units: the height of a label in a box's corner
+_CHANGED = 0.1  # of the fields: with fewer changed, the copy is the reference's own sheet
+
+
+@dataclass(frozen=True, eq=False)
+class _Template:
+    """What is learnt from a form's picture, once in each process."""
+
+    aligner: Aligner
+    printings: list[Printing]
+
+
+_templates: WeakKeyDictionary[Form, _Template] = WeakKeyDictionary()
+_lock = Lock()
+
+
+def template_of(form: Form) -> _Template:
+    """It raises InputError for a picture that nothing can be aligned to."""
+    with _lock:
+        if form not in _templates:
+            grey = grey_of(load_picture(form.image))
+            chart = chart_of(grey, [field.box for field in form.fields])
+            if not (aligner := Aligner(chart)).has_print:
+                raise InputError(
+                    f"The picture {form.picture} of the form {form.name!r} has too little print "
+                    "to recognise its copies by. Use a picture of the whole sheet."
+                )
+            _templates[form] = _Template(aligner, printings_of(grey, chart))
+        return _templates[form]
+
+
+def read_copy(page: Pending, job: Job) -> Page:
+    """A field for each of its form's, or a lone one that says that it matches none."""
+    scan = page.decode(PAGE_PIXELS)
+    fields, turns = [], 0
+    for form, photo in _matches(scan.picture, job.forms):
+        printings = template_of(form).printings
+        if scan.picture.shape[1::-1] != scan.size and median(map(photo.scale, printings)) < _SHARP:
+            whole = page.decode(None)
+            mapping = photo.mapping.then(resizing(photo.shape, whole.picture.shape))
+            photo = Photo(whole.picture, mapping)
+        entries = [entry_of(photo, printing) for printing in printings]
+        doubts = [entry.doubt for entry in entries if entry.doubt is not Doubt.OUTSIDE]
+        if doubts.count(Doubt.ADRIFT) <= _ADRIFT * len(doubts):
+            turns, scan = photo.turns, Scan(photo.picture, scan.size)
+            fields = _fields(form, entries, page, scan, job)
+            break
+    else:
+        reading = no_number(Doubt.NO_MATCH)
+        if len(job.forms) > 1:
+            reading = replace(
+                reading, objections={Doubt.NO_MATCH: "the page does not match any form"}
+            )
+        fields = [
+            field_of(Found(None, 1, 1, (0, 0, *scan.picture.shape[1::-1]), reading), page, scan)
+        ]
+    rendered = job.render(scan, fields) if job.render else None
+    return Page(fields, page.count_in_file, scan.size, turns, rendered)
+
+
+def _matches(picture: Bytes, forms: Sequence[Form]) -> Iterator[tuple[Form, Photo]]:
+    """The forms that a picture aligns with, the best first. Slow ways are tried only if asked."""
+    copy = Copy(picture)
+    for method in METHODS:
+        ways = {form: template_of(form).aligner.alignments(copy, method) for form in forms}
+        while found := [(one, form) for form in forms if (one := next(ways[form], None))]:
+            for alignment, form in sorted(found, key=lambda pair: -pair[0].share):
+                yield form, Photo(picture, alignment.mapping)
+
+
+def _fields(form: Form, entries: list[Entry], page: Pending, scan: Scan, job: Job) -> list[Field]:
+    checked = check_copy(form, _readings(form, entries, job), job.decimal)
+    return [
+        replace(
+            field_of(Found(None, 1, at + 1, entries[at].box, reading), page, scan),
+            value=value,
+            name=field.name,
+            form=form.name,
+            picture=word_picture(entries[at].shown)
+            if field.kind == "picture" and (reading.is_word or reading.doubts)
+            else None,
+        )
+        for at, (field, (reading, value)) in enumerate(zip(form.fields, checked, strict=True))
+    ]
+
+
+def _readings(form: Form, entries: list[Entry], job: Job) -> list[Reading]:
+    """Each field's reading, before the form's checks."""
+    written = {i: entry.written for i, entry in enumerate(entries) if entry.written}
+    numbers = [i for i in written if form.fields[i].kind != "picture"]
+    read = read_entries(
+        [written[i] for i in numbers], [form.fields[i] for i in numbers], job.reader
+    )
+    readings = dict.fromkeys(written, Reading(is_word=True)) | dict(zip(numbers, read, strict=True))
+    usual = median([one.shade for one in written.values()] or [0])
+    is_reference = sum(entry.changed for entry in entries) <= _CHANGED * len(entries)
+    return [
+        _placed(readings.get(i, Reading()), entry, usual, is_reference)
+        for i, entry in enumerate(entries)
+    ]
+
+
+def _placed(reading: Reading, entry: Entry, usual_shade: float, is_reference: bool) -> Reading:
+    """A reading with what the page knows: that its ink is print, faint or out of place."""
+    written = entry.written
+    if written and entry.shared and not entry.changed:  # only what the reference has too
+        small = written.height < _SMALL_PRINT
+        if not is_reference and (small or not is_usual(reading.text)):
+            reading = Reading()
+        elif small or not is_reference:
+            reading = reading.doubted(Doubt.PRINTED)
+    elif written and written.shade < _SLIGHT * usual_shade:
+        is_ghost = written.shade < _GHOST * usual_shade and not (reading.text or reading.is_word)
+        reading = Reading() if is_ghost else reading.doubted(Doubt.SLIGHT)
+    if entry.doubt in (Doubt.OUTSIDE, Doubt.ADRIFT, Doubt.NO_NUMBER) and not reading.text:
+        return no_number(entry.doubt)
+    return reading.doubted(entry.doubt)
