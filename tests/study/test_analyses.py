@@ -1,7 +1,11 @@
 import numpy as np
 import pytest
+from sklearn.linear_model import RidgeClassifier
+from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
-from eigendigit import Dataset, load_dataset
+from eigendigit import Dataset, SubspaceClassifier, load_dataset
 from eigendigit.study import Study, tables
 from tests.datasets.samples import as_text, digits, rows_of, write
 
@@ -14,10 +18,10 @@ def test_eldens_figures(shared_data):
     study = Study(shared_data / "zipdata", scale="minmax")
     right = "1811 1817 1840 1847 1861 1870 1870 1880 1879 1884 1889 1884 1883 1891 1888 1886"
     ranks = tables.ranks(study)
-    assert column(ranks, "Test images right")[4:] == list(map(int, right.split()))
+    assert column(ranks, "Test images right")[4:20] == list(map(int, right.split()))
     assert ranks.rows[14][5:] == pytest.approx([0.939783, 0.934033, 0.936663], abs=1e-6)
-    assert (study.ranks.best_on_test, study.ranks.train[19].errors) == (18, 7)
-    assert ranks.marks[17, 3] == "best"
+    assert (study.ranks.best_on_test_up_to(20), study.ranks.train[19].errors) == (18, 7)
+    assert ranks.marks[study.ranks.best_on_test - 1, 3] == "best"
     fewer = tables.fewer_vectors(study)
     assert study.steepest == 1
     assert column(fewer, "All right") == [1854, 1872, 1877, 1879, 1889]
@@ -63,9 +67,41 @@ def test_cross_validation_sees_only_unseen_training_images():
     shuffled = np.random.default_rng(0).permutation(labels)
     honest, noise = (Study(Dataset(images, each, "test")).ranks for each in (labels, shuffled))
     assert honest.cross_validated.max() > 0.95
+    assert len(honest.tried) == 20
     assert noise.cross_validated.max() < 0.2 < 0.7 < noise.train[-1].accuracy
     other_test = Study(Dataset(images, np.r_[labels[:280], shuffled[280:]], "test")).ranks
     np.testing.assert_array_equal(other_test.cross_validated, honest.cross_validated)
+
+
+def test_ranks_past_twenty_are_judged_like_the_rest():
+    rng = np.random.default_rng(0)
+    labels, bases = np.arange(900) % 3, rng.standard_normal((3, 30, 144))
+    x = np.einsum("nk,nkd->nd", rng.standard_normal((900, 30)), bases[labels])
+    x += 8 * rng.standard_normal(x.shape)
+    study = Study(Dataset(x.reshape(-1, 12, 12), labels, "test"))
+    best = study.ranks.best_by_cross_validation
+    assert 20 < best == len(tables.ranks(study).rows) - 5
+    alone = SubspaceClassifier(best).fit(study.x_train, study.train.labels)
+    assert study.ranks.test[best - 1].accuracy == alone.score(study.x_test, study.test.labels)
+
+
+@pytest.mark.filterwarnings("ignore:self.within_class_std_dev_")
+def test_the_side_by_side_table_against_scikit_learn():
+    study = Study(Dataset(*digits(400), "test"), features=216)  # as many as the training images
+    errors = {row[0]: row[2] for row in tables.methods(study).rows}
+    ridged = study.random_features_with_ridge.model
+    peers = {
+        "Class means": NearestCentroid(),
+        "Nearest neighbour": KNeighborsClassifier(1),
+        "Least squares, 216 random features, chosen ridge": make_pipeline(
+            FunctionTransformer(ridged.steps[0].transform), RidgeClassifier(ridged.last.alpha)
+        ),
+    }
+    for name, peer in peers.items():
+        read = peer.fit(study.x_train / 1, study.train.labels).predict(study.x_test / 1)
+        assert errors[name] == (read != study.test.labels).sum()
+    assert 2 * errors[name] < errors["Least squares, 216 random features"]
+    assert errors["Tangent distance"] < errors["Class means"]
 
 
 def test_rebuilding_and_residuals_against_the_svd():

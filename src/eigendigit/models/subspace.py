@@ -118,9 +118,10 @@ class SubspaceModel(Classifier):
     def predict_ranks(self, x: Array, ranks: Iterable[int]) -> Array:
         """(len(ranks), n): the labels when no class uses more vectors than each rank."""
         last = [min(rank, self.bases.shape[1]) - 1 for rank in ranks]
+        bases = np.ascontiguousarray(self.bases[:, : max(last, default=0) + 1])
 
         def sweep(rows: Array) -> Array:
-            return np.asarray(squared_residuals(rows, self.bases).argmin(axis=1)[:, last])
+            return np.asarray(squared_residuals(rows, bases).argmin(axis=1)[:, last])
 
         return np.asarray(self.classes[by_chunks(sweep, x, self.width, self._busy).T])
 

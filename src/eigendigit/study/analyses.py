@@ -18,11 +18,17 @@ from eigendigit.datasets.split import Dataset
 from eigendigit.estimators.kernel import DigitClassifier
 from eigendigit.estimators.textbook import LeastSquaresClassifier, SubspaceClassifier
 from eigendigit.models.metrics import Confusion
+from eigendigit.models.neighbours import ClassMeans, NearestNeighbour
 from eigendigit.models.steps import MinMax
+from eigendigit.models.tangents import TangentDistance
 from eigendigit.study.material import SEED, gather, places_in_class
-from eigendigit.study.sweeps import FeatureSweep, cross_validate_ranks, sweep_random_features
+from eigendigit.study.sweeps import (
+    USUAL_RANKS,
+    FeatureSweep,
+    cross_validate_ranks,
+    sweep_random_features,
+)
 
-RANKS = range(1, 21)
 FEWER_VECTORS = (1, 2, 3, 4)
 REBUILT_RANKS = (1, 2, 5, 10, 20)
 MARGINS = (0, 0.002, 0.005, 0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4)
@@ -49,12 +55,19 @@ class RankSweep:
     cross_validated: Array
 
     @property
+    def tried(self) -> range:
+        return range(1, len(self.test) + 1)
+
+    @property
     def best_on_test(self) -> int:
-        return RANKS[np.argmax([confusion.accuracy for confusion in self.test])]
+        return self.best_on_test_up_to(len(self.test))
+
+    def best_on_test_up_to(self, rank: int) -> int:
+        return self.tried[np.argmax([confusion.accuracy for confusion in self.test[:rank]])]
 
     @property
     def best_by_cross_validation(self) -> int:
-        return RANKS[self.cross_validated.argmax()]
+        return self.tried[self.cross_validated.argmax()]
 
 
 @dataclass(frozen=True)
@@ -122,19 +135,21 @@ class Study:
 
     @cached_property
     def bases(self) -> SubspaceClassifier:
-        """The classifier with the most vectors that any analysis looks at."""
-        return SubspaceClassifier(max(RANKS)).fit(self.x_train, self.train.labels)
+        """The classifier whose vectors and singular values the figures show."""
+        return SubspaceClassifier(USUAL_RANKS).fit(self.x_train, self.train.labels)
 
     @cached_property
     def ranks(self) -> RankSweep:
-        def judge(x: Array, labels: Array) -> list[Confusion]:
-            return [Confusion.of(labels, each) for each in self.bases.predict_ranks(x, RANKS)]
+        folded = cross_validate_ranks(self.x_train, self.train.labels)
+        model, tried = self.bases, range(1, len(folded) + 1)
+        if len(tried) > USUAL_RANKS:
+            model = SubspaceClassifier(len(tried)).fit(self.x_train, self.train.labels)
 
-        return RankSweep(
-            judge(self.x_train, self.train.labels),
-            judge(self.x_test, self.test.labels),
-            cross_validate_ranks(self.x_train, self.train.labels, RANKS),
-        )
+        def judge(x: Array, labels: Array) -> list[Confusion]:
+            return [Confusion.of(labels, each) for each in model.model_.predict_ranks(x, tried)]
+
+        train, test = judge(self.x_train, self.train.labels), judge(self.x_test, self.test.labels)
+        return RankSweep(train, test, folded)
 
     @cached_property
     def subspace(self) -> Result:
@@ -225,6 +240,23 @@ class Study:
         return self._judge(self.feature_sweep.model, self.x_test, self.feature_sweep.fit_seconds)
 
     @cached_property
+    def random_features_with_ridge(self) -> Result:
+        sweep = self.feature_sweep
+        return self._judge(sweep.with_ridge, self.x_test, sweep.ridge_seconds)
+
+    @cached_property
+    def class_means(self) -> Result:
+        return self._by_distance(ClassMeans, "Averaging the classes")
+
+    @cached_property
+    def nearest_neighbour(self) -> Result:
+        return self._by_distance(NearestNeighbour, "Finding nearest neighbours")
+
+    @cached_property
+    def tangent_distance(self) -> Result:
+        return self._by_distance(TangentDistance, "Measuring tangent distances")
+
+    @cached_property
     def digit_classifier(self) -> Result:
         """On the images as they are: it does its own normalising."""
         report("Fitting DigitClassifier")
@@ -233,6 +265,14 @@ class Study:
         start = time.perf_counter()
         model = DigitClassifier(random_state=SEED).fit(self.train.images, self.train.labels)
         return self._judge(model, self.test.images, time.perf_counter() - start)
+
+    def _by_distance(self, method: Any, step: str) -> Result:
+        report(step)
+        images, labels = self.x_train.reshape(-1, *self.shape), self.train.labels
+        method.fit(images[:2], labels[:2]).predict(images[:2])  # compile it, untimed
+        start = time.perf_counter()
+        model = method.fit(images, labels)
+        return self._judge(model, self.x_test, time.perf_counter() - start)
 
     def _run(self, estimator: Any, binary: bool = False) -> Result:
         start = time.perf_counter()

@@ -18,7 +18,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from eigendigit.base.arrays import Array
 from eigendigit.models.metrics import Confusion
 from eigendigit.study import tables
-from eigendigit.study.analyses import RANKS, REBUILT_RANKS, Study
+from eigendigit.study.analyses import REBUILT_RANKS, Study
 
 MOST_DRAWN_CLASSES = 20
 DPI = 150
@@ -54,10 +54,11 @@ def ranks(study: Study) -> Plot:
     )
     for name, accuracy, colour, best in curves:
         label = f"{name}: best at rank {best}" if best else name
-        axes.plot(RANKS, accuracy, ".-", color=colour, label=label)
+        axes.plot(sweep.tried, accuracy, ".-", color=colour, label=label)
         if best:
             axes.plot(best, accuracy[best - 1], "o", color=colour, markersize=12, fillstyle="none")
-    axes.set_xticks(RANKS)
+    axes.xaxis.set_major_locator(MaxNLocator(21, integer=True, steps=[1, 2, 5, 10]))
+    axes.set_xlim(0.3, len(sweep.tried) + 0.7)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(frameon=False)
     return figure
@@ -195,6 +196,8 @@ def random_features(study: Study) -> Plot:
     figure, axes = _chart("Random features", "Error")
     for name, results, colour in (("Training", sweep.train, GREY), ("Test", sweep.test, BLUE)):
         axes.plot(sweep.counts, [1 - r.accuracy for r in results], ".-", color=colour, label=name)
+    ridged = 1 - study.random_features_with_ridge.test.accuracy
+    axes.plot(study.features, ridged, "D", color=GREEN, label="Test, with the chosen ridge")
     axes.set_ylim(bottom=0)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(frameon=False)
@@ -203,14 +206,14 @@ def random_features(study: Study) -> Plot:
 
 def methods(study: Study) -> Plot:
     names, errors, _, fits, predictions = zip(*tables.methods(study).rows, strict=True)
-    figure = Plot((9.6, 2.5))
+    figure = Plot((10.8, 3.6))
     panels = (
         ("Test error", errors, ".2%"),
         ("Fit (s)", fits, ",.2f"),
         ("Predicting the test set (ms)", predictions, ",.1f"),
     )
     for place, (title, values, form) in enumerate(panels):
-        axes = figure.add_axes((0.3 + 0.23 * place, 0.04, 0.21, 0.82))
+        axes = figure.add_axes((0.37 + 0.21 * place, 0.03, 0.19, 0.88))
         bars = axes.barh(range(len(names)), values, color=BLUE)
         axes.bar_label(bars, [format(value, form) for value in values], padding=3, size=9)
         axes.set(xticks=[], xlim=(0, 1.4 * max(values) or 1), ylim=(len(names) - 0.5, -0.5))

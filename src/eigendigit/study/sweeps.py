@@ -19,25 +19,39 @@ from eigendigit.models.subspace import SubspaceMethod
 from eigendigit.study.material import SEED, places_in_class
 
 FOLDS = 5
+USUAL_RANKS, MOST_RANKS = 20, 100
+_PATIENCE = 5  # ranks: cross-validation is noisy, and often gains again after a few that do not
 
 
-def cross_validate_ranks(x: Array, labels: Array, ranks: Sequence[int]) -> Array:
-    """The subspace classifier's accuracy at each rank, over folds that share out every class."""
+def cross_validate_ranks(x: Array, labels: Array) -> Array:
+    """The subspace classifier's accuracy at ranks 1, 2, …, over folds that share out every class.
+
+    It goes to `USUAL_RANKS`, and on from there until `_PATIENCE` ranks have brought no gain.
+    """
     classes, codes = np.unique(labels, return_inverse=True)
     folds = np.empty(len(x), np.intp)
     folds[np.lexsort((places_in_class(codes), codes))] = np.arange(len(x)) % FOLDS
     parts = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
-    method = SubspaceMethod(max(ranks))
+    method = SubspaceMethod(MOST_RANKS)
     sums = [
         in_memory(x[part], labels[part]).fold("Summing the folds", method.summarise, method.merge)
         for part in parts
     ]
-    right = np.zeros(len(ranks))
-    for fold, part in enumerate(parts):
+    models = []
+    for fold in range(len(parts)):
         report("Cross-validating", fold, len(parts))
-        model = method.solve(reduce(method.merge, sums[:fold] + sums[fold + 1 :]), classes)
-        right += (model.predict_ranks(x[part], ranks) == labels[part]).sum(axis=1)
-    return right / len(x)
+        models.append(method.solve(reduce(method.merge, sums[:fold] + sums[fold + 1 :]), classes))
+
+    def right_up_to(rank: int) -> Array:
+        pairs = zip(models, parts, strict=True)
+        hits = [m.predict_ranks(x[part], range(1, rank + 1)) == labels[part] for m, part in pairs]
+        return np.asarray(np.hstack(hits).sum(axis=1))
+
+    right, last = right_up_to(2 * USUAL_RANKS), USUAL_RANKS
+    while last < MOST_RANKS and right[:last].argmax() >= last - _PATIENCE:
+        last += 1
+        right = right if last <= len(right) else right_up_to(MOST_RANKS)
+    return right[:last] / len(x)
 
 
 @dataclass(frozen=True)
@@ -49,6 +63,8 @@ class FeatureSweep:
     test: list[Confusion]
     model: Chain  # with all the features
     fit_seconds: float
+    with_ridge: Chain  # the same, with the ridge that generalised cross-validation chooses
+    ridge_seconds: float
 
 
 def sweep_random_features(
@@ -58,8 +74,13 @@ def sweep_random_features(
     step, method = RandomReLU.draw(max(counts), train[0].shape[1], SEED), LeastSquaresMethod(0)
     batches = Mapped(in_memory(*train), step.transform, step.width_out)
     sums = batches.fold("Summing random features", method.summarise, method.merge)
-    full = method.solve(sums)
-    seconds = time.perf_counter() - start
+    summed = time.perf_counter() - start
+
+    def solve_all(chosen: LeastSquaresMethod) -> tuple[LeastSquaresModel, float]:
+        start = time.perf_counter()
+        return chosen.solve(sums), summed + time.perf_counter() - start
+
+    (full, seconds), (ridged, ridge_seconds) = map(solve_all, (method, LeastSquaresMethod("auto")))
 
     def solve(count: int) -> LeastSquaresModel:
         report("Solving with fewer random features", counts.index(count), len(counts))
@@ -75,8 +96,8 @@ def sweep_random_features(
         predicted = by_chunks(predict, x, step.width, step.width_out)
         return [Confusion.of(labels, column) for column in predicted.T]
 
-    chain = Chain(full.classes, (step,), full)
-    return FeatureSweep(counts, judge(*train), judge(*test), chain, seconds)
+    plain, chosen = (Chain(last.classes, (step,), last) for last in (full, ridged))
+    return FeatureSweep(counts, judge(*train), judge(*test), plain, seconds, chosen, ridge_seconds)
 
 
 def _leading(sums: Sums, width: int) -> Sums:

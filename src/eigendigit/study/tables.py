@@ -10,8 +10,9 @@ import numpy as np
 from eigendigit.base.files import PathLike
 from eigendigit.base.spreadsheet import write_csv
 from eigendigit.models.metrics import Confusion
-from eigendigit.study.analyses import RANKS, Result, Study
+from eigendigit.study.analyses import Result, Study
 from eigendigit.study.page import templates
+from eigendigit.study.sweeps import USUAL_RANKS
 
 TEXT, COUNT, SHARE, SCORE, VALUE = "", ",", ".2%", ".4f", ",.2f"
 GALLERY = 12
@@ -61,7 +62,7 @@ def ranks(study: Study) -> Table:
     rows = [
         [rank, train.accuracy, folded, test.accuracy, _right(test), *_macro(test)]
         for rank, train, folded, test in zip(
-            RANKS, sweep.train, sweep.cross_validated.tolist(), sweep.test, strict=True
+            sweep.tried, sweep.train, sweep.cross_validated.tolist(), sweep.test, strict=True
         )
     ]
     header = ["Rank", "Training accuracy", "Cross-validated accuracy", "Test accuracy"]
@@ -109,7 +110,7 @@ def mistakes(study: Study) -> Table:
 def singular_values(study: Study) -> Table:
     columns = zip_longest(*(values.tolist() for values in study.bases.singular_values_))
     rows = [[number, *values] for number, values in enumerate(columns, 1)]
-    return Table(["Vector", *study.classes], rows, [TEXT, VALUE], shown=len(RANKS))
+    return Table(["Vector", *study.classes], rows, [TEXT, VALUE], shown=USUAL_RANKS)
 
 
 def fewer_vectors(study: Study) -> Table:
@@ -153,11 +154,16 @@ def random_features(study: Study) -> Table:
 
 
 def methods(study: Study) -> Table:
+    features = f"Least squares, {study.features:,} random features"
     results = {
+        "Class means": study.class_means,
+        "Nearest neighbour": study.nearest_neighbour,
+        "Tangent distance": study.tangent_distance,
         f"Subspaces, rank {study.rank}": study.subspace,
         f"Subspaces, two stages, margin {study.margin:g}": study.two_stages,
         "Least squares": study.least_squares,
-        f"Least squares, {study.features:,} random features": study.random_features,
+        features: study.random_features,
+        f"{features}, chosen ridge": study.random_features_with_ridge,
         "DigitClassifier": study.digit_classifier,
     }
     rows: list[list[Any]] = [
