@@ -11,10 +11,10 @@ from eigendigit.base.errors import InputError
 from eigendigit.data.inputs import Pending
 from eigendigit.data.pictures import load_picture
 from eigendigit.data.pixels import Scan
-from eigendigit.fields.alphabet import is_usual
 from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Field
-from eigendigit.fields.form import Form
+from eigendigit.fields.form import Form, FormField
+from eigendigit.fields.kinds import value_of
 from eigendigit.page.forms.aligning import Aligner, Copy
 from eigendigit.page.forms.chart import chart_of, grey_of
 from eigendigit.page.forms.entries import Entry, Photo, entry_of
@@ -33,7 +33,7 @@ _ADRIFT = 1 / 3  # of the fields in the photo: with more adrift, the page is ano
 _SHARP = 0.6  # a reduced photo's least pixels to one of a window's, or it is decoded in full
 _SLIGHT, _GHOST = 0.4, 0.25  # of the page's usual shade: in doubt; and nothing, if it is no number
 _SMALL_PRINT = 0.3  # units: the height of a label in a box's corner
-_CHANGED = 0.1  # of the fields: with fewer changed, the copy is the reference's own sheet
+_CHANGED = 0.25  # of the fields with ink: with fewer changed, the copy is the reference's own sheet
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +70,8 @@ def read_copy(page: Pending, job: Job) -> Page:
     for form, photo in _matches(scan.picture, job.forms):
         printings = template_of(form).printings
         if scan.picture.shape[1::-1] != scan.size and median(map(photo.scale, printings)) < _SHARP:
-            whole = page.decode(None)
-            mapping = photo.mapping.then(resizing(photo.shape, whole.picture.shape))
-            photo = Photo(whole.picture, mapping)
+            whole = page.decode(None).picture
+            photo = Photo(whole, photo.alignment.then(resizing(photo.shape, whole.shape)))
         entries = [entry_of(photo, printing) for printing in printings]
         doubts = [entry.doubt for entry in entries if entry.doubt is not Doubt.OUTSIDE]
         if doubts.count(Doubt.ADRIFT) <= _ADRIFT * len(doubts):
@@ -99,7 +98,7 @@ def _matches(picture: Bytes, forms: Sequence[Form]) -> Iterator[tuple[Form, Phot
         ways = {form: template_of(form).aligner.alignments(copy, method) for form in forms}
         while found := [(one, form) for form in forms if (one := next(ways[form], None))]:
             for alignment, form in sorted(found, key=lambda pair: -pair[0].share):
-                yield form, Photo(picture, alignment.mapping)
+                yield form, Photo(picture, alignment)
 
 
 def _fields(form: Form, entries: list[Entry], page: Pending, scan: Scan, job: Job) -> list[Field]:
@@ -127,19 +126,21 @@ def _readings(form: Form, entries: list[Entry], job: Job) -> list[Reading]:
     )
     readings = dict.fromkeys(written, Reading(is_word=True)) | dict(zip(numbers, read, strict=True))
     usual = median([one.shade for one in written.values()] or [0])
-    is_reference = sum(entry.changed for entry in entries) <= _CHANGED * len(entries)
+    is_reference = sum(entry.is_changed for entry in entries) <= _CHANGED * len(written)
     return [
-        _placed(readings.get(i, Reading()), entry, usual, is_reference)
-        for i, entry in enumerate(entries)
+        _placed(readings.get(i, Reading()), field, entry, usual, is_reference)
+        for i, (field, entry) in enumerate(zip(form.fields, entries, strict=True))
     ]
 
 
-def _placed(reading: Reading, entry: Entry, usual_shade: float, is_reference: bool) -> Reading:
+def _placed(
+    reading: Reading, field: FormField, entry: Entry, usual_shade: float, is_reference: bool
+) -> Reading:
     """A reading with what the page knows: that its ink is print, faint or out of place."""
     written = entry.written
-    if written and entry.shared and not entry.changed:  # only what the reference has too
+    if written and entry.is_old:
         small = written.height < _SMALL_PRINT
-        if not is_reference and (small or not is_usual(reading.text)):
+        if not is_reference and (small or value_of(field, reading.text) is None):
             reading = Reading()
         elif small or not is_reference:
             reading = reading.doubted(Doubt.PRINTED)

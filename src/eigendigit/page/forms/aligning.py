@@ -8,7 +8,7 @@
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import cv2
@@ -19,7 +19,7 @@ from eigendigit.page.forms.anchors import HALF, anchors_of
 from eigendigit.page.forms.chart import SIDE, Chart, darkness
 from eigendigit.page.forms.landmarks import Fit, Landmarks, Method, fits, landmarks_of
 from eigendigit.page.forms.mapping import Mapping, inside, resizing, sampled
-from eigendigit.page.forms.moves import has_moved
+from eigendigit.page.forms.moves import Fixtures
 from eigendigit.page.paper.sheet import shrink, square
 
 # All lengths are in the chart's pixels, but the coarse anchors' are in those of half its size.
@@ -61,6 +61,14 @@ class Alignment:
     def share(self) -> float:
         return float(self.found.mean())
 
+    def holds_at(self, point: Array) -> bool:
+        """Whether enough of the print nearest to a point of the chart was found."""
+        nearest = np.argsort(np.linalg.norm(self.points - point, axis=1))[:_NEIGHBOURS]
+        return bool(self.found[nearest].mean() >= _LEAST_SHARE)
+
+    def then(self, matrix: Array) -> "Alignment":
+        return replace(self, mapping=self.mapping.then(matrix))
+
 
 class Copy:
     """A page's picture, reduced for aligning."""
@@ -86,6 +94,7 @@ class Aligner:
     def __init__(self, chart: Chart) -> None:
         self.chart, self._printed = chart, chart.print_of(chart.dark)
         self._target = Target(chart.dark, chart.paper & ~chart.filled & 1)
+        self._fixtures = Fixtures(chart, self._printed)
         inner = np.asarray(cv2.erode(chart.paper, square(HALF)), np.uint8)
         away = cv2.distanceTransform(1 - chart.filled, cv2.DIST_L2, 3)
         self._fine = anchors_of(self._printed, inner, _FINE_SPACING, _FINE_COUNT, away)
@@ -133,21 +142,23 @@ class Aligner:
         points, targets = anchors.points.astype(float), mapping(places)
         mapping = mapping.refitted(points[alike], targets[alike], _FINE_MISS)
         found = alike & (np.linalg.norm(mapping(points) - targets, axis=1) < _IN_PLACE * scale)
-        on_form = _on_form(points, found, self.chart.boxes)
+        outline = _outline(points, found, self.chart.boxes)
+        on_form = np.array(
+            [cv2.pointPolygonTest(outline, at, False) >= 0 for at in points.tolist()]
+        )
         if found.sum() < max(_FEWEST, _LEAST_SHARE * on_form.sum()):
             return None
-        if has_moved(self.chart, self._printed, over, anchors, likeness, found):
+        if self._fixtures.have_moved(over, outline):
             return None
         return Alignment(mapping, points[on_form], found[on_form])
 
 
-def _on_form(points: Array, found: Array, boxes: Array) -> Array:
-    """The points amid the boxes and the print that was found. Beyond may be a desk."""
+def _outline(points: Array, found: Array, boxes: Array) -> Array:
+    """The hull of the boxes and the print that was found. Beyond it may be a desk."""
     places = (points @ (1, 1j)).astype(np.complex64)
     nearest = np.argpartition(np.abs(places[found, None] - places), _NEIGHBOURS)[:, :_NEIGHBOURS]
     sure = points[found][found[nearest].mean(axis=1) > _NEIGHBOURS_FOUND]
-    hull = cv2.convexHull(np.vstack([sure, boxes.reshape(-1, 2)]).astype(np.float32))
-    return np.array([cv2.pointPolygonTest(hull, point, False) >= 0 for point in points.tolist()])
+    return cv2.convexHull(np.vstack([sure, boxes.reshape(-1, 2)]).astype(np.float32))
 
 
 def _halved(image: Bytes) -> Bytes:

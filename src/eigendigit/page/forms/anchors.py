@@ -29,17 +29,15 @@ class Anchors:
     def __getitem__(self, which: Array) -> "Anchors":
         return Anchors(self.points[which], self.patches[which])
 
-    def found_on(
-        self, image: Bytes, reach: int, around: Array | None = None
-    ) -> tuple[Array, Array]:
-        """Each anchor's best place within `reach` of its own or `around`, and the likeness there.
+    def found_on(self, image: Bytes, reach: int) -> tuple[Array, Array]:
+        """Each anchor's best place within `reach` of its own, and the likeness there.
 
         The likeness is the correlation of the two patches, from −1 to 1.
         """
-        room, centres = HALF + reach, self.points if around is None else around
+        room = HALF + reach
         padded = cv2.copyMakeBorder(image, room, room, room, room, cv2.BORDER_CONSTANT)
-        shifts, likeness = _search(padded, np.ascontiguousarray(centres), self.patches, reach)
-        return centres + shifts, likeness
+        shifts, likeness = _search(padded, np.ascontiguousarray(self.points), self.patches, reach)
+        return self.points + shifts, likeness
 
 
 def anchors_of(printed: Bytes, paper: Bytes, spacing: int, most: int, priority: Array) -> Anchors:

@@ -11,10 +11,8 @@ from eigendigit.fields.doubts import Doubt
 from eigendigit.page.forms.pieces import UNIT, Pieces, grown, part
 from eigendigit.page.forms.printing import Printing
 
-_SPECK = 6  # pixels of area
 _ON_THE_FRAME = 0.1 * UNIT  # a piece that reaches no farther into the box is a shred of its frame
 _SHRED = 0.95  # and so is a long one with this share of it in a line's zone
-_GHOST = 0.3  # of the darkest figure's shade: a fainter piece is show-through, or rubbed out
 
 # Ink that is shared with the surroundings.
 _TOO_TALL = 1.6  # box heights: a taller piece is more than one figure
@@ -30,12 +28,11 @@ _STRIKE_CLEAR, _STRIKE_CROSSES = 0.12, 0.5  # heights: ink so far above and belo
 
 def own_ink(printing: Printing, pieces: Pieces, clean: Bytes) -> tuple[Bytes, Doubt | None]:
     """The mask of the field's writing. It is whole where it overflows, and cut where it joins."""
-    real, shades, core = pieces.area >= _SPECK, pieces.mean(clean), np.zeros_like(clean)
-    real &= ~pieces.is_figure | (pieces.mean(printing.frames.long) < _SHRED)
+    core = np.zeros_like(clean)
     part(core, grown(printing.box, -_ON_THE_FRAME, -_ON_THE_FRAME))[:] = 1
-    own = real & pieces.within(printing.own, printing.others) & (pieces.mean(core) > 0)
-    if (figures := own & pieces.is_figure).any():
-        real &= shades > _GHOST * shades[figures].max()
+    is_shred = pieces.is_figure & (pieces.mean(printing.frames.long) > _SHRED)
+    own = pieces.within(printing.own, printing.others) & (pieces.mean(core) > 0) & ~is_shred
+    real, figures = pieces.is_real(clean, own) & ~is_shred, own & pieces.is_figure
     ours, theirs = pieces.mean(printing.own), pieces.mean(printing.others)
     free = real & (theirs == 0) & ~printing.walled[(pieces.left + pieces.right) // 2]
     own = pieces.continued(own & real & figures.any(), free)

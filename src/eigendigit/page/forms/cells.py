@@ -19,15 +19,19 @@ _COMB_GAP, _COMB_LEEWAY = 0.6, 0.2  # heights: between such boxes, and between t
 def printed_boxes(picture: Bytes) -> list[Box]:
     """Each cell with its frame, from the top down, and then each row of small cells as one box."""
     small = shrink(grey_of(picture), np.sqrt(picture.shape[0] * picture.shape[1]) / _SIDE)
-    dark = darkness(small)
-    walls = inked(np.maximum(runs(dark, _WALL, 1), runs(dark, 1, _WALL))) & inked(dark)
     cells = [
         (max(x - 3, 0), max(y - 3, 0), min(x + w + 3, small.shape[1]), min(y + h + 3, len(small)))
-        for x, y, w, h in map(cv2.boundingRect, holes_in(walls, _WALL))
+        for x, y, w, h in map(cv2.boundingRect, cells_in(darkness(small), _WALL))
         if w * h < _LARGEST * small.size
     ]
     boxes = sorted(cells, key=lambda cell: (cell[1], cell[0])) + _combs(cells)
     return [scale_box(box, small.shape[::-1], picture.shape[1::-1]) for box in boxes]
+
+
+def cells_in(dark: Bytes, least: int) -> list[Array]:
+    """The outlines of the cells that straight lines form, with sides of at least `least`."""
+    ink = inked(dark)
+    return holes_in((runs(ink, least, 1) | runs(ink, 1, least)) & ink, least)
 
 
 def holes_in(walls: Bytes, least: float) -> list[Array]:

@@ -22,12 +22,14 @@ from eigendigit.page.paper.sheet import (
 SIDE = 800  # pixels, of a square as large as a chart: a form's usual print is legible so
 _LEAST_UNIT, _MOST_SIDE = 18, 1400  # pixels: a chart is larger, up to the second, for small boxes
 _REACH = 15  # pixels: whatever is dark and broader is no print
+_SMOOTHED = 5  # pixels: or the paper would be as light as its grain, and a sharpened rim
 _WHITE, _DIMMEST = 0.9, 0.5  # the quantile that is lit paper, and the least light, as its share
 _PAPER_SIDE, _PAPER_REACH = 150, 9  # pixels: of the thumbnail that finds the sheet, and its bands
 _PAPER_LIGHT = 0.55  # of the fields' light: anything darker around them is the desk
 _LINE_UNITS, _LEAST_LINE = 0.8, 13  # a straight run so long in a box is print; and in pixels
 _BARE, _GRAIN = 0.4, 1.5  # the quantile of darkness that is the paper's grain, and ink's margin
 _HALO, _HALO_REACH = 3, 7  # what is so many times fainter than a pixel so near is its halo
+_CREST = 0.8  # of the darkest pixel nearby
 _SOFTENED = 1.0  # pixels of blur, so that a sharp picture and a soft one look alike
 
 
@@ -99,7 +101,7 @@ def grey_of(picture: Bytes) -> Bytes:
 
 def darkness(grey: Bytes, reach: float = _REACH) -> Bytes:
     """The share of its paper's light that each pixel lacks. A dark desk's texture counts less."""
-    ground = closed(grey, reach)
+    ground = closed(cv2.blur(grey, (_SMOOTHED, _SMOOTHED)), reach)
     lit = np.maximum(ground, max(int(_DIMMEST * quantile(ground[::8, ::8], _WHITE)), 1))
     return np.asarray(cv2.divide(cv2.subtract(ground, grey), lit, scale=255), np.uint8)
 
@@ -109,6 +111,12 @@ def inked(dark: Bytes) -> Bytes:
     grain = quantile(dark[::3, ::3], _BARE)
     halo = cv2.dilate(dark, square(_HALO_REACH)) // _HALO
     return np.asarray(dark > np.maximum(halo, min(int(FAINTEST + _GRAIN * grain), 255))).view("u1")
+
+
+def crests(dark: Bytes) -> Bytes:
+    """A mask that holds the middles of the strokes, however blurred they are."""
+    highest = cv2.convertScaleAbs(cv2.dilate(dark, square(5)), alpha=_CREST)
+    return np.asarray(dark >= highest).view(np.uint8)
 
 
 def runs(dark: Bytes, across: int, down: int) -> Bytes:

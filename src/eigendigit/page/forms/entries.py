@@ -13,11 +13,12 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.fields.doubts import Doubt
+from eigendigit.page.forms.aligning import Alignment
 from eigendigit.page.forms.belonging import is_struck, own_ink
 from eigendigit.page.forms.chart import darkness, grey_of, inked
 from eigendigit.page.forms.frames import without
 from eigendigit.page.forms.labels import labels_on
-from eigendigit.page.forms.mapping import Mapping, inside, resizing, sampled
+from eigendigit.page.forms.mapping import inside, resizing, sampled
 from eigendigit.page.forms.pieces import LEAST_FIGURE, UNIT, Pieces, grown, part
 from eigendigit.page.forms.printing import REACH, Printing, evenness_of
 from eigendigit.page.paper.sheet import Box, corners, project, quantile, shift, shrink, square
@@ -27,6 +28,7 @@ _PLAY = 6  # how far a window may be shifted
 _PULL = 0.004  # of the print's darkness, that each pixel of that costs
 _FEWEST_POINTS = 20  # on lines of one direction, for them to be checked
 _LINE_SHADE = 0.3  # of their median: the least darkness of a line that is there
+_BARE, _LINE_OVER_GRAIN = 0.25, 1.5  # the quantile that is bare paper, and a line's times that
 _LINES_FOUND = 0.6  # the share of them that must be: one wall of two is not enough
 _INSET = 0.12 * UNIT  # of the box, that may be beyond the photo's edge
 _AT_EDGE = 2  # the copy's pixels: ink so near its edge is cut
@@ -67,23 +69,24 @@ class Entry:
         box: The field's box and its writing, in the copy's pixels.
         shown: The same part of the copy, upright.
         written: None if there is no writing.
-        changed: Whether the box has other figures than on the reference.
-        shared: Whether it has some of the same.
+        is_old: Whether all its figures are on the reference too: print, or that very sheet's.
+        is_changed: Whether it has a figure more or less than on the reference.
     """
 
     box: Box
     shown: Bytes
     written: Written | None
     doubt: Doubt | None
-    changed: bool
-    shared: bool
+    is_old: bool
+    is_changed: bool
 
 
 class Photo:
-    """A copy's picture, with the map from the chart."""
+    """A copy's picture, with how it lies on the chart."""
 
-    def __init__(self, picture: Bytes, mapping: Mapping) -> None:
-        self.picture, self.shape, self.mapping = picture, picture.shape[:2], mapping
+    def __init__(self, picture: Bytes, alignment: Alignment) -> None:
+        self.picture, self.shape = picture, picture.shape[:2]
+        self.alignment, self.mapping = alignment, alignment.mapping
         self._sizes = {1: picture}
 
     @property
@@ -94,8 +97,7 @@ class Photo:
 
     def scale(self, printing: Printing) -> float:
         """The picture's pixels to one of a window's."""
-        centre = project(printing.to_chart, np.divide([printing.size], 2))[0]
-        return self.mapping.scale(centre) * float(np.linalg.det(printing.to_chart)) ** 0.5
+        return self.mapping.scale(printing.centre) * float(np.linalg.det(printing.to_chart)) ** 0.5
 
     def window(self, printing: Printing) -> Bytes:
         """In grey, and with _PLAY more on each side."""
@@ -142,10 +144,12 @@ def entry_of(photo: Photo, printing: Printing) -> Entry:
         doubt = Doubt.NO_NUMBER
     if not inside(on_copy(grown(box, -_INSET, -_INSET)), photo.shape).all():
         doubt = Doubt.OUTSIDE
-    elif _is_adrift(printing, dark):
+    elif _is_adrift(printing, dark, photo.alignment):
         doubt = Doubt.ADRIFT
     place = _upright_box(on_copy(whole), photo.shape)
-    return Entry(place, part(grey, whole), written, doubt, labels.changed, labels.shared)
+    is_old = labels.shared and not labels.new
+    is_changed = labels.lost or (labels.new and written is not None)
+    return Entry(place, part(grey, whole), written, doubt, is_old, is_changed)
 
 
 def _written(printing: Printing, own: Bytes, ink: Bytes, ruled: Bytes, scale: float) -> Written:
@@ -175,17 +179,15 @@ def _shift_onto(printing: Printing, dark: Bytes) -> tuple[int, int]:
     return x, y
 
 
-def _is_adrift(printing: Printing, dark: Bytes) -> bool:
-    near, grain = cv2.dilate(dark, square(5)), quantile(cv2.dilate(dark, square(3))[::3, ::3], 0.3)
-    for points in printing.lines:
-        if len(points) >= _FEWEST_POINTS:
-            shades = near[points[:, 1], points[:, 0]]
-            if (
-                np.mean(shades > max(_LINE_SHADE * np.median(shades), 1.5 * grain + 2))
-                < _LINES_FOUND
-            ):
-                return True
-    return False
+def _is_adrift(printing: Printing, dark: Bytes, alignment: Alignment) -> bool:
+    """Lines of both directions fix a box. Without, the print around it must be in place too."""
+    near = cv2.dilate(dark, square(_EDGE))
+    least = _LINE_OVER_GRAIN * (quantile(near[::3, ::3], _BARE) + 1)
+    lines = [points for points in printing.lines if len(points) >= _FEWEST_POINTS]
+    for shades in (near[points[:, 1], points[:, 0]] for points in lines):
+        if np.mean(shades > max(_LINE_SHADE * np.median(shades), least)) < _LINES_FOUND:
+            return True
+    return len(lines) < len(printing.lines) and not alignment.holds_at(printing.centre)
 
 
 def _closed_up(ink: Bytes, height: float) -> Bytes:

@@ -12,9 +12,11 @@ import numpy as np
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.page.forms.pieces import LEAST_FIGURE, Pieces
 from eigendigit.page.forms.printing import Printing
-from eigendigit.page.paper.sheet import square
+from eigendigit.page.paper.sheet import Box, square
 
 _COVERED = 0.85  # of a piece of the reference, that has the copy's ink on it if it is there
+_PLAY = 3  # pixels across, within which that ink may be
+_NEW_HEIGHT, _NEW_SHADE = 0.5, 0.35  # of what both have: anything less is no new figure
 _HALO = 7  # pixels across, that a label may spread to on a copy
 _TALL = 0.6  # of the new writing's height: a lower piece is none of its figures
 _STRAIGHT = 0.2  # a piece's breadth over its length, as standard deviations
@@ -26,40 +28,45 @@ _WORD_GAP = 0.6  # heights, between the letters of a label
 class Labels(NamedTuple):
     """`printed` is the darkness that labels give the copy.
 
-    `changed` is whether the box holds other figures than on the reference, and `shared` whether
-    it holds any of the same.
+    `new` is whether the box holds a figure that the reference lacks, `lost` whether it lacks one
+    that the reference holds, and `shared` whether both hold one.
     """
 
     printed: Bytes
-    changed: bool
+    new: bool
+    lost: bool
     shared: bool
 
 
 def labels_on(printing: Printing, clean: Bytes, ink: Bytes) -> Labels:
-    """`clean` is a copy's window without its ruling, and `ink` the mask of its strokes."""
+    """`clean` is a copy's window without its ruling, and `ink` the mask of its strokes.
+
+    Nothing in the box is a label unless there is new writing beside it.
+    """
     ours, inner = printing.pieces, printing.inner
-    present = ours.mean(cv2.dilate(ink, square(5))) >= _COVERED
-    figures = inner & ours.is_figure
-    is_label, changed = present & ~inner, bool((figures & ~present).any())
-    theirs = Pieces.of(ink & ~cv2.dilate(ours.mask(present), square(_HALO)) & printing.own)
-    if (new := theirs.height >= LEAST_FIGURE).any():
-        changed = True
-    if changed and (present & inner).any():
-        is_label |= _inner_labels(printing, present & inner, clean, theirs, new)
+    present = printing.spines.mean(cv2.dilate(ink, square(_PLAY))) >= _COVERED
+    figures, is_label = inner & ours.is_figure, present & ~inner
+    shared, any_new, any_lost = (figures & present).any(), True, (figures & ~present).any()
+    if (present & inner).any():
+        theirs = Pieces.of(ink & ~cv2.dilate(ours.mask(present), square(_HALO)) & printing.own)
+        least = max(_NEW_HEIGHT * ours.height[present & inner].max(), LEAST_FIGURE)
+        shade = _NEW_SHADE * ours.mean(clean)[present & inner].max()
+        new = (theirs.height >= least) & (theirs.mean(clean) > shade)
+        any_new, any_lost = new.any(), (figures & ~present & (ours.height >= least)).any()
+        if any_new:
+            is_label |= _inner_labels(printing, present & inner, clean, theirs.bounds(new))
     shades = ours.mean(cv2.dilate(clean, square(3))) / np.maximum(ours.mean(printing.dark), 1)
     gain = float(np.median(shades[is_label])) if is_label.any() else 0
     printed = cv2.convertScaleAbs(printing.dark * ours.mask(is_label), alpha=gain)
     spread = np.asarray(cv2.dilate(printed, square(_HALO)), np.uint8)
-    return Labels(spread, changed, bool((figures & present).any()))
+    return Labels(spread, bool(any_new), bool(any_lost), bool(shared))
 
 
-def _inner_labels(
-    printing: Printing, present: Array, clean: Bytes, theirs: Pieces, new: Array
-) -> Array:
-    """Which of the pieces that both have in the box are labels. Marks amid the figures stay."""
+def _inner_labels(printing: Printing, present: Array, clean: Bytes, new: Box) -> Array:
+    """Which of the pieces that both have in the box are labels. Marks amid the `new` stay."""
     ours, which = printing.pieces, np.flatnonzero(present)
-    left, top, right, bottom = theirs.bounds(new) if new.any() else (0, 0, 0, 0)
-    height = bottom - top or ours.height[printing.inner].max()
+    left, top, right, bottom = new
+    height = bottom - top
     amid = (ours.left >= left) & (ours.right <= right) & (ours.bottom > top)
     amid &= ours.top < bottom + height / 4
     curved, exact = np.zeros((2, len(present)), bool)

@@ -1,6 +1,6 @@
 """The connected pieces of ink in a window, and which of them belong to its box."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -12,6 +12,8 @@ from eigendigit.page.paper.sheet import Box
 UNIT = 64  # pixels of a window. All lengths in this package's windows are in those
 LEAST_FIGURE = 10  # the longer side of a piece that may be a figure
 
+_SPECK = 6  # pixels of area
+_GHOST = 0.3  # of the darkest figure's shade: a fainter piece is show-through, or rubbed out
 _MOSTLY, _PARTLY = 0.5, 0.25  # of a piece that is in the box: enough, and if no other box has more
 _NEXT = 0.9  # heights of the writing: the widest gap to its next figure
 _IN_LINE = 0.6  # of that figure's height, that is level with the writing
@@ -64,6 +66,18 @@ class Pieces:
         mask = np.zeros(self.labels.shape, np.uint8)
         mask.ravel()[at] = which[labels]
         return mask
+
+    def thinned(self, mask: Bytes) -> "Pieces":
+        """The same pieces, with only their pixels in a mask."""
+        labels = self.labels * mask
+        area = np.bincount(labels.ravel(), minlength=len(self.area))
+        return replace(self, labels=labels, area=area)
+
+    def is_real(self, dark: Bytes, among: Array) -> Array:
+        """Which are neither specks, nor ghosts beside the darkest figure `among` some."""
+        shades = self.mean(dark)
+        darkest = shades[among & self.is_figure].max(initial=0)
+        return np.asarray((self.area >= _SPECK) & (shades > _GHOST * darkest))
 
     def bounds(self, which: Array) -> Box:
         lows, highs = (self.left[which], self.top[which]), (self.right[which], self.bottom[which])

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
-from eigendigit.page.forms.chart import Chart, darkness, inked
+from eigendigit.page.forms.chart import Chart, crests, darkness, inked
 from eigendigit.page.forms.frames import Frames, Span, find_frames, middle_of
 from eigendigit.page.forms.mapping import resizing
 from eigendigit.page.forms.pieces import UNIT, Pieces
@@ -34,6 +34,7 @@ _TILTS = np.radians(np.arange(-10, 10.1, 0.5))  # of the reference, that are tri
 _TILT_POINTS = 1500
 
 _NEAR = 0.3 * UNIT  # of the box: where ruling must be found on a copy
+_STRONG = 0.25  # of the darkest such print: anything fainter may be a shadow's edge
 _SAMPLES = 150  # points of each kind
 _WALLED = 0.8 * UNIT  # from the middle of the box's height to the lines of a cell beside it
 
@@ -45,7 +46,7 @@ class Printing:
     Attributes:
         to_chart: The map from the window's pixels.
         box: The field's box in the window, and `own` its mask. `others` masks the other boxes.
-        dark: The darkness without the ruling, and `pieces` its pieces.
+        dark: The darkness without the ruling, `pieces` its pieces, and `spines` their middles.
         inner: Which of those would be read as the field's writing.
         lines: Points on the level lines at the box, and on the upright ones.
         marks: Points on the other print around it.
@@ -61,6 +62,7 @@ class Printing:
     frames: Frames
     dark: Bytes
     pieces: Pieces
+    spines: Pieces
     inner: Array
     lines: tuple[Array, Array]
     marks: Array
@@ -71,6 +73,11 @@ class Printing:
     @property
     def size(self) -> tuple[int, int]:
         return self.dark.shape[1], self.dark.shape[0]
+
+    @property
+    def centre(self) -> Array:
+        """On the chart."""
+        return project(self.to_chart, np.divide(self.size, 2))
 
 
 def printings_of(grey: Bytes, chart: Chart) -> list[Printing]:
@@ -99,7 +106,8 @@ def _printing(halvings: list[Bytes], chart: Chart, index: int) -> Printing:
     frames, level, upright, cells = find_frames(dark, box)
     clean = frames.taken_off(dark, frames.lines_on(dark))
     pieces = Pieces.of(inked(dark) & inked(clean))
-    inner = pieces.continued(pieces.within(own, others), pieces.mean(others) == 0)
+    real = pieces.is_real(clean, pieces.within(own, others))
+    inner = pieces.continued(pieces.within(own, others) & real, real & (pieces.mean(others) == 0))
     near = cv2.dilate(own, square(2 * _NEAR))
     level[middle_of(box)] = 0
     lines = _sample(level & near, dark), _sample(upright & near & ~frames.long, dark)
@@ -111,7 +119,17 @@ def _printing(halvings: list[Bytes], chart: Chart, index: int) -> Printing:
         frames.long[middle : middle + reach],
     )
     walled = above.any(axis=0) & below.any(axis=0)
-    parts = clean, pieces, inner, lines, marks, cells, walled, evenness_of(grey, box)
+    parts = (
+        clean,
+        pieces,
+        pieces.thinned(crests(clean)),
+        inner,
+        lines,
+        marks,
+        cells,
+        walled,
+        evenness_of(grey, box),
+    )
     return Printing(to_chart, box, own, others, frames, *parts)
 
 
@@ -158,7 +176,6 @@ def _other_boxes(chart: Chart, index: int, to_chart: Array, size: tuple[int, int
 
 def _sample(mask: Bytes, dark: Bytes) -> Array:
     """Evenly spread (x, y) points along the middles of the strokes in a mask."""
-    crest = dark >= cv2.convertScaleAbs(cv2.dilate(dark, square(3)), alpha=0.85)
-    points = np.argwhere(mask & crest)[:, ::-1]
+    points = np.argwhere(mask & crests(dark) & (dark > _STRONG * (dark * mask).max()))[:, ::-1]
     chosen = np.linspace(0, len(points) - 1, min(len(points), _SAMPLES))
     return np.asarray(points[chosen.astype(int)])
