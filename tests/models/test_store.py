@@ -7,8 +7,9 @@ import pytest
 import safetensors.numpy
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import Normalizer, StandardScaler
 
 import eigendigit as ed
 from eigendigit.models.file import read_model_file
@@ -41,6 +42,53 @@ def test_features_alone_are_saved_too(features, digits, tmp_path):
     assert (ed.load(tmp_path / "m").transform(digits[0]) == features.transform(digits[0])).all()
 
 
+@pytest.mark.parametrize("kind", [np.uint8, np.float32])
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [StandardScaler()],
+        [StandardScaler(with_mean=False)],
+        [StandardScaler(with_std=False)],
+        [StandardScaler(with_mean=False, with_std=False)],
+        [PCA(0.9)],
+        [StandardScaler(), PCA(20, whiten=True, svd_solver="randomized", random_state=3)],
+        [PCA(20), ed.RandomReLUFeatures(30, 0)],
+        [ed.DirectionFeatures(grid=3), StandardScaler(), PCA(20)],
+    ],
+    ids=repr,
+)
+def test_scalers_and_pca_are_saved(steps, kind, digits, tmp_path):
+    x = digits[0].reshape(-1, 64).astype(kind)
+    fitted = make_pipeline(*steps, ed.LeastSquaresClassifier()).fit(x[:300], digits[1][:300])
+    ed.save(fitted, tmp_path / "m")
+    loaded, expected = ed.load(tmp_path / "m"), fitted.predict_proba(x)
+    assert repr(loaded) == repr(fitted)
+    np.testing.assert_allclose(loaded.predict_proba(x), expected, atol=1e-4)
+    frozen = load_classifier(tmp_path / "m")[0]
+    np.testing.assert_allclose(frozen.predict_proba(x), expected, atol=1e-4)
+    for name, value in vars(fitted[0]).items():
+        if name.endswith("_") and name != "model_" and value is not None:
+            np.testing.assert_allclose(getattr(loaded[0], name), value, rtol=1e-5)
+
+
+def test_a_pipeline_within_a_pipeline_is_saved_flat(digits, tmp_path):
+    x = digits[0].reshape(-1, 64)
+    steps = make_pipeline(StandardScaler(), PCA(20))
+    fitted = make_pipeline(steps, "passthrough", ed.KernelClassifier(30)).fit(
+        x[:99], digits[1][:99]
+    )
+    ed.save(fitted, tmp_path / "m")
+    assert (ed.load(tmp_path / "m").predict(x) == fitted.predict(x)).all()
+
+
+@pytest.mark.parametrize("levels", [[None, None], [[1, [0], [0], [0, 1]]], "a", [[0] * 4]])
+def test_damaged_levels_are_refused(tmp_path, levels):
+    meta, arrays = read_model_file(STORED / "subspace.safetensors")
+    rewrite(tmp_path / "m", meta | {"notes": {"levels": levels}}, arrays)
+    with pytest.raises(ed.InputError, match="damaged"):
+        ed.load(tmp_path / "m")
+
+
 def test_column_names_are_kept(tmp_path):
     frame = pandas.DataFrame(np.eye(2), columns=["a", "b"])
     ed.save(ed.LeastSquaresClassifier().fit(frame, [0, 1]), tmp_path / "m")
@@ -49,8 +97,8 @@ def test_column_names_are_kept(tmp_path):
 
 
 def test_what_cannot_be_saved_is_named(digits, tmp_path):
-    pipeline = make_pipeline(StandardScaler(), ed.SubspaceClassifier()).fit(np.eye(2), [0, 1])
-    with pytest.raises(ed.InputError, match="StandardScaler"):
+    pipeline = make_pipeline(Normalizer(), ed.SubspaceClassifier()).fit(np.eye(2), [0, 1])
+    with pytest.raises(ed.InputError, match="Cannot save Normalizer"):
         ed.save(pipeline, tmp_path / "m")
     with pytest.raises(ValueError, match="not fitted"):
         ed.save(ed.DigitClassifier(), tmp_path / "m")

@@ -17,6 +17,10 @@ from eigendigit.cli.source import SourceArgument, SourceOptions, with_source_opt
 ModelArgument = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A file from eigendigit train or ed.save.")
 ]
+AnyRangeOption = Annotated[
+    bool,
+    typer.Option("--any-range", help="Allow another range or polarity than the model learned."),
+]
 
 
 @with_source_options
@@ -25,6 +29,7 @@ def evaluate(
     source: SourceArgument,
     options: SourceOptions,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+    any_range: AnyRangeOption = False,
 ) -> None:
     """Measure a classifier on labelled images: the test split, if there is one."""
     from eigendigit.models.evaluation import evaluate_on, open_test_split
@@ -33,7 +38,8 @@ def evaluate(
     classifier, notes = load_classifier(model)
     with showing_progress():
         stream = open_test_split(classifier, notes, source, options)
-        report = evaluate_on(classifier, stream, notes.get("trained_on"))
+        levels = [] if any_range else notes["levels"]
+        report = evaluate_on(classifier, stream, levels, notes.get("trained_on"))
     print(json.dumps(report, indent=2) if as_json else _as_text(report))
 
 
@@ -45,6 +51,7 @@ def predict(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A CSV file.  [default: print it]")
     ] = None,
+    any_range: AnyRangeOption = False,
     force: ForceOption = False,
 ) -> None:
     """Label images, with a confidence for each: the test split, if there is one."""
@@ -60,9 +67,10 @@ def predict(
         stream = open_test_split(classifier, notes, source, options)
         names = iter(stream.names or count(1))
         header = "file" if stream.names else "image", "label", "confidence"
+        levels = [] if any_range else notes["levels"]
         rows = (
             (next(names), label, f"{confidence:.4f}")
-            for _, _, labels, confidences in predictions(classifier, stream)
+            for _, _, labels, confidences in predictions(classifier, stream, levels)
             for label, confidence in zip(labels.tolist(), confidences.tolist(), strict=True)
         )
         if output:

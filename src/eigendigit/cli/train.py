@@ -101,7 +101,8 @@ def train(
     with showing_progress(), ExitStack() as stack:
         stream = stream_dataset(source, "train", **options)
         check_output(output, CLASSIFIER, stream.files, force)
-        local = training.local_batches(stream, positive)
+        specimens = training.Specimens()
+        local = training.local_batches(stream, positive, specimens)
         first, labels = next(stream.batches(training.FINGERPRINT_ROWS))
         if class_ranks:
             numbered = positive is None and labels is not None and labels.dtype.kind == "i"
@@ -116,7 +117,8 @@ def train(
             batches = Shipped(local, threads)
         model = training.train(method, settings, batches, stream, scale == Scale.minmax)
     shape = "x".join(map(str, stream.shape))
-    save_model(model, output, trained_on=training.fingerprint(first), shape=shape)
+    levels = specimens.levels(model)
+    save_model(model, output, levels, trained_on=training.fingerprint(first), shape=shape)
     notice(f"Read {stream.layout}.")
     seconds = time.perf_counter() - start
     notice(f"Wrote {output}: {method}, {len(model.classes)} classes, in {seconds:.1f} s.")

@@ -105,6 +105,11 @@ def of_dask_array(x: Any, labels: Any, weights: Any) -> Batches:
     return Partitions([delayed(labelled)(*part) for part in parts])
 
 
+def of_first_partition(function: Callable[[Array], S], x: Any) -> S:
+    first = _by_rows(x).to_delayed().ravel()[0]
+    return delayed(partial(function), traverse=False)(first).compute()  # type: ignore[no-any-return]
+
+
 def map_partitions(function: Callable[[Array], Array], x: Any) -> Any:
     """A lazy array of `function`, which gives one value or one row for each sample."""
     x = _by_rows(x)

@@ -1,8 +1,10 @@
 """What the scikit-learn faces share: validating input, and Dask arrays beside NumPy's."""
 
 import sys
+import warnings
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -12,6 +14,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from eigendigit.base.arrays import Array, flat
 from eigendigit.datasets.batches import Batches, in_memory
 from eigendigit.features.directions import as_images
+from eigendigit.models.levels import Levels, merged
 
 NO_SUMS = "A model file holds no sums to add to. Use fit, on all the data."
 _CHECKS: dict[str, Any] = {"dtype": "numeric", "ensure_all_finite": False}  # the models check that
@@ -29,7 +32,13 @@ def seed_of(random_state: Any) -> int | None:
 
 
 class Estimator(BaseEstimator):
-    """Takes a matrix, or images (n, h, w), which it flattens."""
+    """Takes a matrix, or images (n, h, w), which it flattens.
+
+    It remembers the range and polarity of what it was fitted to, and warns of data with others.
+    """
+
+    _levels: Levels | None = None
+    _any_scale: ClassVar[bool] = False  # whether x and 255 x get the same answers
 
     def _shaped(self, X: Any) -> Any:
         if isinstance(X, list | tuple):
@@ -45,12 +54,17 @@ class Estimator(BaseEstimator):
         return flat(X) if getattr(X, "ndim", 0) == 3 else X
 
     def _samples(self, X: Any, reset: bool = False) -> Any:
-        return validate_data(
+        X = validate_data(
             self, self._matrix(X), reset=reset, skip_check_array=is_dask(X), **_CHECKS
         )
+        if reset:
+            self._levels = _levels_of(X)
+        return X
 
     def _labelled(self, X: Any, y: Any, reset: bool) -> tuple[Array, Array]:
-        return validate_data(self, self._matrix(X), y, reset=reset, **_CHECKS)  # type: ignore[no-any-return]
+        X, y = validate_data(self, self._matrix(X), y, reset=reset, **_CHECKS)
+        self._levels = merged(None if reset else self._levels, Levels.of(X))
+        return X, y
 
     def _batches(self, X: Any, y: Any, weights: Any, reset: bool = True) -> Batches:
         if is_dask(X):
@@ -64,11 +78,31 @@ class Estimator(BaseEstimator):
     def _apply(self, function: Callable[[Array], Array], X: Any) -> Any:
         """`function` of the validated samples: lazily, for a Dask array."""
         X = self._samples(X)
+        if self._levels:
+            function = partial(_watched, function, self._levels, self._any_scale)
         if is_dask(X):
             from eigendigit.datasets.partitions import map_partitions
 
             return map_partitions(function, X)
         return function(X)
+
+
+def _levels_of(X: Any) -> Levels | None:
+    """Of a Dask array, those of its first partition, which are found where that lies."""
+    if not is_dask(X):
+        return Levels.of(X)
+    from eigendigit.datasets.partitions import of_first_partition
+
+    return of_first_partition(Levels.of, X)
+
+
+def _watched(
+    function: Callable[[Array], Array], levels: Levels, any_scale: bool, x: Array
+) -> Array:
+    result = function(x)
+    if objection := levels.objection(x, any_scale):
+        warnings.warn(objection, stacklevel=4)
+    return result
 
 
 class TakesImages(Estimator):

@@ -82,7 +82,7 @@ class SubspaceClassifier(_FromSums):
         least residual exceeds the least by more than this.
     """
 
-    _method = SubspaceMethod
+    _method, _any_scale = SubspaceMethod, True
 
     def __init__(
         self,

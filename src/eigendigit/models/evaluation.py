@@ -1,7 +1,7 @@
 """Running a frozen model over a data source, a batch at a time, and reporting how it did."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,10 @@ from eigendigit.datasets.options import Options
 from eigendigit.datasets.split import DataStream
 from eigendigit.models.base import Classifier
 from eigendigit.models.digit import DigitModel
+from eigendigit.models.levels import Levels, opposes, sample_of
 from eigendigit.models.metrics import Confusion, calibration_error, error_after_rejecting
+from eigendigit.models.steps import Projection, Standard, stages_of
+from eigendigit.models.subspace import SubspaceModel
 from eigendigit.models.training import against_rest, batch_rows, fingerprint, positive_of
 
 _REJECTED = 0, 0.005, 0.01, 0.02, 0.05, 0.1
@@ -30,23 +33,48 @@ def open_test_split(
 
 
 def predictions(
-    model: Classifier, stream: DataStream
+    model: Classifier, stream: DataStream, levels: Sequence[Levels | None]
 ) -> Iterator[tuple[Array, Array | None, Array, Array]]:
-    """For each batch: its images, their true and predicted labels, and the confidences."""
+    """For each batch: its images, their true and predicted labels, and the confidences.
+
+    Images of another range or polarity than the `levels` of training are refused.
+    """
     done = 0
     for images, truth in stream.batches(batch_rows(stream)):
         chances = model.predict_proba(images)
+        if objection := _objection(model, levels, images):
+            raise InputError(
+                f"{objection} Or train with --method digit, which takes any. "
+                "--any-range goes on regardless."
+            )
         done += len(images)
         report("Predicting", done, stream.count)
         yield images, truth, model.classes[chances.argmax(axis=1)], chances.max(axis=1)
 
 
-def evaluate_on(model: Classifier, stream: DataStream, trained_on: object) -> dict[str, Any]:
+def _objection(model: Classifier, levels: Sequence[Levels | None], images: Array) -> str | None:
+    """From the first stage whose training data is known. scikit-learn's steps keep only a mean."""
+    if not any(levels):
+        return None
+    x = sample_of(images)
+    for place, (stage, known) in enumerate(zip(stages_of(model), levels, strict=True)):
+        if known:
+            objection = known.objection(x, any_scale=isinstance(stage, SubspaceModel))
+            return objection and "After the model's first steps: " * bool(place) + objection
+        if not place and isinstance(stage, Projection | Standard) and opposes(stage.mean, x):
+            return "The model was trained on images of the opposite polarity. Invert these."
+        x = stage.transform(x)
+    return None
+
+
+def evaluate_on(
+    model: Classifier, stream: DataStream, levels: Sequence[Levels | None], trained_on: object
+) -> dict[str, Any]:
     """The report of `eigendigit evaluate`. `trained_on` is the training data's fingerprint."""
     if not stream.labelled:
         raise InputError(f"Evaluating needs labels, and the source has none ({stream.layout}).")
     parts: list[Any] = []
-    for images, *answers in predictions(model, stream):
+    for images, *answers in predictions(model, stream, levels):
         if not parts and fingerprint(images) == trained_on:
             warnings.warn(
                 "The model was trained on this data, so these figures flatter it.", stacklevel=1

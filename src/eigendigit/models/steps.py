@@ -1,7 +1,7 @@
 """Frozen preprocessing steps, and a classifier with such steps before it."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -58,6 +58,77 @@ class MinMax:
 
 
 @dataclass(frozen=True, eq=False)
+class Standard:
+    """scikit-learn's StandardScaler: each column less its mean, over its deviation."""
+
+    mean: Array
+    variance: Array
+    deviation: Array  # 1 for a constant column
+    count: float  # of the samples that these are of
+    with_mean: bool
+    with_std: bool
+
+    def __post_init__(self) -> None:
+        for name in ("mean", "variance", "deviation"):
+            check_shape(name, getattr(self, name), self.width)
+        if not (self.deviation > 0).all():
+            raise InputError("The deviations must be above 0.")
+
+    @property
+    def width(self) -> int:
+        return len(self.mean)
+
+    width_out = width
+
+    def line(self) -> tuple[Array, Array]:
+        """The slope and offset for each column."""
+        slope = 1 / self.deviation
+        return slope, -self.mean * slope * bool(self.with_mean)
+
+    def transform(self, x: Array) -> Array:
+        origin = self.mean * bool(self.with_mean)
+        return by_chunks(lambda rows: (rows - origin) / self.deviation, x, self.width)
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """scikit-learn's PCA: the place along each principal axis, in its deviations if whitened."""
+
+    mean: Array  # (d,)
+    axes: Array  # (k, d)
+    variances: Array  # (k,)
+    shares: Array  # (k,): of the whole variance
+    noise: float  # the mean variance along the other axes
+    count: int  # of the samples that these are of
+    settings: dict[str, Any]  # PCA's parameters
+
+    def __post_init__(self) -> None:
+        check_shape("mean", self.mean, self.width)
+        check_shape("axes", self.axes, self.width_out or 1, self.width)
+        for name in ("variances", "shares"):
+            check_shape(name, getattr(self, name), self.width_out)
+        if not isinstance(self.settings, dict) or (self.variances < 0).any():
+            raise InputError("The projection's settings or variances are wrong.")
+
+    @property
+    def width(self) -> int:
+        return len(self.mean)
+
+    @property
+    def width_out(self) -> int:
+        return len(self.axes)
+
+    def matrix(self) -> Array:
+        """(d, k), for rows less the mean."""
+        deviations = np.maximum(np.sqrt(self.variances), np.finfo(self.variances.dtype).eps)
+        return np.asarray(self.axes.T / (deviations if self.settings.get("whiten") else 1))
+
+    def transform(self, x: Array) -> Array:
+        matrix = self.matrix()
+        return by_chunks(lambda rows: (rows - self.mean) @ matrix, x, self.width)
+
+
+@dataclass(frozen=True, eq=False)
 class RandomReLU:
     USUAL_COUNT: ClassVar[int] = 1000
 
@@ -101,7 +172,7 @@ class Directions:
         return direction_features(as_images(x), self.view)
 
 
-Step = Directions | MinMax | RandomReLU
+Step = Directions | MinMax | Projection | RandomReLU | Standard
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,3 +195,8 @@ class Chain(Classifier):
             return self.last.logits(part)
 
         return np.concatenate(list(map_rows(through, len(x), 1000)))
+
+
+def stages_of(model: Classifier | Step) -> tuple[Any, ...]:
+    """A model's steps, if it has any, and then its classifier."""
+    return (*model.steps, model.last) if isinstance(model, Chain) else (model,)

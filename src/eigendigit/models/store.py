@@ -1,5 +1,6 @@
 """Classifiers and feature steps to and from the model file."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from eigendigit.base.errors import InputError
@@ -10,8 +11,18 @@ from eigendigit.models.digit import DigitModel, DigitSettings
 from eigendigit.models.file import read_model_file
 from eigendigit.models.kernel import Expansion, KernelModel, KernelSettings, Stage
 from eigendigit.models.least_squares import LeastSquaresMethod, LeastSquaresModel
+from eigendigit.models.levels import Levels
 from eigendigit.models.schema import build_tree, building_from, write_tree
-from eigendigit.models.steps import Chain, Directions, MinMax, RandomReLU, Step
+from eigendigit.models.steps import (
+    Chain,
+    Directions,
+    MinMax,
+    Projection,
+    RandomReLU,
+    Standard,
+    Step,
+    stages_of,
+)
 from eigendigit.models.subspace import SubspaceMethod, SubspaceModel
 
 _KINDS: dict[str, type] = {
@@ -25,20 +36,25 @@ _KINDS: dict[str, type] = {
     "least-squares-settings": LeastSquaresMethod,
     "minmax": MinMax,
     "pipeline": Chain,
+    "projection": Projection,
     "random-relu": RandomReLU,
     "stage": Stage,
+    "standard": Standard,
     "subspace": SubspaceModel,
     "subspace-settings": SubspaceMethod,
     "view": View,
 }
 
 
-def save_model(model: Classifier | Step, path: PathLike, **notes: Any) -> None:
-    write_tree(path, model, _KINDS, notes)
+def save_model(
+    model: Classifier | Step, path: PathLike, levels: Sequence[Levels | None] = (), **notes: Any
+) -> None:
+    """`levels` are those of what each stage was given in training, where that is known."""
+    write_tree(path, model, _KINDS, notes | {"levels": [x and x.as_note() for x in levels]})
 
 
 def load_model(path: PathLike) -> tuple[Classifier | Step, dict[str, Any]]:
-    """The model, and the notes that were saved with it."""
+    """The model, and the notes that were saved with it. Their "levels" has an entry a stage."""
     meta, arrays = read_model_file(path)
     if meta["kind"] not in _KINDS:
         raise InputError(
@@ -47,6 +63,9 @@ def load_model(path: PathLike) -> tuple[Classifier | Step, dict[str, Any]]:
         )
     with building_from(path):
         model, notes = build_tree(meta, _KINDS, arrays), dict(meta["notes"])
+        levels = notes.get("levels") or [None] * len(stages_of(model))
+        pairs = zip(levels, stages_of(model), strict=True)
+        notes["levels"] = [Levels.from_note(note) for note, _ in pairs]
     if not isinstance(model, Classifier | Step):
         raise InputError(f"{path} is damaged: it holds only a part of a model.")
     return model, notes

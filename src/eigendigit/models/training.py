@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,14 +13,16 @@ from eigendigit.datasets.batches import BATCH_VALUES, Batch, Batches, LocalBatch
 from eigendigit.datasets.split import DataStream
 from eigendigit.linalg.sums import require_room
 from eigendigit.models.base import Classifier
-from eigendigit.models.digit import DigitSettings
+from eigendigit.models.digit import DigitModel, DigitSettings
 from eigendigit.models.kernel import KernelSettings
 from eigendigit.models.least_squares import LeastSquaresMethod
-from eigendigit.models.steps import Chain, MinMax, RandomReLU, Step
+from eigendigit.models.levels import Levels
+from eigendigit.models.steps import Chain, MinMax, RandomReLU, Step, stages_of
 from eigendigit.models.subspace import SubspaceMethod
 
 FINGERPRINT_ROWS = 100
 _KEPT_BYTES = 128 * 2**20
+_SPECIMENS = 256  # images
 
 
 def batch_rows(stream: DataStream) -> int:
@@ -42,7 +44,28 @@ def positive_of(model: Classifier) -> str | None:
     return next((name for name in names if {name, f"not {name}"} == set(names)), None)
 
 
-def local_batches(stream: DataStream, positive: str | None) -> LocalBatches:
+@dataclass
+class Specimens:
+    """A bounded sample of the training images, from all over the source."""
+
+    parts: dict[int, Array] = field(default_factory=dict)  # by the first row of their batch
+
+    def take(self, images: Array, start: int) -> None:
+        self.parts[start] = images
+        rows = -(-_SPECIMENS // len(self.parts))
+        self.parts = {at: part[:: -(-len(part) // rows)].copy() for at, part in self.parts.items()}
+
+    def levels(self, model: Classifier) -> list[Levels | None]:
+        """Those of what each stage is given. The digit model takes any."""
+        if isinstance(model, DigitModel):
+            return []
+        inputs = [np.concatenate(list(self.parts.values()))]
+        for step in stages_of(model)[:-1]:
+            inputs.append(step.transform(inputs[-1]))
+        return list(map(Levels.of, inputs))
+
+
+def local_batches(stream: DataStream, positive: str | None, specimens: Specimens) -> LocalBatches:
     """A small source is read once and kept; a large one is read again for each pass."""
     if not stream.labelled:
         raise InputError(f"Training needs labels, and the source has none ({stream.layout}).")
@@ -59,6 +82,7 @@ def local_batches(stream: DataStream, positive: str | None) -> LocalBatches:
             if positive is not None:
                 labels = against_rest(labels, positive)
                 found += int((labels == positive).sum())
+            specimens.take(images, done)
             batch = labelled(images, labels, start=done)
             pieces = list(batch.pieces()) if len(batch) < batch_rows(stream) else [batch]
             done, size = done + len(batch), size + images.nbytes

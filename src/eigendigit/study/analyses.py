@@ -17,6 +17,7 @@ from eigendigit.datasets.options import one_of
 from eigendigit.datasets.split import Dataset
 from eigendigit.estimators.kernel import DigitClassifier
 from eigendigit.estimators.textbook import LeastSquaresClassifier, SubspaceClassifier
+from eigendigit.models.levels import Levels
 from eigendigit.models.metrics import Confusion
 from eigendigit.models.neighbours import ClassMeans, NearestNeighbour
 from eigendigit.models.steps import MinMax
@@ -121,6 +122,8 @@ class Study:
             raise InputError(f"There is no class {digit}. The classes are {self.classes}.")
         self.digit = named[0]
         self.x_train, self.x_test = flat(self.train.images), flat(self.test.images)
+        if (levels := Levels.of(self.x_train)) and (objection := levels.objection(self.x_test)):
+            raise InputError(f"The test images do not suit the training images. {objection}")
         width = self.x_train.shape[1] + features
         held = min(len(self.train), width)  # few rows are kept as they are, in place of sums
         require_memory(48 * held * width, f"Least squares on {width:,} pixels and random features")
