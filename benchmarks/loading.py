@@ -5,6 +5,7 @@ python -m benchmarks.loading study    the whole study command
 """
 
 import gzip
+import io
 import struct
 import subprocess
 import sys
@@ -15,9 +16,11 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pandas as pd
+import pyarrow
 import xlsxwriter
 from PIL import Image
-from scipy.io import loadmat, savemat
+from pyarrow import parquet
+from scipy.io import arff, loadmat, savemat
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 import eigendigit as ed
@@ -41,6 +44,26 @@ def save_csv(path: Path, images: Array, labels: Array, scale: int | None = None)
     with path.open("w") as file:
         for label, *pixels in map(bytes, rows(images, labels)):
             print(label, ",".join([words[pixel] for pixel in pixels]), sep=",", file=file)
+
+
+def save_arff(path: Path, images: Array, labels: Array) -> None:
+    save_csv(path, images, labels)
+    pixels = "".join(f"@attribute pixel{number} real\n" for number in range(images[0].size))
+    head = f"@relation mnist\n@attribute class {{0,1,2,3,4,5,6,7,8,9}}\n{pixels}@data\n"
+    path.write_text(head + path.read_text())
+
+
+def save_parquet(path: Path, images: Array, labels: Array) -> None:
+    def encoded(image: Array) -> dict[str, bytes]:
+        Image.fromarray(image).save(content := io.BytesIO(), "PNG")
+        return {"bytes": content.getvalue()}
+
+    parquet.write_table(pyarrow.table({"image": [*map(encoded, images)], "label": labels}), path)
+
+
+def read_parquet(path: Path) -> object:
+    cells = parquet.read_table(path)["image"].to_pylist()
+    return [np.asarray(Image.open(io.BytesIO(cell["bytes"]))) for cell in cells]
 
 
 def save_hdf5(path: Path, images: Array, labels: Array) -> None:
@@ -89,6 +112,8 @@ FORMATS: dict[str, tuple[str, int, Save, str, Read]] = {
         loadmat,
     ),
     "HDF5": ("a.h5", USUAL, save_hdf5, "h5py", read_hdf5),
+    "ARFF": ("a.arff", USUAL // 6, save_arff, "scipy.io.arff", arff.loadarff),
+    "Parquet of PNG": ("a.parquet", USUAL // 2, save_parquet, "pyarrow, Pillow", read_parquet),
     "LIBSVM": (
         "a",
         USUAL // 2,

@@ -2,10 +2,12 @@
 
 import numpy as np
 from sklearn.linear_model import RidgeClassifier
+from sklearn.neighbors import KNeighborsClassifier
 
 import eigendigit as ed
 from benchmarks.harness import DATA, seconds, system, table
 from eigendigit.base.arrays import Array
+from eigendigit.models.neighbours import NearestNeighbour
 
 RANKS = range(5, 21)
 
@@ -47,6 +49,12 @@ def main() -> None:
             "NumPy, thin SVDs",
             lambda: ed.SubspaceClassifier(20).fit(x, y).predict_ranks(test, RANKS),
             lambda: numpy_sweep(x, y, test),
+        ),
+        (
+            "Nearest neighbour, 60,000 against 10,000 images",
+            "`KNeighborsClassifier`",
+            lambda: NearestNeighbour.fit(x, y).predict(test),
+            lambda: KNeighborsClassifier(1).fit(x.astype("f4"), y).predict(test.astype("f4")),
         ),
         (
             "1,000 random features, `alpha=0`, 7,000 images",

@@ -133,6 +133,10 @@ def test_a_few_or_repeated_images_are_no_lone_picture(tmp_path):
     assert_holds(tmp_path / "a.npy", images[:3], None)
     np.save(tmp_path / "a.npy", rows_of(images.repeat(7, axis=0)))
     assert_holds(tmp_path / "a.npy", images.repeat(7, axis=0), None)
+    ramps = np.arange(160).reshape(10, 4, 4)
+    for stored in (ramps, rows_of(ramps)):
+        np.save(tmp_path / "a.npy", stored)
+        assert_holds(tmp_path / "a.npy", ramps, None)
 
 
 def test_labels_must_match_in_number(tmp_path):

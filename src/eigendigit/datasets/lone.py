@@ -10,6 +10,8 @@ from eigendigit.datasets.layout import PICTURE_ROUGHNESS, grey, roughness, unlik
 from eigendigit.datasets.options import MOST_SIDE, Options
 from eigendigit.datasets.sheets import tiles_of
 
+_SMALLEST = 8  # pixels a side
+_PLAIN_EDGE = 0.6  # the most ink in a picture's top and bottom rows, against that in all its rows
 _MOST_OBLONG = 4  # a picture's longer side, in shorter sides
 _SAME_PICTURE = 0.9  # the correlation between two channels; different digits stay below it
 
@@ -21,7 +23,8 @@ def as_picture(stored: Stored, count: int | None, options: Options) -> Stored | 
         return None
     if len(shape) < 2 or shape[2:] not in ((), (3,), (4,)):
         return None
-    if not 1 < min(shape[:2]) <= max(shape[:2]) <= min(MOST_SIDE, _MOST_OBLONG * min(shape[:2])):
+    short, long = sorted(shape[:2])
+    if short < _SMALLEST or long > min(MOST_SIDE, _MOST_OBLONG * short):
         return None
     if count in (shape[0], shape[-1]) or (head := stored.head()).dtype.kind not in "biuf":
         return None
@@ -45,10 +48,14 @@ def _shows_one_picture(channels: Array) -> bool:
 
 
 def _is_one_picture(grid: Array, shape: tuple[int, int] | None) -> bool:
-    """Whether it changes smoothly both down and across, and its rows are no pictures themselves.
+    """Whether it has margins and changes smoothly both ways, and its rows are no pictures.
 
     Rows that are images may also follow each other smoothly, as shifted copies of one do.
     """
+    some = grid[:: 1 + len(grid) // 64].astype(np.float64)
+    paper = np.median(some)
+    if np.abs(grid[[0, -1]] - paper).mean() >= _PLAIN_EDGE * np.abs(some - paper).mean():
+        return False
     if max(roughness(grid, 1), roughness(grid.T, 1)) >= PICTURE_ROUGHNESS:
         return False
     side = shape[1] if shape else math.isqrt(grid.shape[1])
