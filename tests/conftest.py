@@ -2,6 +2,7 @@ import functools
 import os
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -69,3 +70,17 @@ def digits():
 
     data = load_digits()
     return data.images.astype("uint8"), data.target
+
+
+@pytest.fixture(scope="session")
+def make_work(tmp_path_factory):
+    """`with make_work() as work` opens a work folder: a new one, unless one is named."""
+    from eigendigit.review.workspace import Workspace
+
+    return lambda folder=None: closing(Workspace(folder or tmp_path_factory.mktemp("work")))
+
+
+@pytest.fixture
+def work(make_work):
+    with make_work() as workspace:
+        yield workspace

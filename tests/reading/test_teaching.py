@@ -114,3 +114,9 @@ def test_labels_that_have_slipped_a_row_change_nothing():
     result = ed.teach(zip(map(picture, texts), texts[1:] + texts[:1], strict=True))
     assert (result.before, result.after) == (0, 0)
     assert list(ed.read(picture("15"), model=result.reader)) == list(ed.read(picture("15")))
+
+
+def test_what_the_base_has_been_taught_does_not_count_in_its_scores(taught):
+    examples = [(picture(text), text) for text in numbers(5, 2)] + [(picture("W"), "3")]
+    result = ed.teach(examples, taught.reader, known=range(5))
+    assert (result.count, result.before, result.after) == (6, 0, 0)

@@ -1,173 +1,157 @@
-"""The whole flow, in a real browser, against the real command."""
+"""The whole flow in a real browser, and reading as a job that outlasts the tab."""
 
-import csv
-import shutil
+import json
 import socket
-import subprocess
-import sys
-from contextlib import closing, contextmanager
-from dataclasses import replace
+from contextlib import closing
 from http.client import HTTPConnection
-from pathlib import Path
+from urllib.parse import urlsplit
 
 import psutil
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import eigendigit as ed
-from eigendigit.fields.field import Rival
-from eigendigit.reading.job import Job
-from eigendigit.reading.results import Page
-from eigendigit.review.workspace import Workspace
-from tests.conftest import unavailable
+from eigendigit.web import server
 from tests.reading.samples import MARKS, PAGE, ROSTER, ZIP_BOX
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-expect.set_options(timeout=60_000)  # the first reading may compile kernels
-
-
-@contextmanager
-def serving(folder, port=0):
-    line = [sys.executable, "-m", "eigendigit", "serve", folder, "--port", str(port)]
-    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield process, process.stdout.readline().strip()
-        finally:
-            process.kill()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        unavailable("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
-
-
-@pytest.fixture
-def page(browser):
-    """A tab. Its scripts must not fail, and it must ask nothing of any other host."""
-    page, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda r: r.url.startswith("http://127.0.0.1:") or faults.append(r.url))
-    yield page
-    page.close()
-    assert not faults
-
-
-def drag(page, *points):
-    page.mouse.move(*points[0])
-    page.mouse.down()
-    for point in points[1:]:
-        page.mouse.move(*point, steps=3)
-    page.mouse.up()
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
+from tests.review.paper import exported, lines, store, table
+from tests.web.browsing import (
+    ACTIVE,
+    command_serving,
+    csv_rows,
+    downloaded,
+    drag,
+    on_screen,
+    press,
+    saved,
+)
 
 
 def test_read_review_survive_a_kill_export_and_teach(page, tmp_path):
     name = "<img src=x onerror=alert(1)>.jpg"
-    fourth = list(ed.read(PAGE, pattern="#{40}"))[3].text
-    with serving(tmp_path) as (server, address):
-        (listening,) = psutil.Process(server.pid).net_connections()
-        assert listening.laddr.ip == "127.0.0.1"
-        for header in ({"Host": "other.test"}, {"Origin": "http://other.test"}):
-            with closing(HTTPConnection(*listening.laddr)) as connection:
-                connection.request("GET", "/api/work", headers=header)
-                assert connection.getresponse().status == 403
+    fourth = list(ed.read(PAGE, pattern="##|#{40}"))[3].text
+    with command_serving(tmp_path) as (process, address):
         page.goto(address)
         page.click("summary")
-        page.fill(".pattern", "#{40}")  # so that every field is doubtful, in the page's order
+        page.fill(".pattern", "##|#{40}")  # so that all but the last are doubtful
         page.set_input_files("#files", {"name": name, "mimeType": "", "buffer": PAGE.read_bytes()})
         expect(page.locator(".tile strong")).to_have_text(name)
+        assert "key" not in page.evaluate("location.href")
         page.click("#read-summary a")
-        expect(page.locator("#sheet g.review")).to_have_count(10)
-        expect(page.locator(".row.active input")).to_be_focused()
+        expect(page.locator("#sheet g.review")).to_have_count(9)
+        expect(page.locator(ACTIVE)).to_be_focused()
 
-        press(page, "Control+d", "Enter", "0", "7", "Enter", "9", "Enter", "Control+z")
-        expect(page.locator(".row.active input")).to_have_value(fourth)
-        expect(page.locator("#badge")).to_have_text("7")
-        picture = page.locator("#sheet image").bounding_box()
-        scale = picture["width"] / 1600
-        corners = [ZIP_BOX[:2], ZIP_BOX[2:]]
-        drag(page, *[(picture["x"] + x * scale, picture["y"] + y * scale) for x, y in corners])
-        expect(page.locator(".row.active input")).to_have_value("02138")
-        press(page, "Enter")
-        expect(page.locator("#saving")).to_have_text("All changes saved")
+        press(page, "Control+d", "Enter", "0", "7", "Enter", "1", "9", "Enter", "Control+z")
+        expect(page.locator(ACTIVE)).to_have_value(fourth)
+        expect(page.locator("#badge")).to_have_text("6")
+        drag(page, *on_screen(page, "#sheet", ZIP_BOX))
+        expect(page.locator(ACTIVE)).to_have_value("02138")
+        press(page, "2", "1", "Enter")
+        saved(page)
+        listening = psutil.Process(process.pid).net_connections()
+        assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
 
-    press(page, "5", "Enter")  # the server is dead
+    press(page, "5", "5", "Enter")  # the server is dead
     expect(page.locator(".row.unsaved")).to_have_count(1)
-    expect(page.locator("#problem")).to_contain_text("not saved")
+    expect(page.locator("#outage")).to_contain_text("1 change not saved")
 
-    page.on("dialog", lambda dialog: dialog.accept())
-    with serving(tmp_path) as (_, address):
-        page.goto(f"{address}#export")
-        with page.expect_download() as download:
-            page.click("#csv")
-        rows = list(csv.DictReader(Path(download.value.path()).read_text().splitlines()))
-        assert [(row["text"], row["status"]) for row in rows[:4]] == [
-            ("02138", "ok"),
-            ("94305", "ok"),
-            ("07", "ok"),
-            (fourth, "review"),
-        ]
-        page.click("nav >> text=Review")
-        expect(page.locator(".row.active input")).to_be_focused()
-        press(page, "Enter", "Enter")
+    with command_serving(tmp_path, urlsplit(address).port):
+        saved(page)
+        press(page, "Enter")
+        rows = [(row["text"], row["status"]) for row in csv_rows(page)]
+        assert rows[:4] == [("21", "ok"), ("94305", "ok"), ("07", "ok"), ("55", "ok")]
         page.click("nav >> text=Teach")
         page.click("text=Teach from 5 checked numbers")
         expect(page.locator("#taught p")).to_contain_text("5 examples")
         expect(page.locator("#model")).to_contain_text("taught-1.safetensors")
-    with closing(Workspace(tmp_path)) as reopened:
-        assert reopened.model.name == "taught-1.safetensors"
+        page.click("#readers button")
+        expect(page.locator("#model")).to_have_text("the bundled model")
 
 
-def test_a_phone_reads_a_table_with_a_roster_and_draws(page, tmp_path):
+def test_a_phone_reads_a_table_with_a_roster_and_draws(page, address):
     page.set_viewport_size({"width": 375, "height": 700})
-    with serving(tmp_path) as (_, address):
-        page.goto(address)
-        page.click("text=Ruled tables")
-        page.click("summary")
-        page.fill(".columns", "1")
-        page.once("dialog", lambda dialog: dialog.accept("2"))  # which column?
-        page.set_input_files(".roster", {"name": "a", "mimeType": "", "buffer": b"1;7\n2;8"})
-        expect(page.locator(".allowed")).to_have_value("7; 8;")
-        page.set_input_files(".roster", ROSTER)
-        expect(page.locator(".allowed")).to_have_value("1041; 1042; 1057; 1063; 1078; 1085;")
-        page.set_input_files("#files", MARKS)
-        expect(page.locator("#read-summary")).to_contain_text("1 page, 20 fields")
-        for view in ("Read", "Review", "Export", "Teach", "Draw"):
-            page.click(f"nav >> text={view}")
-            expect(page.locator(f"#{view.lower()}-view")).to_be_visible()
-            widths = "[...document.querySelectorAll('html, main')].map((e) => e.scrollWidth)"
-            assert max(page.evaluate(widths)) <= 375
+    page.goto(address)
+    page.click("text=Ruled tables")
+    page.click("summary")
+    page.fill(".columns", "A")
+    page.once("dialog", lambda dialog: dialog.accept("2"))  # which column?
+    page.set_input_files("#rules .roster", {"name": "a", "mimeType": "", "buffer": b"1;7\n2;8"})
+    expect(page.locator("#rules .roster-chip")).to_contain_text("2 values from a")
+    expect(page.locator("#rules .fault")).to_contain_text("Columns: ")
+    expect(page.locator(".columns")).to_have_attribute("aria-invalid", "true")
+    page.fill(".columns", "1")
+    page.set_input_files("#files", MARKS)
+    expect(page.locator("#read-summary")).to_contain_text("1 page, 20 fields")
+    assert "not on the list" in csv_rows(page)[0]["reason"]
 
-        pad = page.locator("#canvas").bounding_box()
-        drag(page, *[(pad["x"] + x, pad["y"] + y) for x, y in [(120, 30), (185, 30), (140, 125)]])
-        expect(page.locator("#drawn")).to_have_text("7")
-        expect(page.locator("#rebuilt figure")).to_have_count(11)
-        page.click("#clear")
-        expect(page.locator("#drawn")).to_be_empty()
-        page.close()  # before the server goes, since a stroke may still be on its way
+    page.goto(address)  # the settings are still there
+    expect(page.locator(".columns")).to_have_value("1")
+    page.set_input_files("#rules .roster", ROSTER)
+    expect(page.locator("#rules .roster-chip")).to_contain_text("6 values from roster.csv")
+    before = page.inner_text("#read-summary h2")
+    page.click("#again")
+    expect(page.locator("#read-summary h2")).not_to_have_text(before)
+    for view in ("Read", "Review", "Export", "Teach", "Draw"):
+        page.click(f"nav >> text={view}")
+        expect(page.locator(f"#{view.lower()}-view")).to_be_visible()
+        widths = "[...document.querySelectorAll('html, main')].map((e) => e.scrollWidth)"
+        assert max(page.evaluate(widths)) <= 375
+
+    pad = page.locator("#canvas").bounding_box()
+    drag(page, *[(pad["x"] + x, pad["y"] + y) for x, y in [(120, 30), (185, 30), (140, 125)]])
+    expect(page.locator("#drawn")).to_have_text("7")
+    expect(page.locator("#rebuilt figure")).to_have_count(11)
+    page.click("#clear")
+    expect(page.locator("#drawn")).to_be_empty()
 
 
-def test_a_click_takes_a_rival(page, tmp_path):
-    rivals = Rival("02188", 0.3), Rival("02133", 0.1)
-    field = ed.Field("a", 1, None, 1, 1, "02138", 0.5, "review", "a digit is unclear", ZIP_BOX)
-    stored = Page([replace(field, rivals=rivals)], 1, (1600, 1200), 0, {"page": PAGE.read_bytes()})
-    with closing(Workspace(tmp_path)) as workspace:
-        workspace.store.save_page("ab", stored, Job.of())
-    with serving(tmp_path) as (_, address):
-        page.goto(f"{address}#review")
-        page.click(".rival >> text=02188")
-        expect(page.locator(".row.checked input")).to_have_value("02188")
+def test_a_folder_goes_on_after_failed_requests_and_a_reload(page, address, work, tmp_path):
+    for name in ("1a/marks.jpg", "1b/marks.jpg", "labels.csv"):
+        (tmp_path / "class" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "class" / name).write_bytes(MARKS.read_bytes())
+    page.route("**/content?*", lambda route: route.abort())
+    page.goto(address)
+    page.set_input_files("#folder-files", tmp_path / "class")
+    expect(page.locator("#gaps")).to_have_text("Reading · 2 pages not read")
+    expect(page.locator("#read-notices")).to_contain_text("class/labels.csv")
+    assert exported(work, "status") == [("error",)] * 2
+    page.reload()
+    page.unroute("**/content?*")
+    expect(page.locator(".tile strong")).to_have_text(["class/1a/marks.jpg", "class/1b/marks.jpg"])
+    expect(page.locator("#gaps")).to_be_empty()
+
+
+def test_what_is_missing_shows_in_the_header_and_in_export(page, address, work):
+    store(work, table("1 2"), "a.png", layout="table")
+    store(work, lines("3"), "b.png", layout="table")
+    work.files.expect(["c.png"], work.files.get(1).settings_id)
+    page.goto(f"{address}#export")
+    expect(page.locator("#gaps")).to_have_text("1 page not read · 1 without a table")
+    expect(page.locator("#warnings .error")).to_contain_text(["c.png: not arrived", "b.png"])
+    page.check("#stack")
+    downloaded(page, "#xlsx")
+    expect(page.locator("#exported")).to_contain_text("b.png: The page gave no table")
+
+
+def test_the_server_refuses_in_json_what_is_foreign_or_too_large(address):
+    def answer(**headers):
+        with closing(HTTPConnection(urlsplit(address).netloc)) as connection:
+            connection.request("POST", "/api/files", headers=headers)
+            response = connection.getresponse()
+            return response.status, json.load(response)["error"]
+
+    assert answer()[0] == 401
+    assert answer(Host="other.test")[0] == answer(Origin="http://other.test")[0] == 403
+    assert "1 GB" in answer(**{"Content-Length": str(2 * 10**9)})[1]
 
 
 def test_a_port_in_use(command, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = command("serve", tmp_path, "--port", taken.getsockname()[1], fails=True)
     assert "in use" in done.stderr
+
+
+def test_where_a_port_can_be_held_alone_it_is_not_offered_for_reuse(monkeypatch):
+    """On Windows SO_REUSEADDR binds a port that is in use. Another option stands in for its own."""
+    monkeypatch.setattr(socket, "SO_EXCLUSIVEADDRUSE", socket.SO_KEEPALIVE, raising=False)
+    with server._bound(0) as bound:
+        assert bound.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)
+        assert not bound.getsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR)

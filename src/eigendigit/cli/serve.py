@@ -3,6 +3,7 @@
 import sys
 import threading
 from contextlib import closing
+from html import escape
 from pathlib import Path
 from typing import Annotated
 
@@ -21,7 +22,7 @@ def serve(
     ] = None,
     model: Annotated[
         Path | None,
-        typer.Option(help="A model to start from.  [default: the last one taught here]"),
+        typer.Option(help="A model to start from.  [default: the one last used here]"),
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page, when run in a terminal.")] = True,
 ) -> None:
@@ -30,16 +31,20 @@ def serve(
 
     from eigendigit.cli.compiling import announce_compiling
     from eigendigit.reading.warm_up import warm_up
-    from eigendigit.review.workspace import Workspace
+    from eigendigit.review.workspace import Workspace, private_file
     from eigendigit.web.server import create_server
 
     announce_compiling()
     with closing(Workspace(folder, model)) as workspace:
         server = create_server(workspace, port)
-        address = f"http://127.0.0.1:{server.effective_port}/"
+        address = f"http://127.0.0.1:{server.effective_port}/?key={workspace.key}"
         print(address, flush=True)
         notice(f"Your work is kept in {workspace.folder}. Stop with Ctrl-C.")
-        threading.Thread(target=warm_up, args=[workspace.reader], daemon=True).start()
+        reader = workspace.readers.in_use.reader
+        threading.Thread(target=warm_up, args=[reader], daemon=True).start()
         if browser and sys.stdout.isatty():
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            # Every account can see a browser's arguments, so the key must not be among them.
+            door = private_file(workspace.folder / "open.html")
+            door.write_text(f'<meta http-equiv="refresh" content="0; url={escape(address)}">')
+            threading.Thread(target=webbrowser.open, args=[door.as_uri()], daemon=True).start()
         server.run()

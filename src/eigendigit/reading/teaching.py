@@ -5,7 +5,7 @@
 """
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -94,13 +94,19 @@ class _Example:
 
 
 def teach(
-    examples: Iterable[tuple[Any, Any]], base: PathLike | Reader | None = None
+    examples: Iterable[tuple[Any, Any]],
+    base: PathLike | Reader | None = None,
+    *,
+    known: Collection[int] = (),
 ) -> TeachResult:
     """Teach `base`, or the bundled reader, from (picture of one field, its text) pairs.
 
     A picture is anything with one page that `read` takes. A few readers are taught, each with some
     examples held back. Reading those gives the accuracy after teaching and the new calibration.
     The result is the mean of those readers; or, if they read worse, it keeps the weights of `base`.
+
+    `known` has the indices of the examples that `base` was taught. They are taught again, but not
+    held back: `base` has them by heart, so they would flatter both the scores and the confidence.
     """
     job = Job.of("number", None, base)
     reader = job.reader
@@ -118,8 +124,10 @@ def teach(
     ]
     if not trusted:
         raise InputError("No text matches its picture. Each picture must show one number.")
+    if not (fresh := [one for one in usable if one.index not in known]):
+        raise InputError("None of the new examples shows a number, so there is nothing to learn.")
 
-    folds = _folds(usable)
+    folds = _folds(fresh)
     networks = []
     after: dict[_Example, Verdict] = {}
     for network, held_back in map_ordered(lambda held: _try(reader, trusted, held, folds), folds):
@@ -137,12 +145,12 @@ def teach(
     calibration = reader.calibration
     if any(was + now):  # else the labels are likelier at fault than every reading
         judged = zip(verdicts[gained], (was, now)[gained], strict=True)
-        known = [pair for pair in judged if set(pair[0].text).isdisjoint(unsaid)]
+        plain = [pair for pair in judged if set(pair[0].text).isdisjoint(unsaid)]
         calibration = recalibrated(
-            calibration, [v for v, _ in known], [r for _, r in known], _STIFFNESS
+            calibration, [v for v, _ in plain], [r for _, r in plain], _STIFFNESS
         )
     read_rightly = {one for one, right in zip(after, now, strict=True) if right}
-    scale = len(usable) / count / len(after)
+    scale = len(fresh) / (count - len(known)) / len(after)
     return TeachResult(
         replace(reader, calibration=calibration),
         sum(was) * scale,

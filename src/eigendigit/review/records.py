@@ -1,122 +1,90 @@
-"""A stored field: its original reading, and what the user made of it."""
+"""A stored field: a place on the paper, its reading, and what the user made of it."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
 from eigendigit.fields.doubts import Doubt
-from eigendigit.fields.field import Box, Field
+from eigendigit.fields.field import Field
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
+    """Readings and versions are revisions of the store, so a greater one is later.
+
+    Attributes:
+        field: As it was read. Once the user has touched it, only its place is renewed.
+        reading: The last reading of its page that found it. None for a box that the user drew.
+        version: When the user last decided it, or 0.
+        correction: None until it is checked. The same text, if it was accepted as read.
+        objection: What is wrong with the correction, until the user confirms it.
+    """
+
     field: Field
-    id: int | None = None  # None until stored
+    id: int = 0
+    reading: int | None = None
+    version: int = 0
     added: bool = False
-    correction: str | None = None  # None until checked; the same text if accepted as read
+    correction: str | None = None
     removed: bool = False
+    objection: str = ""
+
+    @property
+    def decided(self) -> bool:
+        return self.removed or self.correction is not None
 
     @property
     def touched(self) -> bool:
-        return self.added or self.removed or self.correction is not None
+        return self.added or self.decided
+
+    @property
+    def text(self) -> str:
+        return self.field.text if self.correction is None else self.correction
 
     def as_dict(self) -> dict[str, Any]:
-        marks = {"added": self.added, "correction": self.correction, "removed": self.removed}
-        return {"id": self.id} | self.field.as_dict() | marks
+        marks = "version", "added", "correction", "removed", "objection"
+        return {"id": self.id} | self.field.as_dict() | {key: getattr(self, key) for key in marks}
 
     def final(self) -> Field | None:
-        """The field to export. A removed cell of a table stays, as a blank."""
+        """The field to export. A removed cell of a table or form stays, as a blank."""
         field, text = self.field, self.correction
         if field.status == "error" and (self.removed or not text):
-            return field  # having seen an error does not make the page blank
+            return field  # version 1 let an error be accepted, which does not make the page blank
         if self.removed:
-            if field.table is None:
+            if not is_cell(field):
                 return None
             text = ""
-        if text is None:
+        if text is None or (field.status == "word" and not (text or self.removed)):
             return field
         reason = "checked" if text == field.text else f"corrected from {field.text or 'nothing'}"
         status: Any = "ok" if text else "blank"
-        return replace(
+        checked = replace(
             field, text=text, confidence=1.0, status=status, reason=reason, doubts=(), rivals=()
         )
+        if self.objection and not self.removed:
+            return to_review(checked, Doubt.RULE, f"{reason}, but {self.objection}")
+        return checked
 
-    def moved(self, table: int | None, row: int, column: int) -> "Record":
-        return replace(self, field=replace(self.field, table=table, row=row, column=column))
+    def at(self, place: Field) -> "Record":
+        """The same, under the address of another field."""
+        address = {key: getattr(place, key) for key in ("table", "row", "column", "name", "form")}
+        value = self.field.value if self.field.name == place.name else None
+        return replace(self, field=replace(self.field, value=value, **address))
 
-
-def to_review(field: Field, doubt: Doubt) -> Field:
-    return replace(field, status="review", reason=doubt.sentence, doubts=(doubt,))
-
-
-def merge(earlier: list[Record], fields: list[Field], turns: int) -> list[Record]:
-    """The records of a page that is read again: all that the user touched, and the rest anew."""
-    kept = [record for record in earlier if record.touched]
-    records = []
-    for field in fields:
-        if twin := next((record for record in kept if _same_place(record.field, field)), None):
-            kept.remove(twin)
-            records.append(twin.moved(field.table, field.row, field.column))
-        else:
-            records.append(Record(field))
-    for record in kept:
-        if record.correction and not record.removed:
-            records = [_warned(other, record.field) for other in records]
-        records = place(record, records, turns)
-    return records
+    def in_line(self, row: int, column: int) -> "Record":
+        """The same, outside any table or form."""
+        loose = replace(self.field, table=None, row=row, column=column, name=None, form=None)
+        return replace(self, field=loose)
 
 
-def place(record: Record, others: list[Record], turns: int) -> list[Record]:
-    """Put a record into the reading order of a page, outside its tables. It is returned last."""
-    left, top, _, bottom = _upright(record.field.box, turns)
-    middle = (top + bottom) / 2
-    loose = [(r.field, _upright(r.field.box, turns)) for r in others if r.field.table is None]
-    beside = [(abs(box[0] - left), f.row) for f, box in loose if box[1] <= middle <= box[3]]
-    if beside:
-        row = min(beside)[1]
-        column = 1 + max(
-            (f.column for f, box in loose if f.row == row and box[0] < left), default=0
-        )
-    else:
-        row, column = 1 + max((f.row for f, box in loose if box[3] < middle), default=0), 1
-
-    def make_room(other: Record) -> Record:
-        field = other.field
-        if field.table is None and beside and field.row == row and field.column >= column:
-            return other.moved(None, row, field.column + 1)
-        if field.table is None and not beside and field.row >= row:
-            return other.moved(None, field.row + 1, field.column)
-        return other
-
-    return [*map(make_room, others), record.moved(None, row, column)]
+def is_cell(field: Field) -> bool:
+    """Whether a table or a form gives it its address, whatever is written around it."""
+    return field.table is not None or field.name is not None
 
 
-def _upright(box: Box | None, turns: int) -> Box:
-    left, top, right, bottom = box or (0, 0, 0, 0)
-    for _ in range(turns % 4):
-        left, top, right, bottom = top, -right, bottom, -left
-    return left, top, right, bottom
+def is_unread(field: Field) -> bool:
+    """Whether it stands for a whole page that gave nothing, which no keystroke can put right."""
+    return field.status == "error" or Doubt.NO_MATCH in field.doubts
 
 
-def _shares(first: Field, second: Field) -> tuple[float, float]:
-    """How much of each field's box the other covers."""
-    a, b = first.box, second.box
-    if not a or not b:
-        return 0, 0
-    wide, high = min(a[2], b[2]) - max(a[0], b[0]), min(a[3], b[3]) - max(a[1], b[1])
-    if wide <= 0 or high <= 0:
-        return 0, 0
-    both = wide * high
-    return both / ((a[2] - a[0]) * (a[3] - a[1])), both / ((b[2] - b[0]) * (b[3] - b[1]))
-
-
-def _same_place(old: Field, new: Field) -> bool:
-    of_old, of_new = _shares(old, new)
-    if (old.table is None) != (new.table is None):  # one is a cell, and one just the ink in it
-        return (of_new if old.table else of_old) > 0.8
-    return min(of_old, of_new) > 0.8
-
-
-def _warned(record: Record, checked: Field) -> Record:
-    if record.touched or max(_shares(record.field, checked)) < 0.5:
-        return record
-    return Record(to_review(record.field, Doubt.OVERLAP))
+def to_review(field: Field, doubt: Doubt, reason: str = "") -> Field:
+    return replace(field, status="review", reason=reason or doubt.sentence, doubts=(doubt,))

@@ -1,36 +1,23 @@
-"""The review's work in SQLite. Every change is on disk by the time that its call returns."""
+"""The pages that have been read, and their fields."""
 
 import json
 import sqlite3
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from eigendigit.base.errors import InputError
 from eigendigit.data.inputs import natural_order
 from eigendigit.fields.doubts import Doubt
-from eigendigit.fields.field import Field, Rival
-from eigendigit.reading.job import Job
+from eigendigit.fields.field import Field, Rival, scale_box
 from eigendigit.reading.results import Page
-from eigendigit.review.records import Record, merge, place
+from eigendigit.review.database import Database
+from eigendigit.review.places import twins
+from eigendigit.review.records import Record
 
-# Step n takes a store from schema version n to n + 1, which SQLite keeps as its user_version.
-_STEPS = [
-    Path(__file__).with_name(name).read_text("utf-8") for name in ("schema.sql", "schema2.sql")
-]
-SCHEMA_VERSION = len(_STEPS)
-_APPLICATION_ID = 0x45444754  # "EDGT"
-_PAGES = """SELECT pages.id, file_id, name, number, width, height, turns
+_PAGES = """SELECT pages.id, file_id, name, number, width, height, turns, pages.settings_id, reading
     FROM pages JOIN files ON files.id = file_id"""
-_NEW_FIELD = "INSERT INTO fields VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, 0, ?, ?)"
+_PLACE = "table", "row", "column", "box", "name", "form"  # what a new reading always renews
+_AS_JSON = "box", "doubts", "rivals", "value"
 _DOUBTS = {doubt.value: doubt for doubt in Doubt}  # a stored code may have gone out of use
-
-
-class MissingError(LookupError):
-    """No file, page or field has this id."""
 
 
 @dataclass(frozen=True)
@@ -39,146 +26,116 @@ class StoredPage:
     file_id: int
     file: str
     page: int
-    width: int
+    width: int  # 0 if it could not be read
     height: int
     turns: int
+    settings_id: int | None
+    reading: int
 
 
 class Store:
-    """One connection, which the server's threads take in turn."""
+    def __init__(self, db: Database) -> None:
+        self._db = db
 
-    def __init__(self, path: Path) -> None:
-        self._lock = threading.RLock()
-        try:
-            self._db = sqlite3.connect(path, check_same_thread=False, isolation_level=None)
-            try:
-                self._upgrade(path)
-            except BaseException:
-                self._db.close()
-                raise
-        except sqlite3.Error as error:
-            raise InputError(f"Cannot open {path}: {error}.") from error
-
-    def close(self) -> None:
-        with self._lock:
-            self._db.close()
-
-    def pages(self) -> list[StoredPage]:
-        pages = [StoredPage(*row) for row in self._all(_PAGES)]
+    def pages(self, since: int = -1) -> list[StoredPage]:
+        """Those that changed after a revision, in the order of their files' names."""
+        rows = self._db.all(f"{_PAGES} WHERE pages.revision > ?", since)
+        pages = [StoredPage(*row) for row in rows]
         return sorted(pages, key=lambda page: (natural_order(page.file), page.file_id, page.page))
 
     def page(self, page_id: int) -> StoredPage:
-        return StoredPage(*self._one("page", f"{_PAGES} WHERE pages.id = ?", page_id))
+        return StoredPage(*self._db.one("page", f"{_PAGES} WHERE pages.id = ?", page_id))
+
+    def page_of(self, file_id: int, number: int) -> StoredPage:
+        query = f"{_PAGES} WHERE file_id = ? AND number = ?"
+        return StoredPage(*self._db.one("page", query, file_id, number))
 
     def image(self, page_id: int) -> bytes:
-        return bytes(self._one("image", "SELECT jpeg FROM images WHERE page_id = ?", page_id)[0])
+        return bytes(self._db.one("image", "SELECT jpeg FROM images WHERE page_id = ?", page_id)[0])
 
     def records(self, page: StoredPage) -> list[Record]:
-        query = 'SELECT * FROM fields WHERE page_id = ? ORDER BY "table", "row", "column", id'
-        return [_record(page, row) for row in self._all(query, page.id)]
+        """All that were ever found or drawn on a page. `places.live` picks those that count."""
+        rows = self._db.all("SELECT * FROM fields WHERE page_id = ? ORDER BY id", page.id)
+        return [_record(page, row) for row in rows]
+
+    def snapshot(self, page: StoredPage) -> tuple[StoredPage, list[Record]]:
+        """A page as it is now, and its records. A deleted one has none."""
+        with self._db.lock:
+            rows = self._db.all(f"{_PAGES} WHERE pages.id = ?", page.id)
+            page = StoredPage(*rows[0]) if rows else page
+            return page, self.records(page)
 
     def record(self, field_id: int) -> tuple[StoredPage, Record]:
-        row = self._one("field", "SELECT * FROM fields WHERE id = ?", field_id)
-        page = self.page(row[1])
+        row = self._db.one("field", "SELECT * FROM fields WHERE id = ?", field_id)
+        page = self.page(row["page_id"])
         return page, _record(page, row)
 
-    def job(self, file_id: int) -> dict[str, Any] | None:
-        """The JSON form of the job that last read a file. None if version 1 stored it."""
-        (job,) = self._one("file", "SELECT job FROM files WHERE id = ?", file_id)
-        return dict(json.loads(job)) if job else None
+    def save(self, file_id: int, settings_id: int | None, page: Page) -> bool:
+        """Store a page's reading, and say so. An error does not replace an earlier reading."""
+        with self._db.change() as revision:
+            query = """INSERT OR IGNORE INTO pages (file_id, number, width, height, turns)
+                VALUES (?, ?, 0, 0, 0)"""
+            self._db.all(query, file_id, page.number)
+            stored = self.page_of(file_id, page.number)
+            if page.error and stored.width:
+                return False
+            if page.size != (stored.width, stored.height):
+                self._rescale(stored, page)
+            earlier = twins(self.records(stored), page.fields)
+            for field, twin in zip(page.fields, earlier, strict=True):
+                columns = _columns(field)
+                if twin is None:
+                    self._db.insert("fields", page_id=stored.id, reading=revision, **columns)
+                else:
+                    renewed = {key: columns[key] for key in _PLACE} if twin.touched else columns
+                    if twin.field.name != field.name and twin.touched:
+                        renewed["value"] = "null"  # a form's kinds give it another
+                    self._db.update("fields", twin.id, reading=revision, **renewed)
+            marks = {"settings_id": settings_id, "reading": revision, "revision": revision}
+            self._db.update("pages", stored.id, turns=page.turns, **marks)
+            return True
 
-    def save_page(self, sha256: str, page: Page, job: Job) -> StoredPage:
-        """Store a reading. If the page is known, whatever the user touched on it stays."""
-        with self._transaction():
-            file = page.file, sha256
-            self._all("INSERT OR IGNORE INTO files (name, sha256) VALUES (?, ?)", *file)
-            (file_id,) = self._one("file", "SELECT id FROM files WHERE name=? AND sha256=?", *file)
-            where = file_id, page.number
-            self._all("INSERT OR IGNORE INTO pages VALUES (NULL, ?, ?, 0, 0, 0)", *where)
-            query = "SELECT id, width FROM pages WHERE file_id = ? AND number = ?"
-            page_id, was_read = self._one("page", query, *where)
-            if page.error and was_read:
-                return self.page(page_id)
-            self._all("UPDATE files SET job = ? WHERE id = ?", json.dumps(job.as_dict()), file_id)
-            query = "UPDATE pages SET width = ?, height = ?, turns = ? WHERE id = ?"
-            self._all(query, *page.size, page.turns, page_id)
-            if page.rendered:
-                query = "INSERT OR IGNORE INTO images VALUES (?, ?)"
-                self._all(query, page_id, page.rendered["page"])
-            stored = self.page(page_id)
-            earlier = self.records(stored)
-            self._replace(page_id, earlier, merge(earlier, page.fields, page.turns))
-            return stored
-
-    def add_field(self, page: StoredPage, field: Field) -> int:
+    def add(self, page: StoredPage, field: Field) -> int:
         """Store a field that the user drew a box for, and give its id."""
-        with self._transaction():
-            earlier = self.records(self.page(page.id))
-            self._replace(page.id, earlier, place(Record(field, added=True), earlier, page.turns))
-            return int(self._one("field", "SELECT last_insert_rowid()")[0])
+        with self._db.change() as revision:
+            self._db.update("pages", self.page(page.id).id, revision=revision)
+            marks = {"added": True, "reading": None, "version": revision}
+            return self._db.insert("fields", page_id=page.id, **marks, **_columns(field))
 
-    def check(self, field_id: int, correction: str | None, removed: bool) -> Record:
-        with self._transaction():
-            query = "UPDATE fields SET correction = ?, removed = ? WHERE id = ?"
-            self._all(query, correction, removed, field_id)
-            return self.record(field_id)[1]
+    def decide(self, field_id: int, correction: str | None, removed: bool, objection: str) -> None:
+        with self._db.change() as revision:
+            self._db.update("pages", self.record(field_id)[0].id, revision=revision)
+            marks = {"correction": correction, "removed": removed, "objection": objection}
+            self._db.update("fields", field_id, version=revision, **marks)
 
-    def delete_file(self, file_id: int) -> None:
-        with self._transaction():
-            self._one("file", "SELECT id FROM files WHERE id = ?", file_id)
-            self._all("DELETE FROM files WHERE id = ?", file_id)
-
-    def _replace(self, page_id: int, earlier: list[Record], records: list[Record]) -> None:
-        gone = {record.id for record in earlier} - {record.id for record in records}
-        self._db.executemany("DELETE FROM fields WHERE id = ?", [(id_,) for id_ in gone])
-        for record in records:
-            f = record.field
-            if record.id is None:
-                reading = f.text, f.confidence, f.status, f.reason, json.dumps(f.box)
-                more = record.added, json.dumps(f.doubts), json.dumps(f.rivals)
-                self._all(_NEW_FIELD, page_id, f.table, f.row, f.column, *reading, *more)
-            else:
-                query = 'UPDATE fields SET "table" = ?, "row" = ?, "column" = ? WHERE id = ?'
-                self._all(query, f.table, f.row, f.column, record.id)
-
-    def _upgrade(self, path: Path) -> None:
-        (version,), (owner,) = self._all("PRAGMA user_version") + self._all("PRAGMA application_id")
-        if owner != _APPLICATION_ID and self._all("SELECT 1 FROM sqlite_master"):
-            raise InputError(f"{path} is another program's database. Name another folder.")
-        if version > SCHEMA_VERSION:
-            raise InputError(
-                f"{path} has schema version {version}, and this eigendigit reads up to "
-                f"{SCHEMA_VERSION}. Upgrade eigendigit to open it."
-            )
-        for setting in ("synchronous = EXTRA", "foreign_keys = ON", "secure_delete = ON"):
-            self._all(f"PRAGMA {setting}")
-        for done, step in enumerate(_STEPS[version:], version + 1):
-            marks = f"PRAGMA user_version = {done}; PRAGMA application_id = {_APPLICATION_ID};"
-            self._db.executescript(f"BEGIN IMMEDIATE; {step} {marks} COMMIT;")
-
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        with self._lock, self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            yield
-
-    def _all(self, query: str, *values: object) -> list[Any]:
-        with self._lock:
-            return self._db.execute(query, values).fetchall()
-
-    def _one(self, what: str, query: str, *values: object) -> Any:
-        if rows := self._all(query, *values):
-            return rows[0]
-        raise MissingError(f"There is no such {what}. Reload the page to see what is stored.")
+    def _rescale(self, stored: StoredPage, page: Page) -> None:
+        """Take a page's picture at a new size, and keep the earlier boxes on their ink."""
+        for record in self.records(stored):
+            if record.field.box:
+                box = scale_box(record.field.box, (stored.width, stored.height), page.size)
+                self._db.update("fields", record.id, box=json.dumps(box))
+        self._db.update("pages", stored.id, width=page.size[0], height=page.size[1])
+        if page.rendered:
+            self._db.all("REPLACE INTO images VALUES (?, ?)", stored.id, page.rendered["page"])
 
 
-def _record(page: StoredPage, columns: tuple[Any, ...]) -> Record:
-    id_, _, table, row, column, text, confidence, status, reason, box, *more = columns
-    added, correction, removed, doubts, rivals = more
+def _columns(field: Field) -> dict[str, Any]:
+    plain = "table", "row", "column", "text", "confidence", "status", "reason", "name", "form"
+    encoded = {key: json.dumps(getattr(field, key)) for key in _AS_JSON}
+    return {key: getattr(field, key) for key in plain} | encoded
+
+
+def _record(page: StoredPage, row: sqlite3.Row) -> Record:
+    box, doubts, rivals, value = json.loads(f"[{','.join(row[key] for key in _AS_JSON)}]")
     field = Field(
-        *(page.file, page.page, table, row, column, text, confidence, status, reason),
-        box=tuple(json.loads(box) or ()) or None,
-        doubts=tuple(_DOUBTS[code] for code in json.loads(doubts) if code in _DOUBTS),
-        rivals=tuple(Rival(*pair) for pair in json.loads(rivals)),
+        *(page.file, page.page, row["table"], row["row"], row["column"]),
+        *(row["text"], row["confidence"], row["status"], row["reason"]),
+        box=box and tuple(box),
+        doubts=tuple(_DOUBTS[code] for code in doubts if code in _DOUBTS),
+        rivals=tuple(Rival(*pair) for pair in rivals),
+        value=value,
+        name=row["name"],
+        form=row["form"],
     )
-    return Record(field, id_, bool(added), correction, bool(removed))
+    marks = bool(row["added"]), row["correction"], bool(row["removed"]), row["objection"]
+    return Record(field, row["id"], row["reading"], row["version"], *marks)

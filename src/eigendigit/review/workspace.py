@@ -1,153 +1,205 @@
-"""A folder of work: its store, its reader, and what the page can do with them."""
+"""A folder of work, and what the page can do with it."""
 
 import hashlib
-import threading
+import os
+import secrets
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from eigendigit.base.arrays import Array
 from eigendigit.base.errors import InputError
-from eigendigit.data.inputs import Input
-from eigendigit.data.pictures import load_picture, open_document
-from eigendigit.data.pixels import Scan
-from eigendigit.export.overlay import fit, to_jpeg
 from eigendigit.fields.doubts import Doubt
-from eigendigit.fields.field import Box, Field, scale_box
+from eigendigit.fields.field import Box
 from eigendigit.learning.labels import clean_text
-from eigendigit.reading.job import Job, Rules
-from eigendigit.reading.read import read, read_pages
-from eigendigit.reading.teaching import teach
-from eigendigit.recognition.reader import Reader
+from eigendigit.reading.job import Job
+from eigendigit.reading.read import read
 from eigendigit.recognition.storage import load_reader
-from eigendigit.review.records import to_review
-from eigendigit.review.store import MissingError, Store, StoredPage
+from eigendigit.review.batch import Batch
+from eigendigit.review.database import Database
+from eigendigit.review.files import Files
+from eigendigit.review.forms import Forms
+from eigendigit.review.originals import Originals
+from eigendigit.review.pictures import Pictures, keepsake
+from eigendigit.review.places import live
+from eigendigit.review.readers import Readers
+from eigendigit.review.records import is_unread, to_review
+from eigendigit.review.settings import DEFAULTS, Settings, job_of
+from eigendigit.review.sheets import Sheet, objection_to
+from eigendigit.review.spot_check import SpotCheck
+from eigendigit.review.store import Store, StoredPage
 
-_KEPT_SIDE, _THUMBNAIL_SIDE, _CROP_SIDE = 3600, 420, 480  # pixels, on the longer side
+_JOBS = 32  # that are held ready, with their rules compiled
+_LEAST_BOX = 2  # pixels
+
+
+class ConflictError(Exception):
+    """A change names a version of a field that is no longer the last."""
+
+    def __init__(self, field: dict[str, Any]) -> None:
+        super().__init__("This field has been changed elsewhere since it was shown here.")
+        self.field = field
 
 
 class Workspace:
+    """Opening one goes on with any reading that was under way. Call `close` at the end.
+
+    Attributes:
+        key: The secret that a request must carry. It lasts, so that a tab outlives a restart.
+        id: Tells this work from any other, a copy of its folder included. It is no secret.
+    """
+
     def __init__(self, folder: Path, model: Path | None = None) -> None:
         self.folder = folder.resolve()
-        self._base = load_reader(model)
+        if model:
+            load_reader(model)  # a bad one is refused before anything is made
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        model = model or (self._model_path(self._taught()) if self._taught() else None)
-        self._job = Job.of(model=model, render=_keepsake)
-        self.store = Store(self.folder / "review.sqlite")
-        self._teaching = threading.Lock()
-        self._decoding = threading.Lock()  # so that a page's crops decode it only once
-        self._decoded = lru_cache(6)(lambda page_id: load_picture(self.store.image(page_id)))
+        with ExitStack() as opened:
+            self.db = Database(private_file(self.folder / "review.sqlite"))
+            opened.callback(self.db.close)
+            self.key = _key(private_file(self.folder / "key"))
+            self.id = hashlib.sha256(self.key.encode() + os.fsencode(self.folder)).hexdigest()[:12]
+            self.store = Store(self.db)
+            self.files = Files(self.db, self.store, Originals(self.folder / "files"))
+            self.pictures = Pictures(self.store)
+            self.readers = Readers(self.db, self.folder, model)
+            self.forms = Forms(self.db, Originals(self.folder / "forms"), self.roster)
+            self.spot_check = SpotCheck(self.db, self.store)
+            self.job = lru_cache(_JOBS)(self._load_job)
+            self.batch = Batch(self.db, self.files, self._reading_job)
+            opened.callback(self.batch.close)
+            self.close = opened.pop_all().close
 
-    @property
-    def reader(self) -> Reader:
-        return self._job.reader
+    def describe(self, since: int = -1) -> dict[str, Any]:
+        """The work, with just the files and pages that changed after a revision."""
+        head = {"id": self.id, "revision": self.db.revision, "trouble": self.batch.trouble}
+        if since == head["revision"]:
+            return head
+        model = self.readers.in_use.model
+        return head | {
+            "folder": str(self.folder),
+            "model": model and str(model),
+            "readers": self.readers.describe(),
+            "settings": self.db.note("settings") or DEFAULTS,
+            "forms": self.forms.listed(),
+            "spot_check": self.spot_check.describe(),
+            "file_ids": self.files.ids_if_deleted(since),
+            "files": [self.files.describe(file) for file in self.files.all(since)],
+            "pages": [self.sheet(page).describe() for page in self.store.pages(since)],
+        }
 
-    @property
-    def model(self) -> Path | None:
-        """The reader's file, or None for the bundled one."""
-        return Path(self._job.model) if self._job.model else None
+    def roster(self, roster_id: int) -> list[str]:
+        return list(self.db.item("roster", roster_id)["values"])
 
-    def close(self) -> None:
-        self.store.close()
+    def job_of(self, settings: Settings) -> Job:
+        return job_of(settings, self.roster, self.forms.form)
 
-    def describe(self) -> dict[str, Any]:
-        pages = [self._describe(page) for page in self.store.pages()]
-        return {"folder": str(self.folder), "model": self._job.model, "pages": pages}
+    def keep_settings(self, settings: Settings) -> int:
+        """Check some settings, and give the id by which files refer to them."""
+        self.job_of(settings)
+        return self.db.keep("settings", settings)
 
-    def read(
-        self, name: str, content: bytes, layout: str, rules: Rules
-    ) -> Iterator[dict[str, Any]]:
-        """Read a file. Each page is described once it is stored."""
-        job = replace(self._job, layout=layout, rules=rules)
-        pages = read_pages([Input(name, content)], job)
-        sha256 = hashlib.sha256(content).hexdigest()
-        return (
-            {
-                "pages": page.count_in_file,
-                "page": self._describe(self.store.save_page(sha256, page, job)),
-            }
-            for page in pages
-        )
+    def sheet(self, page: StoredPage) -> Sheet:
+        page, records = self.store.snapshot(page)
+        return Sheet.of(page, records, self.job(page.settings_id))
+
+    def sheets(self) -> Iterator[Sheet]:
+        return map(self.sheet, self.store.pages())
+
+    def follow(self, file_id: int) -> Iterator[dict[str, Any]]:
+        """Describe each page of a file once it is stored. End with an error if one never is."""
+        number = 0
+
+        def has_news() -> bool:
+            file = self.files.get(file_id)
+            return file.done > number or not file.is_busy or bool(self.batch.trouble)
+
+        while True:
+            self.db.wait_until(has_news)
+            file = self.files.get(file_id)
+            if file.done <= number:
+                break
+            number += 1
+            page = self.store.page_of(file_id, number)
+            yield {"pages": file.pages, "page": self.sheet(page).describe()}
+        if file.state != "done":
+            yield {"error": self.batch.trouble or " ".join(["Reading stopped.", *file.notices])}
 
     def add_field(self, page_id: int, box: Box) -> dict[str, Any]:
         """Read a box that the user drew. Its reading is a suggestion, so it is always to review."""
         page = self.store.page(page_id)
         left, right = (min(max(x, 0), page.width) for x in box[::2])
         top, bottom = (min(max(y, 0), page.height) for y in box[1::2])
-        if right - left < 2 or bottom - top < 2:
+        if min(right - left, bottom - top) < _LEAST_BOX:
             raise InputError("The box must cover some of the page.")
         box = left, top, right, bottom
-        guess = next(read(self._cut(page, box), "number", self.reader))
-        field = to_review(replace(guess, box=box), Doubt.ADDED)
-        return {"id": self.store.add_field(page, field), "page": self._describe(page)}
+        guess = next(read(self.pictures.cut(page, box), "number", self.readers.in_use.reader))
+        id_ = self.store.add(page, to_review(replace(guess, box=box), Doubt.ADDED))
+        return {"id": id_, "page": self.sheet(page).describe()}
 
-    def crop(self, field_id: int) -> bytes:
+    def decide(
+        self,
+        field_id: int,
+        correction: str | None,
+        removed: bool = False,
+        version: int | None = None,
+        confirmed: bool = False,
+    ) -> dict[str, Any]:
+        """Store what the user made of a field, if `version` is its last, or None for any.
+
+        A correction that breaks the field's rule is stored too, but is to review until confirmed.
+        """
         page, record = self.store.record(field_id)
-        if record.field.box is None:
-            raise MissingError("This field has no picture.")
-        margin = 0.05 if record.field.table else 0.2
-        return to_jpeg(fit(self._cut(page, record.field.box, margin), 1, _CROP_SIDE))
-
-    def thumbnail(self, page_id: int) -> bytes:
-        with open_document(self.store.image(page_id)) as document:
-            return to_jpeg(fit(document.scan(0, _THUMBNAIL_SIDE**2).picture, 1, _THUMBNAIL_SIDE))
-
-    def final_pages(self) -> Iterator[list[Field]]:
-        """Each page's fields, with the corrections. A page with none left is blank."""
-        for page in self.store.pages():
-            fields = [field for record in self.store.records(page) if (field := record.final())]
-            whole = (0, 0, page.width, page.height)
-            yield fields or [Field(page.file, page.page, None, 1, 1, "", 1, "blank", "", whole)]
+        if is_unread(record.field):
+            raise InputError("This page was not read, so it has nothing to accept or correct.")
+        objection = ""
+        if correction is not None and not confirmed:
+            placed = live(self.store.records(page), page.reading, page.turns)
+            field = next((one for one in placed if one.id == field_id), record).field
+            objection = objection_to(correction, field, self.job(page.settings_id))
+        with self.db.change():
+            record = self.store.record(field_id)[1]
+            is_stale = version not in (None, record.version)
+            if not is_stale:
+                self.store.decide(field_id, correction, removed, objection)
+        if is_stale and (record.correction, record.removed) != (correction, removed):
+            raise ConflictError(self._describe_field(field_id))
+        return self._describe_field(field_id)  # also for a retry whose first answer was lost
 
     def teach(self) -> dict[str, Any]:
-        """Teach the starting model from every checked number, and read with the result from now."""
-        with self._teaching:
-            result = teach(self._examples(), self._base)
-            path = self._model_path(self._taught() + 1)
-            result.reader.save(path)
-            self._job = replace(self._job, reader=result.reader, model=str(path))
-        return {
-            "examples": result.count,
-            "left_out": len(result.unread) + len(result.doubted),
-            "before": result.before,
-            "after": result.after,
-        }
+        """Teach from every number that the user has accepted or corrected."""
+        checked = [
+            record
+            for sheet in self.sheets()
+            for record in sheet.records
+            if record.field.box and not (record.removed or record.objection)
+            if clean_text(record.correction or "")
+        ]
+        return self.readers.teach(checked, self.pictures)
 
-    def _examples(self) -> Iterator[tuple[Array, str]]:
-        for page in self.store.pages():
-            for record in self.store.records(page):
-                box, text = record.field.box, record.correction or ""
-                if box and not record.removed and clean_text(text):
-                    is_tight = not (record.added or record.field.table)
-                    yield self._cut(page, box, margin=0.2 if is_tight else 0), text
+    def _describe_field(self, field_id: int) -> dict[str, Any]:
+        page, record = self.store.record(field_id)
+        sheet = self.sheet(page)
+        return sheet.describe_field(next((r for r in sheet.records if r.id == field_id), record))
 
-    def _describe(self, page: StoredPage) -> dict[str, Any]:
-        return asdict(page) | {"fields": [record.as_dict() for record in self.store.records(page)]}
+    def _load_job(self, settings_id: int | None) -> Job:
+        return self.job_of(self.db.item("settings", settings_id) if settings_id else DEFAULTS)
 
-    def _cut(self, page: StoredPage, box: Box, margin: float = 0) -> Array:
-        """A box of the page, upright, with a margin that is a share of its height."""
-        with self._decoding:
-            picture = self._decoded(page.id)
-        height, width = picture.shape[:2]
-        left, top, right, bottom = scale_box(box, (page.width, page.height), (width, height))
-        more = round(margin * (right - left if page.turns % 2 else bottom - top))
-        left, top = (min(max(a - more, 0), end - 1) for a, end in ((left, width), (top, height)))
-        part = picture[top : max(bottom + more, top + 1), left : max(right + more, left + 1)]
-        return np.rot90(part, page.turns).copy()
-
-    def _taught(self) -> int:
-        names = (
-            path.stem.removeprefix("taught-") for path in self.folder.glob("taught-*.safetensors")
-        )
-        return max((int(name) for name in names if name.isdecimal()), default=0)
-
-    def _model_path(self, number: int) -> Path:
-        return self.folder / f"taught-{number}.safetensors"
+    def _reading_job(self, settings_id: int | None) -> Job:
+        return replace(self.job(settings_id), reader=self.readers.in_use.reader, render=keepsake)
 
 
-def _keepsake(scan: Scan, fields: list[Field]) -> dict[str, bytes]:
-    return {"page": to_jpeg(fit(scan.picture, 1, _KEPT_SIDE))}
+def private_file(path: Path) -> Path:
+    """Make a file, or one that is there, its owner's alone: the folder may be open to others."""
+    path.touch(0o600)
+    with suppress(PermissionError):  # a memory stick has no such rights
+        path.chmod(0o600)
+    return path
+
+
+def _key(path: Path) -> str:
+    if not path.read_text().strip():
+        path.write_text(secrets.token_urlsafe(24))
+    return path.read_text().strip()

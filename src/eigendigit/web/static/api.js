@@ -1,31 +1,32 @@
-// Calls to the server. A failure becomes an Error with a message fit to show, and perhaps a code.
+// Calls to the server. A failure is an Error with a message fit to show, and the answer's other keys.
+
+const PASSING = [0, 401, 421, 507]; // no server, another one, or a full disk: it is worth trying again
+let workId = null;
+
+// From now on each call names this work, so that a server of another one refuses it.
+export const keepTo = (id) => (workId = id);
+
+export const urlOf = (path) => `/api${path}${workId ? `${path.includes("?") ? "&" : "?"}work=${workId}` : ""}`;
 
 export async function send(method, path, body, signal) {
   const isJson = body?.constructor === Object;
-  let response;
-  try {
-    response = await fetch(`/api${path}`, {
-      method,
-      signal,
-      headers: isJson ? { "Content-Type": "application/json" } : {},
-      body: isJson ? JSON.stringify(body) : body,
-    });
-  } catch (error) {
-    throw signal?.aborted ? error : new Error("The server does not answer. Is eigendigit serve still running?");
-  }
+  const headers = isJson ? { "Content-Type": "application/json" } : {};
+  const response = await fetch(urlOf(path), { method, signal, headers, body: isJson ? JSON.stringify(body) : body }).catch(silence);
   if (response.ok) return response;
-  const answer = await response.json().catch(() => ({ error: response.statusText }));
-  throw Object.assign(new Error(answer.error), { code: answer.code });
+  const { error, ...more } = await response.json().catch(() => ({ error: response.statusText }));
+  throw failure(error, response.status, more);
 }
 
-export const call = async (method, path, body) => (await send(method, path, body)).json();
+export const call = async (...request) => (await send(...request)).json().catch(silence);
 
-export async function* jsonLines(response) {
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = "";
-  for (let part; !(part = await reader.read()).done; ) {
-    const lines = (rest + part.value).split("\n");
-    rest = lines.pop();
-    for (const line of lines) yield JSON.parse(line);
-  }
+export function multipart(parts) {
+  const data = new FormData();
+  for (const entry of Object.entries(parts)) data.append(...entry);
+  return data;
+}
+
+const failure = (message, status, more) => Object.assign(new Error(message), more, { status, mayPass: PASSING.includes(status) });
+
+function silence() {
+  throw failure("The server does not answer. Is eigendigit serve still running?", 0);
 }

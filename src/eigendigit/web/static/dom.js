@@ -30,3 +30,24 @@ export function showFigures(list, figures) {
   const entry = ([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value.toLocaleString()));
   list.replaceChildren(...Object.entries(figures).map(entry));
 }
+
+export function button(label, onclick, attributes = {}) {
+  return Object.assign(html("button", { type: "button", ...attributes }, label), { onclick });
+}
+
+// The first few of a list, and a count of the rest.
+export function listed(items, most = 8) {
+  const rest = items.length > most ? [`and ${(items.length - most).toLocaleString()} more`] : [];
+  return [...items.slice(0, most), ...rest].map((item) => html("li", {}, ...[item].flat()));
+}
+
+export async function download(response, name) {
+  const href = URL.createObjectURL(await response.blob());
+  html("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+// The name of a key, as in "Ctrl z" or "Shift Enter", whatever Caps Lock says.
+export function keyOf({ key = "", ctrlKey, metaKey, shiftKey }) {
+  return `${ctrlKey || metaKey ? "Ctrl " : ""}${shiftKey ? "Shift " : ""}${key.length === 1 ? key.toLowerCase() : key}`;
+}

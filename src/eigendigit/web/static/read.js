@@ -1,181 +1,151 @@
-// Read: send files, follow the progress, and show each page with its boxes.
+// Read: send files, follow the server's reading of them, and show each page with its boxes.
 
-import { call, jsonLines, send } from "./api.js";
-import { $, counted, fromTemplate, html, showProblem, svg } from "./dom.js";
-import { allFields, countOpen, isOpen, load, nameOf, putPage, stateOf, work } from "./work.js";
+import { call, urlOf } from "./api.js";
+import { $, button, counted, html, listed, svg } from "./dom.js";
+import { outline, upright } from "./paper.js";
+import { settings, showFault, showForms } from "./settings.js";
+import { sync } from "./sync.js";
+import { droppedFiles, sendFiles, stopUploads, uploading } from "./uploads.js";
+import { countOpen, isBusy, isOpen, nameOf, on, stateOf, work } from "./work.js";
 
-const MAX_BYTES = 999e6;
-const AT_ONCE = 2;
-let tiles = new WeakMap();
-let batch = null;
+const tiles = new WeakMap();
+const inBatch = new Set(); // the ids of the files that the progress bar counts
+let skipped = [];
 
-function form(entries) {
-  const data = new FormData();
-  for (const [name, value] of entries) data.append(name, value);
-  return data;
-}
+const files = () => [...work.files.values()];
+const isComing = (file) => isBusy(file) || uploading.has(file.id);
 
-function options() {
-  const entries = [["layout", $("#options").elements.layout.value]];
-  for (const rule of $("#rules").children) {
-    const columns = $(".columns", rule).value.trim();
-    for (const name of ["pattern", "range", "allowed"]) {
-      const value = $(`.${name}`, rule).value.trim();
-      if (value) entries.push([name, columns ? `${columns}=${value}` : value]);
-    }
+async function withSettings(act) {
+  try {
+    await act(settings());
+    $("#problem").hidden = true;
+  } catch (error) {
+    if (!showFault(error)) throw error;
+    $("#options [aria-invalid]")?.focus();
+    throw new Error(`Nothing was read. ${error.message}`);
   }
-  return entries;
+  await sync();
 }
 
-function addRule() {
-  const rule = fromTemplate("#rule");
-  $(".roster", rule).onchange = async ({ target }) => {
-    const [file] = target.files;
-    target.value = "";
-    const list = (column) => call("POST", "/roster", form([["file", file], ["column", column]]));
-    const answer = await list("").catch((error) => {
-      if (error.code !== "several-columns") throw error;
-      const column = prompt(`${error.message}\n\nWhich column?`);
-      return column && list(column);
-    });
-    if (answer) $(".allowed", rule).value = `${answer.values.join("; ")};`;
-  };
-  $("#rules").append(rule);
+const readFiles = (named) => named.length && withSettings(async (chosen) => (skipped = await sendFiles(named, chosen)));
+const readAgain = (ids) => withSettings((chosen) => call("POST", "/reading", { files: ids, settings: chosen }));
+const goOn = (some) => call("POST", "/reading", { files: some.map(({ id }) => id) }).then(sync);
+
+async function remove(some, question) {
+  if (question && !confirm(question)) return;
+  for (const { id } of some) await call("DELETE", `/files/${id}`);
+  await sync();
 }
 
-async function readFile({ file, settings }, signal) {
-  if (file.size > MAX_BYTES) return showProblem(`${file.name} is over 1 GB. Split it, or use eigendigit read.`);
-  const response = await send("POST", "/files", form([...settings, ["file", file]]), signal);
-  let share = 0;
-  for await (const line of jsonLines(response)) {
-    if (line.error) throw new Error(line.error);
-    batch.done += 1 / line.pages;
-    share = line.page.page / line.pages;
-    showProgress(line.pages > 1 ? `${file.name}, page ${line.page.page} of ${line.pages}` : file.name);
-    putPage(line.page);
-  }
-  if (share < 1) throw new Error(`Reading ${file.name} stopped early. Drop it again to finish.`);
-}
-
-function showProgress(name) {
-  const file = Math.min(Math.floor(batch.done + 1e-6) + 1, batch.total);
-  $("#progress span").textContent = `Reading file ${file} of ${batch.total}: ${name}`;
-  Object.assign($("#progress progress"), { max: batch.total, value: batch.done });
-}
-
-async function readFiles(files) {
-  if (!files.length) return;
-  const isRunning = batch !== null;
-  batch ??= { queue: [], total: 0, done: 0, stopper: new AbortController() };
-  const { queue, stopper } = batch;
-  const settings = options();
-  for (const file of files) queue.push({ file, settings });
-  batch.total += files.length;
-  if (isRunning) return;
-  $("#problem").hidden = true;
-  $("#progress").hidden = false;
-  showProgress(files[0].name);
-  const worker = async () => {
-    while (queue.length && !stopper.signal.aborted) {
-      await readFile(queue.shift(), stopper.signal).catch((error) => {
-        if (!stopper.signal.aborted) showProblem(error.message);
-        stopper.abort();
-      });
-    }
-  };
-  await Promise.all(Array.from({ length: AT_ONCE }, worker));
-  batch = null;
-  await load().finally(() => ($("#progress").hidden = batch === null));
-}
-
-async function filesIn(entry) {
-  if (entry.name.startsWith(".")) return [];
-  if (entry.isFile) return [await new Promise((resolve, reject) => entry.file(resolve, reject))];
-  const reader = entry.createReader();
-  const files = [];
-  for (let part; (part = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length; ) {
-    files.push(...(await Promise.all(part.map(filesIn))).flat());
-  }
-  return files;
-}
+const removeFile = (file) =>
+  remove([file], `Delete all pages of ${file.name} from this work, with their corrections? Your own file stays.`);
 
 function preview(page) {
-  if (!page.width) return [html("p", {}, `Not read: ${page.fields[0].reason}.`)];
+  if (!page.width) return [html("p", {}, `Not read: ${page.unread}.`)];
   const outlines = {};
   for (const field of page.fields) {
-    const [left, top, right, bottom] = field.box;
     const state = stateOf(field);
-    if (state === "blank" || state === "removed") continue;
-    outlines[state] = `${outlines[state] ?? ""}M${left} ${top}H${right}V${bottom}H${left}Z`;
+    if (field.box && !["blank", "word", "removed"].includes(state)) outlines[state] = (outlines[state] ?? "") + outline(field.box);
   }
-  const paths = Object.entries(outlines).map(([state, d]) => svg("path", { class: state, d }));
+  const { width, height, matrix } = upright(page);
+  const paths = Object.entries(outlines).map(([state, d]) => svg("path", { class: state, d, transform: matrix }));
   return [
-    html("img", { loading: "lazy", alt: "", src: `/api/pages/${page.id}/thumbnail` }),
-    svg("svg", { viewBox: `0 0 ${page.width} ${page.height}` }, ...paths),
+    html("img", { loading: "lazy", alt: "", src: urlOf(`/pages/${page.id}/thumbnail?turns=${page.turns}`) }),
+    svg("svg", { viewBox: `0 0 ${width} ${height}` }, ...paths),
   ];
 }
 
 function tile(page) {
+  const file = work.files.get(page.file_id);
   const open = page.fields.filter(isOpen).length;
-  const state = !page.width ? "error" : open ? "review" : "ok";
-  const summary = `${counted(page.fields.length, "field")}${open ? `, ${open} to check` : ""}`;
+  const lacks = page.layout === "table" && !page.hasTable;
+  const state = page.unread || lacks ? "error" : open ? "review" : "ok";
+  const summary = `${lacks ? "no table, " : ""}${counted(page.fields.length, "field")}${open ? `, ${open} to check` : ""}`;
   const name = nameOf(page);
-  const remove = html("button", { title: "Delete this file from the work", "aria-label": `Delete ${page.file}` }, "✕");
-  remove.onclick = async () => {
-    if (!confirm(`Delete all pages of ${page.file} from this work, with their corrections? Your own file stays.`)) return;
-    await call("DELETE", `/files/${page.file_id}`);
-    await load();
-  };
   const link = html(
     "a",
-    { href: `#review/${page.id}` },
+    !page.unread ? { href: `#review/${page.id}` } : {},
     html("div", { class: "preview" }, ...preview(page)),
     html("strong", { title: name }, name),
-    html("small", { class: `dot ${state}` }, page.width ? summary : "error"),
+    html("small", { class: `dot ${state}` }, !page.unread ? summary : page.width ? "matches no form" : "not read"),
   );
-  return html("div", { class: "card tile" }, link, remove);
+  const again = button("↻", () => readAgain([file.id]), { title: "Read this file again, with the settings above", "aria-label": `Read ${file.name} again` });
+  const drop = button("✕", () => removeFile(file), { title: "Delete this file from the work", "aria-label": `Delete ${file.name}` });
+  return html("div", { class: "card tile" }, link, html("div", { class: "tools" }, again, drop));
 }
 
-export function refresh() {
+function showGallery() {
   const gallery = $("#gallery");
+  const shown = [...gallery.children];
   work.pages.forEach((page, index) => {
     if (!tiles.has(page)) tiles.set(page, tile(page));
-    const there = gallery.children[index];
-    if (!there) gallery.append(tiles.get(page));
-    else if (there !== tiles.get(page)) there.replaceWith(tiles.get(page));
+    if (!shown[index]) gallery.append(tiles.get(page));
+    else if (gallery.children[index] !== tiles.get(page)) gallery.insertBefore(tiles.get(page), gallery.children[index]);
   });
   while (gallery.children.length > work.pages.length) gallery.lastChild.remove();
-  const totals = `${counted(work.pages.length, "page")}, ${counted(allFields().length, "field")}`;
-  $("#read-summary h2").textContent = `${totals}, ${countOpen().toLocaleString()} to check`;
+  const fields = work.pages.reduce((count, page) => count + (page.unread ? 0 : page.fields.length), 0);
+  $("#read-summary h2").textContent = `${counted(work.pages.length, "page")}, ${counted(fields, "field")}, ${countOpen().toLocaleString()} to check`;
   $("#read-summary").hidden = !work.pages.length;
 }
 
-export function show() {
-  tiles = new WeakMap();
-  refresh();
+function showProgress() {
+  const coming = files().filter(isComing);
+  if (!coming.length) inBatch.clear();
+  for (const { id } of coming) inBatch.add(id);
+  $("#progress").hidden = !coming.length;
+  $("#again").disabled = coming.length > 0;
+  if (!coming.length) return;
+  const { name, done, pages } = coming.find(({ state }) => state === "reading") ?? coming[0];
+  const finished = inBatch.size - coming.length;
+  const where = pages > 1 ? `${name}, page ${Math.min(done + 1, pages)} of ${pages}` : name;
+  $("#progress span").textContent = `Reading file ${finished + 1} of ${inBatch.size}: ${where}`;
+  const value = coming.reduce((sum, file) => sum + file.done / file.pages, finished);
+  Object.assign($("#progress progress"), { max: inBatch.size, value });
 }
 
-$("#files").onchange = ({ target }) => {
-  const files = [...target.files];
-  target.value = "";
-  readFiles(files);
+function notice(title, items, ...actions) {
+  return items.length ? [html("div", { class: "note" }, html("div", { class: "bar" }, html("h2", {}, title), ...actions), html("ul", {}, ...listed(items)))] : [];
+}
+
+function showNotices() {
+  const stopped = files().filter(({ state }) => state === "stopped");
+  const absent = files().filter((file) => file.state === "expected" && !isComing(file));
+  const progress = (file) => [`${file.name}: ${file.done ? `${file.done} of ${file.pages} pages read` : "not begun"} `, button("Delete", () => removeFile(file), { class: "quiet" })];
+  const notes = files().flatMap(({ name, notices }) => notices.map((text) => `${name}: ${text}`));
+  $("#read-notices").replaceChildren(
+    ...notice("Reading was stopped", stopped.map(progress), button("Go on", () => goOn(stopped))),
+    ...notice("These have not arrived. Drop them again", absent.map(({ name }) => name), button("Leave them out", () => remove(absent))),
+    ...notice("Skipped, as they are not images or PDFs", skipped),
+    ...notice("Notices", notes),
+  );
+}
+
+export function refresh() {
+  showForms();
+  showProgress();
+  showNotices();
+  showGallery();
+}
+
+export const show = refresh;
+
+export async function drop(transfer) {
+  location.hash = "read";
+  await readFiles(await droppedFiles(transfer));
+}
+
+on("work", (pages) => pages.forEach((page) => tiles.delete(page)));
+on("field", ({ sheet }) => tiles.delete(sheet));
+for (const input of [$("#files"), $("#folder-files")]) {
+  input.onchange = () => {
+    const named = [...input.files].map((file) => [file.webkitRelativePath || file.name, file]);
+    input.value = "";
+    return readFiles(named);
+  };
+}
+$("#again").onclick = () => readAgain(files().filter(({ state }) => state !== "expected").map(({ id }) => id));
+$("#stop").onclick = async () => {
+  stopUploads();
+  await call("DELETE", "/reading");
+  await sync();
 };
-$("#options").onsubmit = (event) => event.preventDefault();
-$("#add-rule").onclick = addRule;
-$("#stop").onclick = () => batch?.stopper.abort();
-addEventListener("dragover", (event) => {
-  event.preventDefault();
-  document.body.classList.add("dragging");
-});
-addEventListener("dragleave", () => document.body.classList.remove("dragging"));
-addEventListener("drop", async (event) => {
-  event.preventDefault();
-  document.body.classList.remove("dragging");
-  const dropped = [...event.dataTransfer.items].filter(({ kind }) => kind === "file").map((item) => {
-    const entry = item.webkitGetAsEntry();
-    return entry?.isDirectory ? filesIn(entry) : item.getAsFile();
-  });
-  if (dropped.length) location.hash = "read";
-  readFiles((await Promise.all(dropped)).flat());
-});
-addRule();

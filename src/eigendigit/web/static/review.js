@@ -1,213 +1,216 @@
-// Review: every field in one list, doubtful ones first. Only the rows in view exist.
+// Review: the keys and clicks that decide fields. Each acts only on the field that the user sees.
 
-import { $, counted, fromTemplate, html, percent } from "./dom.js";
-import { handlers, paint, showField } from "./sheet.js";
-import { addField, allFields, canUndo, change, countOpen, isDoubtful, isOpen, on, stateOf, textOf, undo, work } from "./work.js";
+import { $, keyOf } from "./dom.js";
+import { fieldAt, inputOf, isInView, list, reorder, repaint, scrollTo } from "./list.js";
+import { forget, inOrder, nextToCheck, sample } from "./order.js";
+import { addField, canUndo, change, undo } from "./outbox.js";
+import { showProgress, showSum } from "./panels.js";
+import { neighbour, paint, showField } from "./sheet.js";
+import { decisionOf, failedSumsOf, fieldById, isDecided, isOpen, isQuestioned, on, pageById, tell, textOf } from "./work.js";
 
-const ROW = 84; // pixels, as in the style sheet
-const SPARE = 5;
-const RIVALS = 2; // as many as fit before the reason
-const queue = $("#queue");
-const rows = new Map();
-let order = [];
-let active = null;
+// Nobody reacts sooner than this many milliseconds, so an earlier key was meant for what showed before.
+const REACTION = 250;
+const view = $("#review-view");
+let shown = null; // the active field as the user saw it
+let movedAt = -Infinity; // when the page last went to a field by itself
+let changedAt = -Infinity; // and when it last changed what the active one says
+let lastLeft = null; // the field that the user decided with their last key
 
-const inputOf = (field) => rows.has(field) ? $("input", rows.get(field)) : null;
-const isEdited = (field) => rows.has(field) && inputOf(field).value.trim() !== textOf(field);
+const typed = () => inputOf(list.active).value.trim();
+const isEdited = () => Boolean(list.active) && typed() !== shown.text;
+const isJustNow = (moment) => performance.now() - moment < REACTION;
 
-function caption(field) {
-  const state = stateOf(field);
-  if (state === "checked") {
-    return field.correction === field.text ? "accepted" : `corrected from ${field.text || "nothing"}`;
-  }
-  const sure = `${percent(field.confidence)} sure`;
-  return {
-    saving: "saving…",
-    unsaved: "not saved: press Enter to try again",
-    removed: "removed",
-    blank: "blank",
-    ok: sure,
-    review: field.text ? `${sure} · ${field.reason}` : field.reason,
-    error: `not read: ${field.reason}`,
-  }[state];
+function reset() {
+  const input = inputOf(list.active);
+  shown = { text: textOf(list.active), version: list.active.version, wasOpen: isOpen(list.active) };
+  input.value = shown.text;
+  if (document.activeElement === input) input.select();
 }
 
-function paintRow(field) {
-  const row = rows.get(field);
-  if (!row) return;
-  row.className = `row ${stateOf(field)}${field === active ? " active" : ""}`;
-  $("input", row).classList.toggle("long", textOf(field).length > 9);
-  $(".why span", row).textContent = $(".why", row).title = caption(field);
+function decide(changes) {
+  const { version } = shown;
+  shown.text = typed(); // so that it is no longer an edit, and the change refreshes it
+  change(list.active, changes, version);
+  reset();
 }
 
-function rivalButton(input, { text, confidence }) {
-  const button = html("button", { class: "rival", tabindex: -1, title: `Take this: ${percent(confidence)} likely` }, text);
-  button.onclick = () => {
-    input.value = text;
-    accept();
-  };
-  return button;
-}
-
-function makeRow(field) {
-  const row = fromTemplate("#row");
-  const input = $("input", row);
-  row.dataset.id = field.id;
-  if (field.box) $("img", row).src = `/api/fields/${field.id}/crop`;
-  else $("img", row).remove();
-  input.value = textOf(field);
-  input.onfocus = () => field !== active && select(field);
-  input.onblur = () => document.hasFocus() && keepEdit(field);
-  row.onmousedown = (event) => {
-    if (field === active && event.target === input) return;
-    event.preventDefault();
-    if (field !== active || !event.target.closest("button")) select(field);
-  };
-  $(".why", row).prepend(...field.rivals.slice(0, RIVALS).map((rival) => rivalButton(input, rival)));
-  $(".accept", row).onclick = accept;
-  $(".remove", row).onclick = remove;
-  return row;
-}
-
-function drawRows() {
-  const first = Math.max(0, Math.floor(queue.scrollTop / ROW) - SPARE);
-  const last = Math.ceil((queue.scrollTop + queue.clientHeight) / ROW) + SPARE;
-  const wanted = new Map(order.slice(first, last).map((field, index) => [field, first + index]));
-  if (active) wanted.set(active, order.indexOf(active));
-  for (const [field, row] of rows) {
-    if (wanted.has(field)) continue;
-    rows.delete(field);
-    row.remove();
-  }
-  for (const [field, index] of wanted) {
-    if (!rows.has(field)) {
-      rows.set(field, queue.firstChild.appendChild(makeRow(field)));
-      paintRow(field);
-    }
-    rows.get(field).style.top = `${index * ROW}px`;
-  }
-}
-
-function keepEdit(field) {
-  if (isEdited(field)) change(field, { correction: inputOf(field).value.trim(), removed: false });
+function keepEdit() {
+  if (isEdited()) decide({ correction: typed(), removed: false, confirmed: false });
 }
 
 function select(field) {
   if (!field) return;
-  const before = active;
-  if (before !== field) keepEdit(before);
-  active = field;
-  const top = order.indexOf(field) * ROW;
-  const margin = Math.max(0, Math.min(2 * ROW, (queue.clientHeight - ROW) / 2));
-  queue.scrollTop = Math.min(Math.max(queue.scrollTop, top + ROW + margin - queue.clientHeight), top - margin);
-  drawRows();
-  paintRow(before);
-  paintRow(field);
-  showField(field);
-  inputOf(field).value = before === field ? inputOf(field).value : textOf(field);
+  const before = list.active;
+  if (before !== field) keepEdit();
+  list.active = field;
+  if (!field.isLive || (before && !before.isLive)) reorder(inOrder());
+  scrollTo(field);
+  if (before !== field) reset();
+  repaint(before);
+  repaint(field);
   inputOf(field).focus({ preventScroll: true });
   inputOf(field).select();
-  summarise();
+  showAround();
 }
 
-const step = (by) => select(order[Math.max(0, Math.min(order.length - 1, order.indexOf(active) + by))]);
-
-function advance() {
-  const later = order.slice(order.indexOf(active) + 1);
-  const open = isDoubtful(active) && (later.find(isOpen) ?? order.find(isOpen));
-  select(open || later[0] || active);
-}
-
-function accept() {
-  if (isEdited(active) || !active.removed) change(active, { correction: inputOf(active).value.trim(), removed: false });
-  else if (active.unsaved) change(active, {});
-  advance();
-}
-
-function revert(field) {
-  if (rows.has(field)) inputOf(field).value = textOf(field);
-}
-
-function remove() {
-  revert(active);
-  change(active, { removed: !active.removed });
-  if (active.removed) advance();
-}
-
-function takeBack() {
-  const field = isEdited(active) ? active : undo();
-  revert(field);
-  select(field);
-}
-
-function summarise() {
-  const open = countOpen();
-  $("#left").textContent = open ? `${open.toLocaleString()} to check, of ${counted(order.length, "field")}` : "Nothing doubtful is left";
-  $("#finished").hidden = open > 0;
+function showAround() {
+  showField(list.active);
+  showSum(list.active);
+  showProgress(list.order.length);
   $("#undo").disabled = !canUndo();
 }
 
-function selectOn(page) {
-  select(page && (page.fields.find(isOpen) ?? page.fields[0]));
+function selectUnasked(field) {
+  movedAt = performance.now();
+  select(field);
 }
 
-// The order rests on the original readings, so rows stay put as they are checked.
-function arrange() {
-  const rank = (field) => (isDoubtful(field) ? 0 : field.status === "ok" ? 1 : 2);
-  order = allFields().sort((a, b) => rank(a) - rank(b));
-  $("#nothing").hidden = order.length > 0;
-  $("#queue-pane").hidden = $("#page-pane").hidden = !order.length;
-  queue.firstChild.style.height = `${order.length * ROW}px`;
-  if (!order.includes(active)) active = null;
-  drawRows();
+const beside = (by) => list.order[Math.max(0, Math.min(list.order.length - 1, list.order.indexOf(list.active) + by))];
+
+function advance() {
+  lastLeft = list.active;
+  select(nextToCheck(list.order, list.active) ?? beside(1));
 }
+
+function accept() {
+  const field = list.active;
+  if (isEdited()) keepEdit();
+  else if (field.id === null && !isDecided(field)) return; // its reading is on the way
+  else if (!isDecided(field)) decide({ correction: shown.text, confirmed: true });
+  else if (isQuestioned(field)) decide({ confirmed: true });
+  advance();
+}
+
+// For a sum that is wrong on the paper. Its panel shows every one of these fields.
+function acceptSum() {
+  const [sum] = failedSumsOf(list.active);
+  if (!sum || isEdited()) return accept();
+  for (const field of sum.fields.map(fieldById)) if (!isDecided(field)) change(field, { correction: field.text, confirmed: true });
+  advance();
+}
+
+function remove() {
+  reset();
+  decide({ removed: !decisionOf(list.active).removed });
+  if (decisionOf(list.active).removed) advance();
+}
+
+function takeBack() {
+  if (isEdited()) reset();
+  else select(undo());
+  changedAt = -Infinity;
+}
+
+// The server's word on the active field never replaces what the user is typing.
+function renewActive() {
+  if (!list.active || isEdited()) return;
+  if (textOf(list.active) === shown.text) shown.version = list.active.version;
+  else {
+    changedAt = performance.now();
+    reset();
+  }
+}
+
+function arrange() {
+  if (list.active && !pageById(list.active.sheet.id)) list.active = null;
+  const order = inOrder();
+  const isEmpty = !order.length && !list.active;
+  $("#nothing").hidden = !isEmpty;
+  $("#queue-pane").hidden = $("#page-pane").hidden = isEmpty;
+  reorder(order);
+  renewActive();
+}
+
+const isSumMended = () => shown.wasOpen && list.active.isLive && !isOpen(list.active) && !isDecided(list.active);
 
 export function refresh() {
+  const { active } = list;
   arrange();
-  if (!active) return select(order.find(isOpen) ?? order[0]);
-  showField(active);
-  summarise();
+  if (!list.active) return selectUnasked(nextToCheck(list.order) ?? list.order[0]);
+  const next = lastLeft && isSumMended() && !isEdited() && nextToCheck(list.order, active);
+  if (next) selectUnasked(next);
+  else showAround();
 }
 
-export function show(pageId) {
-  arrange();
-  const page = work.pages.find(({ id }) => id === Number(pageId));
-  if (page) selectOn(page);
-  else select(active && isOpen(active) ? active : order.find(isOpen) ?? active ?? order[0]);
+function selectOn(page) {
+  select(page && list.order.find((field) => field.sheet === page));
 }
 
-const KEYS = {
-  Enter: accept,
-  ArrowDown: () => step(1),
-  ArrowUp: () => step(-1),
-  PageDown: () => step(10),
-  PageUp: () => step(-10),
-  Escape: () => isEdited(active) && takeBack(),
+export function show(pageId, fieldId) {
+  if (!list.active?.isLive) list.active = null;
+  lastLeft = null;
+  arrange();
+  const page = pageById(Number(pageId));
+  const wanted = fieldById(Number(fieldId));
+  if (wanted?.isLive) select(wanted);
+  else if (page && !page.unread) selectOn(page);
+  else select(list.active && isOpen(list.active) ? list.active : (nextToCheck(list.order) ?? list.active ?? list.order[0]));
+}
+
+const DECIDING = { Enter: accept, "Shift Enter": acceptSum, "Ctrl d": remove };
+const MOVING = {
+  ArrowDown: () => select(beside(1)),
+  ArrowUp: () => select(beside(-1)),
+  PageDown: () => select(beside(10)),
+  PageUp: () => select(beside(-10)),
+  Escape: () => isEdited() && reset(),
   "Ctrl z": takeBack,
-  "Ctrl d": remove,
 };
 
 addEventListener("keydown", (event) => {
-  if ($("#review-view").hidden || !active || event.isComposing) return;
-  const action = KEYS[event.ctrlKey || event.metaKey ? `Ctrl ${event.key}` : event.key];
-  if (!action || (action === accept && event.target.closest("button, a"))) return;
-  event.preventDefault();
-  if (!(event.repeat && (action === accept || action === remove))) action(); // a held key checks nothing
+  if (view.hidden || !list.active || event.isComposing) return;
+  const key = keyOf(event);
+  const isTyping = /^(Shift )?(.|Backspace|Delete)$/.test(key);
+  if (!(isTyping || DECIDING[key] || MOVING[key])) return;
+  if (/Enter| $/.test(key) && event.target.closest("button, a")) return;
+  const wasInView = isInView(list.active);
+  lastLeft = null;
+  if (!isTyping || isJustNow(movedAt)) event.preventDefault();
+  if (MOVING[key]) return MOVING[key]();
+  if (!wasInView) scrollTo(list.active);
+  if (event.target !== inputOf(list.active)) select(list.active);
+  const isUnseen = !wasInView || event.repeat || isJustNow(movedAt) || (isJustNow(changedAt) && !isEdited());
+  if (!isUnseen) DECIDING[key]?.();
 });
-addEventListener("beforeunload", (event) => isEdited(active) && event.preventDefault());
 
+// The second click of a double click would land on the row that the first has brought there.
+$("#queue").onmousedown = (event) => {
+  const field = fieldAt(event.target);
+  if (!field || (field === list.active && event.target === inputOf(field))) return;
+  event.preventDefault();
+  lastLeft = null;
+  if (event.detail < 2 && (field !== list.active || !event.target.closest("button"))) select(field);
+};
+$("#queue").onclick = ({ target, detail }) => {
+  if (detail > 1 || fieldAt(target) !== list.active || isJustNow(movedAt)) return;
+  if (target.matches(".rival")) inputOf(list.active).value = target.textContent;
+  if (target.matches(".rival, .accept")) accept();
+  if (target.matches(".remove")) remove();
+};
+$("#queue").addEventListener("focusin", ({ target }) => fieldAt(target) !== list.active && select(fieldAt(target)));
+$("#queue").addEventListener("focusout", ({ target }) => document.hasFocus() && target === inputOf(list.active) && keepEdit());
+view.addEventListener("mousedown", (event) => event.target.closest(".bar button, #sum") && event.preventDefault()); // the keyboard stays with the list
+addEventListener("beforeunload", (event) => isEdited() && event.preventDefault());
+
+on("work", (pages) => pages.forEach(forget));
 on("field", (field) => {
-  paintRow(field);
+  if (view.hidden || !list.active) return;
+  if (field === list.active) renewActive();
+  repaint(field);
   paint(field);
-  summarise();
+  showProgress(list.order.length);
+  $("#undo").disabled = !canUndo();
 });
-handlers.pick = select;
-handlers.add = async (page, box) => select(await addField(page, box));
-queue.onscroll = drawRows;
-new ResizeObserver(drawRows).observe(queue);
-for (const button of document.querySelectorAll("#review-view .bar button")) {
-  button.onmousedown = (event) => event.preventDefault(); // the keyboard stays with the list
-}
+on("answer", (field) => {
+  if (!view.hidden && field === lastLeft && isQuestioned(field) && !isEdited()) selectUnasked(field);
+});
+on("sample", () => select(sample().find((field) => !isDecided(field))));
+on("pick", (field) => {
+  lastLeft = null;
+  select(field);
+});
+on("box", ({ page, box }) => tell("pick", addField(page, box)));
+$("#accept-sum").onclick = ({ detail }) => detail < 2 && acceptSum();
 $("#undo").onclick = takeBack;
-$("#previous").onclick = () => selectOn(work.pages[work.pages.indexOf(active.sheet) - 1]);
-$("#next").onclick = () => selectOn(work.pages[work.pages.indexOf(active.sheet) + 1]);
+$("#previous").onclick = () => selectOn(neighbour(-1));
+$("#next").onclick = () => selectOn(neighbour(1));

@@ -1,54 +1,77 @@
-// The page beside the review list: its picture, its boxes, and dragging a new box.
+// The page beside the review list: its picture, upright, with its boxes.
+// It tells of a "pick" when a field is clicked, and of a "box" when one is dragged.
 
+import { urlOf } from "./api.js";
 import { $, svg } from "./dom.js";
-import { nameOf, stateOf, textOf, work } from "./work.js";
+import { frame, through, under, upright, watchDrags } from "./paper.js";
+import { decisionOf, failedSumsOf, fieldById, nameOf, stateOf, tell, textOf, work } from "./work.js";
 
+const MOST_DRAWN = 400; // boxes, the nearest to the field in hand: thousands would slow every key
 const sheet = $("#sheet");
 const groups = new Map();
-export const handlers = { pick() {}, add() {} };
 let page = null;
+let view = null;
 let active = null;
-let drag = null;
-
-function frame([left, top, right, bottom]) {
-  return { x: left, y: top, width: right - left, height: bottom - top };
-}
+let summed = new Set();
 
 function boxOf(field) {
-  const box = frame(field.box);
+  const box = frame(through(view.matrix, field.box));
   const size = Math.min(Math.min(box.height, 2 * box.width) * 0.32, Math.max(page.width, page.height) / 40);
-  const isInside = field.table || box.y < size;
+  const isInside = field.table || field.name || box.y < size;
   const label = { x: box.x + (isInside ? size / 5 : 0), y: box.y + (isInside ? size : -size / 4), "font-size": size };
-  return svg("g", { "data-id": field.id }, svg("rect", box), svg("text", label));
+  return Object.assign(svg("g", {}, svg("rect", box), svg("text", label)), { drawn: `${field.box} ${page.turns}` });
 }
 
 export function paint(field) {
   const group = groups.get(field);
   if (!group) return;
-  group.setAttribute("class", `${stateOf(field)}${field === active ? " active" : ""}`);
-  group.lastChild.textContent = field.removed ? "" : textOf(field);
+  const kind = `${stateOf(field)}${field === active ? " active" : ""}${summed.has(field) ? " summed" : ""}`;
+  const text = decisionOf(field).removed ? "" : textOf(field);
+  if (group.getAttribute("class") !== kind) group.setAttribute("class", kind);
+  if (group.lastChild.textContent !== text) group.lastChild.textContent = text;
+}
+
+function wanted() {
+  const boxed = page.fields.filter((field) => field.box && !(field.added && decisionOf(field).removed));
+  const first = Math.max(0, Math.min(boxed.indexOf(active) - MOST_DRAWN / 2, boxed.length - MOST_DRAWN));
+  return new Set([...boxed.slice(first, first + MOST_DRAWN), ...(active.box ? [active] : [])]);
+}
+
+function drawBoxes() {
+  const fields = wanted();
+  for (const [field, group] of groups) {
+    if (fields.has(field) && group.drawn === `${field.box} ${page.turns}`) continue;
+    groups.delete(field);
+    group.remove();
+  }
+  for (const field of fields) {
+    if (!groups.has(field)) groups.set(field, sheet.appendChild(boxOf(field)));
+    paint(field);
+  }
 }
 
 export function showField(field) {
-  if (field.sheet !== page) {
-    const picture = page?.id === field.sheet.id && $("image", sheet);
-    page = field.sheet;
-    const { id, width, height } = page;
+  [active, page] = [field, field.sheet];
+  const { id, width, height, turns } = page;
+  if (view?.of !== `${id} ${width} ${turns}`) {
+    view = { ...upright(page), of: `${id} ${width} ${turns}` };
+    sheet.setAttribute("viewBox", `0 0 ${view.width} ${view.height}`);
+    sheet.replaceChildren(svg("image", { width, height, transform: view.matrix, preserveAspectRatio: "none", href: urlOf(`/pages/${id}/image`) }));
     groups.clear();
-    for (const other of page.fields) if (other.box) groups.set(other, boxOf(other));
-    page.fields.forEach(paint);
-    sheet.setAttribute("viewBox", `0 0 ${width} ${height}`);
-    sheet.replaceChildren(...groups.values());
-    if (width) sheet.prepend(picture || svg("image", { width, height, preserveAspectRatio: "none", href: `/api/pages/${id}/image` }));
-    $("#page-name").textContent = nameOf(page);
   }
-  $("#previous").disabled = page === work.pages[0];
-  $("#next").disabled = page === work.pages.at(-1);
-  const before = active;
-  active = field;
-  paint(before);
-  paint(field);
+  summed = new Set(failedSumsOf(field).flatMap((sum) => sum.fields.map(fieldById)));
+  drawBoxes();
+  $("#page-name").textContent = $("#page-name").title = nameOf(page);
+  $("#previous").disabled = !neighbour(-1);
+  $("#next").disabled = !neighbour(1);
   reveal();
+}
+
+// The next page that way which has something to review.
+export function neighbour(step) {
+  let at = work.pages.indexOf(page) + step;
+  while (work.pages[at] && work.pages[at].unread) at += step;
+  return work.pages[at];
 }
 
 function reveal() {
@@ -60,41 +83,16 @@ function toggle(button, name, isOn = !sheet.classList.contains(name)) {
   $(button).ariaPressed = isOn;
 }
 
-function dragged(event) {
-  const toPage = ({ clientX, clientY }) => new DOMPoint(clientX, clientY).matrixTransform(sheet.getScreenCTM().inverse());
-  const [a, b] = [toPage(drag.start), toPage(event)];
-  return [Math.min(a.x, b.x), Math.min(a.y, b.y), Math.max(a.x, b.x), Math.max(a.y, b.y)];
-}
-
-function endDrag() {
-  drag?.outline.remove();
-  drag = null;
-}
-
-sheet.onpointerdown = (event) => {
-  if (event.button !== 0) return;
-  endDrag();
-  drag = { start: event, id: event.target.closest("g")?.dataset.id, outline: svg("rect", { class: "checked" }) };
-  sheet.append(drag.outline);
-  sheet.setPointerCapture(event.pointerId);
-};
-sheet.onpointermove = (event) => {
-  if (drag) for (const entry of Object.entries(frame(dragged(event)))) drag.outline.setAttribute(...entry);
-};
-sheet.onpointerup = (event) => {
-  if (!drag) return;
-  const { start, id } = drag;
-  const box = dragged(event);
-  endDrag();
-  if (Math.min(Math.abs(event.clientX - start.clientX), Math.abs(event.clientY - start.clientY)) > 5) {
+watchDrags(sheet, {
+  onBox(box) {
     toggle("#add", "adding", false);
-    handlers.add(page, box);
-  } else {
-    handlers.pick(page.fields.find((field) => field.id === Number(id)) ?? active);
-  }
-};
-sheet.onpointercancel = endDrag;
-sheet.onmousedown = (event) => event.preventDefault(); // the keyboard stays with the list
+    tell("box", { page, box: through(view.matrix.inverse(), box) });
+  },
+  onPoint(point) {
+    const shown = page.fields.filter((field) => !(field.added && decisionOf(field).removed));
+    tell("pick", under(through(view.matrix.inverse(), [...point, ...point]), shown) ?? active);
+  },
+});
 $("#add").onclick = () => toggle("#add", "adding");
 $("#zoom").onclick = () => {
   toggle("#zoom", "zoomed");

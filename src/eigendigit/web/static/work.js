@@ -1,117 +1,117 @@
-// The browser's copy of the work, and the only code that changes it.
-// Events: "pages" when pages come or go, and "field" when one field changes.
+// The browser's copy of the work. The server holds the truth, and `sync.js` brings it here.
+// Events: "work" with the pages that changed, "field" when one changes here, and "answer" once that is stored.
 
-import { call } from "./api.js";
-import { $, showProblem } from "./dom.js";
-
-export const work = { pages: [], folder: "", model: null };
+export const work = { revision: null, pages: [], files: new Map(), forms: [], readers: [], spot_check: null };
 const events = new EventTarget();
-const history = [];
-const unsaved = new Set();
+const pages = new Map();
+const fields = new Map(); // a field keeps its object for good, so the list, the outbox and undo can hold it
 const open = new Set();
-let writes = Promise.resolve();
-let waiting = 0;
+let shared = new Map(); // each ID that is on several copies, with the fields that have it
+const names = new Intl.Collator("en", { numeric: true });
 
 export const on = (name, listener) => events.addEventListener(name, (event) => listener(event.detail));
+export const tell = (name, detail) => events.dispatchEvent(new CustomEvent(name, { detail }));
 
-function tell(name, field) {
-  if (!field) open.clear();
-  for (const fields of field ? [[field]] : work.pages.map((page) => page.fields)) {
-    for (const each of fields) open[isOpen(each) ? "add" : "delete"](each);
-  }
-  events.dispatchEvent(new CustomEvent(name, { detail: field }));
-}
-
-export const allFields = () => [].concat(...work.pages.map((page) => page.fields));
-export const textOf = (field) => field.correction ?? field.text;
-export const isDoubtful = (field) => field.status === "review" || field.status === "error";
-export const isOpen = (field) =>
-  field.unsaved || (isDoubtful(field) && field.correction === null && !field.removed);
+// A change counts here from the moment that it is made.
+export const decisionOf = (field) => field.pending ?? field;
+export const textOf = (field) => decisionOf(field).correction ?? field.text;
+export const isDecided = (field) => decisionOf(field).correction !== null || decisionOf(field).removed;
+export const isQuestioned = (field) => Boolean(field.conflict || (decisionOf(field).objection && !decisionOf(field).removed));
+export const isUnread = (field) => field.status === "error" || Boolean(field.doubts?.includes("no-match"));
+export const isDoubtful = (field) => (field.status === "review" && !isUnread(field)) || shared.has(field);
+export const isOpen = (field) => field.isLive && (isQuestioned(field) || (isDoubtful(field) && !isDecided(field)));
 export const countOpen = () => open.size;
-export const canUndo = () => history.length > 0;
-export const settled = () => writes;
+export const allFields = () => work.pages.flatMap((page) => page.fields);
+export const fieldById = (id) => fields.get(id);
+export const pageById = (id) => pages.get(id);
+export const isBusy = (file) => file.state === "waiting" || file.state === "reading";
+export const duplicatesOf = (field) => shared.get(field)?.filter((other) => other !== field) ?? [];
+export const failedSumsOf = (field) => field.sheet.failed_sums.filter((sum) => sum.fields.includes(field.id));
 
 export function stateOf(field) {
-  if (field.saving) return "saving";
-  if (field.unsaved) return "unsaved";
+  if (field.pending) return field.pending.hasFailed ? "unsaved" : "saving";
+  if (isQuestioned(field)) return "questioned";
   if (field.removed) return "removed";
-  return field.correction === null ? field.status : "checked";
+  return field.correction !== null ? "checked" : shared.has(field) ? "review" : field.status;
 }
 
-export function nameOf(page) {
-  const isAlone = !work.pages.some((other) => other.file_id === page.file_id && other !== page);
-  return isAlone && page.page === 1 ? page.file : `${page.file}, page ${page.page}`;
+export const nameOf = (page) => (work.files.get(page.file_id)?.pages > 1 ? `${page.file}, page ${page.page}` : page.file);
+
+// What an export would lack: pages with no reading, and pages that gave no table though one was asked for.
+export function gaps() {
+  const files = [...work.files.values()].filter((file) => file.missing);
+  const errors = work.pages.filter((page) => page.unread);
+  const tableless = work.pages.filter((page) => !page.unread && page.layout === "table" && !page.hasTable);
+  return { files, errors, tableless, unread: files.reduce((count, file) => count + file.missing, errors.length) };
 }
 
-// Fields that are known already keep their objects, which the undo history points to.
-function adopt(page) {
-  const known = work.pages.find((other) => other.id === page.id);
-  const fields = new Map(known?.fields.map((field) => [field.id, field]));
-  page.fields = page.fields.map((field) => {
-    const { table, row, column } = field;
-    return Object.assign(fields.get(field.id) ?? field, { table, row, column, sheet: page });
-  });
-  return known;
+function recount(field) {
+  open[isOpen(field) ? "add" : "delete"](field);
 }
 
-export function putPage(page) {
-  const known = adopt(page);
-  if (known) work.pages[work.pages.indexOf(known)] = page;
-  else work.pages.push(page);
-  tell("pages");
-}
-
-export async function load() {
-  const fresh = await call("GET", "/work");
-  fresh.pages.forEach(adopt);
-  Object.assign(work, fresh);
-  const alive = new Set(allFields());
-  history.splice(0, Infinity, ...history.filter(({ field }) => alive.has(field)));
-  for (const field of unsaved) if (!alive.has(field)) unsaved.delete(field);
-  tell("pages");
-}
-
-// Writes go out one at a time, in order. A field counts as saved only once the server says so.
-function write(field, marks) {
-  Object.assign(field, marks, { saving: (field.saving ?? 0) + 1 });
-  waiting += 1;
-  $("#saving").textContent = "Saving…";
+export function touch(field) {
+  recount(field);
   tell("field", field);
-  writes = writes.then(async () => {
-    try {
-      await call("PUT", `/fields/${field.id}`, marks);
-      unsaved.delete(field);
-    } catch (error) {
-      unsaved.add(field);
-      showProblem(`A change was not saved. ${error.message}`);
-    }
-    field.unsaved = unsaved.has(field);
-    field.saving -= 1;
-    if (--waiting === 0) $("#saving").textContent = unsaved.size ? "Some changes are not saved" : "All changes saved";
-    tell("field", field);
-  });
 }
 
-export function change(field, changes) {
-  const before = { correction: field.correction, removed: field.removed };
-  history.push({ field, before });
-  write(field, { ...before, ...changes });
+export function takeField(fresh, known = fields.get(fresh.id) ?? {}) {
+  fields.set(fresh.id, known);
+  return Object.assign(known, fresh);
 }
 
-export function undo() {
-  const step = history.pop();
-  if (step) write(step.field, step.before);
-  return step?.field;
+function setFields(page, live) {
+  for (const field of page.fields) field.isLive = false;
+  for (const field of live) Object.assign(field, { isLive: true, sheet: page });
+  page.fields.forEach(recount);
+  live.forEach(recount);
+  Object.assign(page, { fields: live, hasTable: live.some((field) => field.table) });
 }
 
-export async function addField(page, box) {
-  const answer = await call("POST", `/pages/${page.id}/fields`, { box });
-  putPage(answer.page);
-  const field = answer.page.fields.find(({ id }) => id === answer.id);
-  history.push({ field, before: { correction: null, removed: true } });
-  return field;
+function takePage({ fields: fresh, ...more }) {
+  const page = Object.assign(pages.get(more.id) ?? { fields: [] }, more);
+  pages.set(page.id, page);
+  setFields(page, [...fresh.map((field) => takeField(field)), ...page.fields.filter((field) => field.id === null)]);
+  return page;
 }
 
-addEventListener("beforeunload", (event) => {
-  if (waiting || unsaved.size) event.preventDefault();
-});
+// A box that the server has not heard of yet, or has refused.
+export function showDrawn(field, isShown = true) {
+  const others = field.sheet.fields.filter((other) => other !== field);
+  setFields(field.sheet, isShown ? [...others, field] : others);
+  tell("work", new Set([field.sheet]));
+}
+
+export function takeWork({ pages: fresh, files, file_ids: ids, ...more }) {
+  const hasNews = more.trouble !== work.trouble || fresh;
+  Object.assign(work, more);
+  if (!hasNews) return;
+  for (const file of files ?? []) work.files.set(file.id, file);
+  const count = pages.size;
+  const changed = new Set(fresh?.map(takePage));
+  if (ids) forgetAllBut(new Set(ids));
+  if (ids || pages.size !== count) {
+    work.pages = [...pages.values()].sort((a, b) => names.compare(a.file, b.file) || a.file_id - b.file_id || a.page - b.page);
+  }
+  for (const field of findDuplicates()) changed.add(field.sheet);
+  tell("work", changed);
+}
+
+// Gives the fields that have become duplicates, or have ceased to be.
+function findDuplicates() {
+  const ids = work.pages.flatMap((page) => (page.unique.length ? page.fields.filter((field) => field.value && page.unique.includes(field.name)) : []));
+  const groups = Map.groupBy(ids, ({ form, name, value }) => JSON.stringify([form, name, value]));
+  const before = shared;
+  shared = new Map([...groups.values()].filter((group) => group.length > 1).flatMap((group) => group.map((field) => [field, group])));
+  const changed = [...before.keys(), ...shared.keys()].filter((field) => before.has(field) !== shared.has(field));
+  changed.forEach(recount);
+  return changed;
+}
+
+function forgetAllBut(fileIds) {
+  for (const id of work.files.keys()) if (!fileIds.has(id)) work.files.delete(id);
+  for (const page of pages.values()) {
+    if (fileIds.has(page.file_id)) continue;
+    setFields(page, []);
+    pages.delete(page.id);
+  }
+}
