@@ -113,7 +113,7 @@ class Source:
 
     def _arrays(self, paths: Sequence[Path], source: Path) -> dict[str, Pair]:
         arrays: list[Stored] = []
-        for path, *sequels in with_shards_together(paths):
+        for path, *sequels in with_shards_together(paths, whole=source.is_dir()):
             inside = self._open(path, *sequels)
             for array in inside:
                 if len(inside) == 1 and any(parse_name(path.name)[:2]):

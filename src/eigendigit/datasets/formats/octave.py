@@ -88,7 +88,7 @@ def _variables(file: File) -> Iterator[_Variable]:
     size = 0
     for line in chain(text_lines(file), ["# name: after the last"]):
         keyword = _KEYWORD.match(line) if line[0] in "#%" else None
-        if wanted and line[0] not in "#%\n":
+        if wanted and line[0] not in "#%" and not line.isspace():
             held.append(line)
             size += len(line) + 50  # a string's own bytes count, where a line holds one value
         # The first line after `ndims` gives the shape, and is a block of its own.

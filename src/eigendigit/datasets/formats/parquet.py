@@ -21,21 +21,25 @@ from eigendigit.datasets.options import Options
 
 PARQUET_START = b"PAR1"
 
-_SHARD = re.compile(r"(.*?)-?(\d{4,5})(?:-of-(\d{5}))?(-[0-9a-f]{8,})?\.parquet")
+# As Hugging Face names the files of one table, or its conversions, or Spark.
+_SHARD = re.compile(r"(?:(.*)-\d{5}-of-(\d{5}).*|\d{4}|part-\d+.*)\.parquet")
 _PICTURES_AT_ONCE = 256
 
 
-def with_shards_together(paths: Sequence[Path]) -> list[list[Path]]:
-    """Group the files of one table, such as train-00000-of-00002.parquet and its sequel."""
+def with_shards_together(paths: Sequence[Path], whole: bool) -> list[list[Path]]:
+    """Group the files of one table, such as train-00000-of-00002.parquet and its sequel.
+
+    If the table is wanted `whole`, none may be missing.
+    """
     groups: dict[object, list[Path]] = {}
     for path in paths:
         shard = _SHARD.fullmatch(path.name)
-        groups.setdefault((path.parent, shard[1], shard[3]) if shard else path, []).append(path)
+        groups.setdefault((path.parent, *shard.groups()) if shard else path, []).append(path)
     for group in groups.values():
         shard = _SHARD.fullmatch(group[0].name)
-        if len(paths) > 1 and shard and shard[3] and int(shard[3]) != len(group):
+        if whole and shard and shard[2] and int(shard[2]) != len(group):
             raise InputError(
-                f"{group[0]} is one of {int(shard[3])} files, and its folder has {len(group)}."
+                f"{group[0]} is one of {int(shard[2])} files, and its folder has {len(group)}."
             )
     return list(groups.values())
 
