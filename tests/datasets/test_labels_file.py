@@ -69,3 +69,9 @@ def test_absolute_and_protected_names(read, tmp_path):
 def test_faults(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+def test_an_endless_line_is_refused(tmp_path):
+    (tmp_path / "labels.csv").write_text("file,text\na.png," + "7" * 3_000_000)
+    with pytest.raises(InputError, match="line of more than 2 million"):
+        read_labels_file(tmp_path / "labels.csv")

@@ -163,7 +163,7 @@ class _Reading:
         self.head = numeric(stored.head(axis), stored.where)
         self.width = self.head.shape[1]
         names = () if axis else stored.header
-        named = [place for place, name in enumerate(names) if is_label_name(name)]
+        self.named = named = [place for place, name in enumerate(names) if is_label_name(name)]
         if len(named) > 1 and not options.label_column:
             raise InputError(
                 f"{stored.where} has {len(named)} columns that are named like labels. "
@@ -238,7 +238,8 @@ class _Reading:
             classes = classes_named(() if self.axis else self.stored.header[hot])
             return Layout(self.axis, self.shape, run, hot, others - hot.stop + hot.start, classes)
         others -= label is not None
-        return Layout(self.axis, self.shape, run, label, others, self.stored.classes)
+        classes = self.stored.classes if label in self.named else None
+        return Layout(self.axis, self.shape, run, label, others, classes)
 
     def _label_end(self) -> int:
         """A corner pixel takes much the same values as its neighbour. A label does not."""

@@ -32,13 +32,14 @@ class _Tolerance(NamedTuple):
 _DEVIATIONS = _Tolerance(3.2, 3)  # a class of a tenth of the data is within 3, by Cantelli's bound
 _OCTAVES = _Tolerance(0.7, 1.6)  # of contrast
 _SHIFT = _Tolerance(0.2, 0.2)  # of the contrast, by which the paper may move
+_MEAN_SHIFT = 0.1  # of the contrast; noise moves the extremes alone
 _OPPOSITE = -0.5  # the correlation with the mean image; no class or lone digit is so unlike it
+_CENTRED = 0.1  # the most that the fill of centred features is off a half
 _ALIKE = 0.08  # of training's deviations in contrast, fill and corners
 _ALL_ALIKE = (
     "These samples differ far less than those that the model was trained on, as when images of "
     "another range pass through a scaler or PCA. Give them the training range and polarity."
 )
-_MEAN_SHIFT = 0.1  # of the contrast; noise moves the extremes alone
 
 
 class _Traits(NamedTuple):
@@ -111,7 +112,8 @@ class Levels:
                 f"another range, {_span(_ends(x))}. Give it the training range and polarity."
             )
         # Centring, as by PCA, turns a far smaller range into rows that are all but the same.
-        if count >= _FEW and (traits.std(axis=0)[-3:] < _ALIKE * spread[-3:]).all():
+        centred = abs(usual.fill - 0.5) < _CENTRED
+        if centred and count >= _FEW and (traits.std(axis=0)[-3:] < _ALIKE * spread[-3:]).all():
             return None if (traits == traits[0]).all() else _ALL_ALIKE
         return None
 

@@ -160,6 +160,7 @@ def test_a_stray_cell_far_away_is_refused(tmp_path):
         load_dataset(tmp_path / "a.xlsx")
 
 
+@pytest.mark.filterwarnings("ignore:The indices of")
 def test_libsvm_restores_trailing_zeros(tmp_path):
     train, test = digits(30, side=28), digits(5, 50, side=28)  # the last six rows are blank
     for name, (images, labels) in (("mnist", train), ("mnist.t", test)):

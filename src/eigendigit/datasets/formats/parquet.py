@@ -165,7 +165,8 @@ def open_parquet(files: Sequence[File], options: Options) -> list[Stored]:
         if not column.name.startswith("__index_level_")  # pandas' row names
     }
     if not {"picture", "list"} & set(kinds.values()) and len(kinds) > 1:
-        names = [name for name, kind in kinds.items() if kind == "number" or is_label_name(name)]
+        worded = [name for name, kind in kinds.items() if kind == "other" and is_label_name(name)]
+        names = [name for name, kind in kinds.items() if kind == "number" or name in worded[:1]]
         return [_Numbers(table, names)] if names else []
     found: list[Stored] = []
     named = [name for name in kinds if is_label_name(name) or parse_name(name).role == "labels"]
