@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from eigendigit.page.fillers import without_fillers
-from eigendigit.page.marks.marks import SMALLEST, Marks
+from eigendigit.page.marks.marks import SMALLEST, Marks, are_bent
 from eigendigit.page.mending import mended
 from eigendigit.page.paper.darkness import ROUGHEST, measure_darkness
 from eigendigit.page.paper.sheet import Box, Sheet, corners, rotation, transposed
@@ -36,6 +36,11 @@ BLURRED_MAJORITY = 1.5  # times as many as the digits
 FADED_SHADE = 6  # shades: the trace that they leave
 FADED_ZOOM = 3  # times: how much closer a look must be possible
 
+# Writing that is paler than any ink, on a page with no other.
+PALE_SHADE = 20  # shades: some of such writing has been missed
+SMOOTH_GRAIN = 8  # shades, at most
+PALE_BENDS = 2  # marks that bend like digits
+
 # Strokes too blurred for the survey to measure, which would come out hollow.
 BLURRED_PEN = 1.5  # their full width over that of their marks
 PEN_SURPRISE = 1.3  # times the width that the look allowed for
@@ -59,6 +64,7 @@ SPECKLE_WINDOW = 5  # pixels
 ORDER_LENGTH = 6  # pixels: a smaller mark has the order of the pixels themselves
 ORDER_SAMPLE = 300  # marks
 ORDER = 0.2  # how far those directions agree, from 0 to 1; chance gives 0.06
+ORDER_SHAPE = 0.25  # or the mean logarithm of width over height is so far from 0, as for words
 
 # Ruling that is too steep to be traced as it lies.
 STEEP = 0.1  # radians
@@ -117,6 +123,8 @@ def _closest_look(seen: Survey, side: int) -> Writing | None:
         if not len(writing.marks) and factor > FADED_ZOOM * closest and (part := _traces(sheet)):
             factor = max(closest, MOST_ZOOM * factor)
             continue
+        if side == PAGE and writing.shade < PALE_SHADE:
+            writing = _stronger(writing)
         size, bold = _smaller_writing(writing.marks), factor * writing.marks.broad_pen()
         closest = max(closest, bold / BROADEST_PEN)
         if factor < LEAST_ZOOM * closest or size > TALL_ENOUGH or size * factor < HOPELESS:
@@ -124,6 +132,15 @@ def _closest_look(seen: Survey, side: int) -> Writing | None:
         factor = max(closest, factor * max(size / COMFORTABLE, MOST_ZOOM))
         part = writing.source.box(corners(writing.used_part()))
         seen = replace(seen, pen=max(seen.pen, bold))  # or a bold heading would come out hollow
+
+
+def _stronger(pale: Writing) -> Writing:
+    """The writing with what is too pale to be ink on most paper, if this is smooth enough."""
+    sheet = pale.source
+    if sheet.grain.mean() > SMOOTH_GRAIN or sheet.dark.max() < FADED_SHADE:
+        return pale
+    writing = remove_ruling(replace(sheet, dark=cv2.add(sheet.dark, sheet.dark)))
+    return writing if are_bent(writing.marks).sum() >= PALE_BENDS else pale
 
 
 def _is_noise(sheet: Sheet) -> bool:
@@ -153,10 +170,13 @@ def _is_speckled(marks: Marks) -> bool:
 
 
 def _stand_in_rows(marks: Marks) -> bool:
-    """Whether the marks' nearest neighbours lie in one direction or square to it, at any tilt."""
-    places = marks.centre[np.maximum(marks.width, marks.height) >= ORDER_LENGTH] @ (1, 1j)
+    """Whether the marks, or the steps to their neighbours, run one way or square to it."""
+    marks = marks[np.maximum(marks.width, marks.height) >= ORDER_LENGTH]
+    places = marks.centre @ (1, 1j)
     if len(places) < ORDER_SAMPLE:
         return False
+    if abs(np.log(marks.width / marks.height).mean()) > ORDER_SHAPE:
+        return True
     steps = places[:: len(places) // ORDER_SAMPLE, None] - places
     nearest = np.where(steps == 0, np.inf, np.abs(steps)).argmin(axis=1)
     angles = np.angle(steps[np.arange(len(steps)), nearest])

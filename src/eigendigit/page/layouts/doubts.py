@@ -12,7 +12,7 @@ from eigendigit.fields.doubts import Doubt
 from eigendigit.page.layouts.place import GREY_HEIGHT, UNLIMITED, Place, frame_around
 from eigendigit.page.marks.hardware import is_circle
 from eigendigit.page.marks.lines import Line
-from eigendigit.page.marks.marks import Marks
+from eigendigit.page.marks.marks import BENT_LENGTH, LEGIBLE_HEIGHT, Marks, are_bent
 from eigendigit.page.marks.trimming import one_line
 from eigendigit.page.paper.cutting import cut_out
 from eigendigit.page.paper.sheet import Bounds, Sheet, corners, project
@@ -34,11 +34,9 @@ ROW_SHADE, ROW_SHARE = 20, 0.2  # shades, and of the writing's shade
 STRAY_SHADE, STRAY_SHARE = 23, 0.45  # the same
 STRAY_OVER_GRAIN = 1.5  # times the grain, on top of those shades
 STRAY_HEIGHT = 0.45  # of the writing's
+STROKE_HEIGHT = 0.6  # the same for one straight stroke, as any fibre or scratch is
 # But this is writing, however small or faint it is.
-LEGIBLE_HEIGHT = 10  # pixels
 PAIR_WIDTH = 1.2  # of a single mark that is two digits
-BENT_LENGTH = 1.45  # a stroke's length over the longer side of its box
-BENT_PENS = 3, 25  # its height in pen widths: between a blot's and a hair's
 SHRED = 1.3  # length over breadth, of a mark that is left over from the line that it lies along
 EVEN_HEIGHT, FIRM_SHADE = 0.65, 0.45  # or its marks are all so tall, and this share as dark
 
@@ -124,7 +122,8 @@ def _is_slight(digits: Marks, writing: Writing) -> bool:
     if len(digits) >= FEW_DIGITS:
         return bool(shade < max(ROW_SHADE, ROW_SHARE * writing.shade))
     least = max(STRAY_SHADE + STRAY_OVER_GRAIN * digits.grain.max(), STRAY_SHARE * writing.shade)
-    small = height < STRAY_HEIGHT * writing.digit
+    stroke = len(digits) == 1 and digits.area[0] < BENT_LENGTH * digits.pen[0] * height
+    small = height < (STROKE_HEIGHT if stroke else STRAY_HEIGHT) * writing.digit
     return bool(shade < least or (small and not is_clear_writing(digits, writing, writing.shade)))
 
 
@@ -155,13 +154,6 @@ def are_shreds(marks: Marks, writing: Writing) -> Array:
             along = (lines.start[:, None] < right + room) & (lines.stop[:, None] > left - room)
             shreds[long] |= (along & (y > top - room) & (y < bottom + room)).any(axis=0)
     return shreds
-
-
-def are_bent(marks: Marks) -> Array:
-    """Which marks bend as most digits and letters do, and as specks and fibres do not."""
-    bent = marks.area > BENT_LENGTH * marks.pen * np.maximum(marks.width, marks.height)
-    bent &= (marks.height > BENT_PENS[0] * marks.pen) & (marks.height < BENT_PENS[1] * marks.pen)
-    return np.asarray(bent & (marks.height >= LEGIBLE_HEIGHT))
 
 
 def doubt_about(line: Line, writing: Writing) -> Doubt | None:

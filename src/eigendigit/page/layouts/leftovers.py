@@ -13,16 +13,15 @@ import numpy as np
 from eigendigit.base.arrays import Array
 from eigendigit.fields.doubts import Doubt
 from eigendigit.page.layouts.doubts import (
-    LEGIBLE_HEIGHT,
+    FIRM_SHADE,
     NEXT_DIGIT,
-    are_bent,
     are_shreds,
     is_clear_writing,
     place_of,
 )
 from eigendigit.page.layouts.place import GREY_HEIGHT, Place, frame_around
 from eigendigit.page.marks.lines import Line, find_lines
-from eigendigit.page.marks.marks import Marks, find_marks
+from eigendigit.page.marks.marks import LEGIBLE_HEIGHT, Marks, are_bent, find_marks
 from eigendigit.page.marks.spacing import split_numbers
 from eigendigit.page.paper.cutting import cut_out
 from eigendigit.page.paper.darkness import measure_darkness
@@ -53,11 +52,14 @@ ROOM = 1.2  # around the clump
 RUN_TOGETHER = 1.2  # width over height
 NARROWEST = 0.95  # the same: a narrower clump in a line is one small digit of it, in pieces
 
+ONE_PIXELS = 13  # of the picture: the least height of a dark stroke that may be a 1
+ONE_HEIGHT = 0.7  # of the page's digits: the same for a pale one
 PALE_BENDS = 2  # marks that bend: a very pale clump with fewer may be the edge of a shadow
 
 # Writing that is too small to read still bends, and stands in a row.
 TINY_BEND = 1.15  # a stroke's length over the longer side of its box
-TINY_LENGTH = 2  # the width of such marks together
+TINY_LENGTH = 2.2  # the width of such marks together
+TINY_ROW = 1.4  # their height together
 TINY_SHADE = 40  # shades
 
 
@@ -83,7 +85,8 @@ def leftovers(writing: Writing, lines: list[Line]) -> Iterator[Leftover]:
     loose &= (marks.shade > OVER_GRAIN * marks.grain) & ~marks.aside & ~marks.cut
     if not (loose & ~settled).any():
         return
-    loose[loose] = ~_are_among(marks[loose], marks[main]) & ~are_shreds(marks[loose], writing)
+    digits = marks[main]
+    loose[loose] = ~_are_among(marks[loose], digits) & ~are_shreds(marks[loose], writing)
     for members in _clumps(marks, np.flatnonzero(loose)):
         clump = marks[members]
         height = clump.height.max()
@@ -93,10 +96,13 @@ def leftovers(writing: Writing, lines: list[Line]) -> Iterator[Leftover]:
             continue
         if len(clump) == 1 and clump.width[0] < RUN_TOGETHER * height:
             speck = height * marks.sheet.scale < LEGIBLE_HEIGHT
-            if attached or speck or _is_faint_digit(clump, marks[main], writing):
+            if attached or speck or _is_faint_digit(clump, digits, writing):
                 continue
-        if not settled[members].all() and (places := _places(clump, writing, attached)):
-            yield Leftover(clump, places)
+        if settled[members].all():
+            continue
+        if places := _places(clump, writing, attached, _room(clump, digits)):
+            within = (marks.centre >= (left - 1, top - 1)) & (marks.centre <= (right + 1, bottom + 1))
+            yield Leftover(marks[within.all(axis=1) & ~main], places)
 
 
 def _standing(marks: Marks, lines: list[Line]) -> tuple[Array, Array]:
@@ -145,21 +151,34 @@ def _clumps(marks: Marks, which: Array) -> list[Array]:
     return np.split(which[order], np.flatnonzero(np.diff(owners[order])) + 1)
 
 
-def _places(clump: Marks, writing: Writing, attached: bool) -> list[Place]:
+def _room(clump: Marks, digits: Marks) -> Array:
+    """The left and right (x, y) of the clump's stretch, which ends half-way to these digits."""
+    left, top, right, bottom = clump.bounds()
+    level, reach = (digits.top < bottom) & (digits.bottom > top), 2 * (bottom - top)
+    before = digits.right[level & (digits.right < right)].max(initial=left - reach)
+    after = digits.left[level & (digits.left > left)].min(initial=right + reach)
+    return np.array([(before + left, top + bottom), (right + after, top + bottom)]) / 2
+
+
+def _places(clump: Marks, writing: Writing, attached: bool, room: Array) -> list[Place]:
     """The numbers and words in a clump. Beside a number, only sure writing counts."""
     marks = _closer(clump)
     own = replace(writing, marks=marks)
     if marks is not clump:  # the ruling is in another frame
         none = writing.strikes[:0]
         own = Writing(marks.sheet, marks, none, none, none, np.zeros((0, 2)))
+    to_own = np.linalg.inv(marks.sheet.to_picture) @ clump.sheet.to_picture
+    left, right = project(to_own, room)[:, 0]
     lines = find_lines(marks)
     rows = split_numbers(lines, [np.zeros(len(line.marks) - 1) for line in lines])
     places = []
     for number, unsure in (number for row in rows for number in row):
         digits = number.marks[number.tall]
         sure = is_clear_writing(digits, own, writing.shade)
-        if sure or (not attached and (len(digits) > 1 or are_bent(digits).any())):
-            place = place_of(number, own, 1, 1, Doubt.GAP if unsure else None)
+        if sure or (not attached and _may_be_digits(digits, writing)):
+            place = place_of(
+                number, own, 1, 1, Doubt.GAP if unsure else None, (left, -np.inf, right, np.inf)
+            )
             pale = not len(digits.without_ghosts(writing.shade))
             if not sure or clump.near_desk.any() or (pale and are_bent(digits).sum() < PALE_BENDS):
                 place = replace(place, doubt=Doubt.SLIGHT)
@@ -169,6 +188,16 @@ def _places(clump: Marks, writing: Writing, attached: bool) -> list[Place]:
     if not places and not attached and writing.digit and _is_tiny_writing(marks):
         return [_tiny_place(marks)]
     return places
+
+
+def _may_be_digits(marks: Marks, writing: Writing) -> bool:
+    """Whether marks are worth reading. A lone straight stroke is, if it is a firm or a tall 1."""
+    if len(marks) > 1 or are_bent(marks).any():
+        return True
+    height = marks.height[0] * marks.sheet.scale
+    firm = marks.shade[0] > FIRM_SHADE * writing.shade and height > ONE_PIXELS
+    tall = height > ONE_HEIGHT * writing.digit * writing.marks.sheet.scale
+    return bool((firm or tall) and marks.width[0] < marks.height[0])
 
 
 def _closer(clump: Marks) -> Marks:
@@ -195,7 +224,9 @@ def _is_tiny_writing(marks: Marks) -> bool:
         return False
     bent = marks.area > TINY_BEND * marks.pen * np.maximum(marks.width, marks.height)
     drawn = marks[bent & (marks.shade > TINY_SHADE) & (marks.height > LEAST_HEIGHT)]
-    return bool(drawn.width.sum() > TINY_LENGTH * marks.height.max())
+    height = marks.height.max()
+    in_row = np.ptp(marks.bounds()[1::2]) < TINY_ROW * height
+    return bool(in_row and drawn.width.sum() > TINY_LENGTH * height)
 
 
 def _tiny_place(marks: Marks) -> Place:

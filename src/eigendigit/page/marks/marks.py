@@ -36,6 +36,11 @@ SMALLEST = 8  # pixels of height
 DIGIT_HEIGHT = 1.7  # pen widths
 DIGIT_LENGTH = 2.2  # pen widths, either way
 
+# Which marks are surely drawn.
+LEGIBLE_HEIGHT = 10  # pixels
+BENT_LENGTH = 1.45  # a stroke's length over the longer side of its box
+BENT_PENS = 3, 25  # its height in pen widths: between a blot's and a hair's
+
 # A mark's weight in measuring the writing is its stroke's length, but a scribble must not win.
 LONGEST_STROKE = 4  # its own heights
 FULL_LENGTH = 100  # pixels: beyond this only the square root counts
@@ -199,6 +204,13 @@ def find_marks(sheet: Sheet) -> Marks:
     sides = marks.facts[:, [[LEFT, Y], [X, TOP], [RIGHT, Y], [X, BOTTOM]]]
     marks.facts[:, CUT] = sheet.margin(sides).min(axis=1) < 1
     return _without_desk(marks, sides) if sheet.desk.any() else marks
+
+
+def are_bent(marks: Marks) -> Array:
+    """Which marks bend as most digits and letters do, and as specks and fibres do not."""
+    bent = marks.area > BENT_LENGTH * marks.pen * np.maximum(marks.width, marks.height)
+    bent &= (marks.height > BENT_PENS[0] * marks.pen) & (marks.height < BENT_PENS[1] * marks.pen)
+    return np.asarray(bent & (marks.height >= LEGIBLE_HEIGHT))
 
 
 def _without_tips(marks: Marks) -> Marks:

@@ -7,7 +7,15 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
-from eigendigit.page.paper.sheet import FAINTEST, closed, depth_in, quantile, shrink, square
+from eigendigit.page.paper.sheet import (
+    FAINTEST,
+    closed,
+    depth_in,
+    quantile,
+    sampled,
+    shrink,
+    square,
+)
 
 # A glance at a sample of the pixels, which is all that most pictures need.
 SAMPLE_SIDE = 300  # pixels, at most
@@ -52,7 +60,7 @@ def grey_of(picture: Bytes) -> Bytes:
         return picture
     grey = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
     side = np.sqrt(grey.size)
-    if not _may_hide_ink(_sampled(picture, side / SAMPLE_SIDE)):
+    if not _may_hide_ink(sampled(picture, side / SAMPLE_SIDE)):
         return grey
     ground, darkness, tint = _against_paper(shrink(picture, max(1, side / SIDE)))
     count, labels, stats, _ = cv2.connectedComponentsWithStats((tint > RIM_TINT).view(np.uint8))
@@ -74,17 +82,12 @@ def _may_hide_ink(sample: Array) -> bool:
     return bool(np.count_nonzero(hidden) >= LEAST_SAMPLES)
 
 
-def _sampled(image: Array, step: float) -> Array:
-    size = [max(1, round(length / max(step, 1))) for length in image.shape[1::-1]]
-    return cv2.resize(image, size, interpolation=cv2.INTER_NEAREST)
-
-
 def _against_paper(picture: Array) -> tuple[Array, Array, Array]:
     """The paper's shade around each pixel, how clearly brightness shows it, and its tint."""
     planes = cv2.split(cv2.cvtColor(picture, cv2.COLOR_RGB2YCrCb))
     shade, size = planes[0], planes[0].shape[::-1]
     step = max(GRID_STEP, np.sqrt(shade.size) / GRID_SIDE)
-    ground = cv2.resize(cv2.medianBlur(_sampled(shade, step), PAPER_WINDOW), size)
+    ground = cv2.resize(cv2.medianBlur(sampled(shade, step), PAPER_WINDOW), size)
     darkness = cv2.subtract(ground, shade)
     cv2.copyTo(cv2.absdiff(ground, shade), (ground < BOARD).view(np.uint8), darkness)
     return ground, darkness, cv2.max(_tint(planes[1], step), _tint(planes[2], step))
@@ -92,7 +95,7 @@ def _against_paper(picture: Array) -> tuple[Array, Array, Array]:
 
 def _tint(plane: Array, step: float) -> Array:
     """How far each value lies outside the range of the paper's."""
-    grid, size = _sampled(plane, step), plane.shape[::-1]
+    grid, size = sampled(plane, step), plane.shape[::-1]
     usual = cv2.medianBlur(grid, PAPER_WINDOW)
     low = cv2.erode(cv2.min(usual, closed(grid, FILL_WINDOW)), square(FILL_WINDOW))
     high = cv2.dilate(cv2.max(usual, ~closed(~grid, FILL_WINDOW)), square(FILL_WINDOW))

@@ -1,28 +1,37 @@
 """Turning dark panels with light writing, such as a table's row of totals, into plain paper.
 
-Pixels are the thumbnail's, unless said.
+Pixels are those of a sample of the picture, unless said.
 """
 
 import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
-from eigendigit.page.paper.sheet import closed, depth_in, quantile, rim, square
+from eigendigit.page.paper.sheet import closed, depth_in, labelled, quantile, sampled, square
 
 # Where a panel may be.
-BROADEST = 0.7  # of the thumbnail's shorter side
-PAPER_STEP = 4  # pixels: the paper around it is light all over squares twice as large
+SIDE = 420  # pixels of the sample, at most
+LEAST_STEP = 2  # picture pixels to one of its own
+PAPER_STEP = 8  # pixels between the points at which the paper is measured
+PAPER_REACH = 0.7  # of the shorter side: how far off the paper around it is looked for
+DIMMEST_PAPER = 110  # shades: a picture with nothing broad and lighter is a blackboard
+SHADOW = 0.7  # of the lightest paper: a darker area of any size may be a panel
 PANEL_SHADE = 0.75  # of the paper around it, at most
-WRITING_WINDOW = 3  # pixels: light writing is filled in
-RULE_WINDOW = 5  # pixels: anything narrower is a rule or a stroke
-LEAST_AREA = 100  # pixels
+WINDOW = 5  # pixels: anything narrower is a rule or a stroke, dark or light
+LEAST_CORE = 10  # pixels with nothing but darkness in that window
+LEAST_AREA = 150  # pixels
 MOST_PANELS = 200  # that are examined, which bounds the work
+
+# Its shape.
 SQUARENESS = 0.88  # share of its smallest rectangle that it fills
+CONVEXITY = 0.92  # or of its hull, if it is round
 BENT_CORNERS = 6  # or it is a row and a column that meet
 BENT_AREA = 16  # squared depths, at least, which no bold L has
+BROADEST_HOLE = 0.02  # of the side: the depth of a light area that is a sheet on a desk
 
 # What it holds.
 FLATNESS = 0.2  # of its contrast with the paper: how near most of it is to one shade
+EDGE_FLATNESS = 0.07  # the same at the picture's edge, where it may be a desk
 FLAT_SHARE = 0.6
 LIGHT = 0.45  # of that contrast: how much lighter its writing is
 STROKE_OUTLINE = 28  # a stroke's outline squared over its area; the hole of a bold 0 has less
@@ -38,69 +47,99 @@ WALL_SLACK = 5  # picture pixels that it may lean by
 WALL_WIDTH = 0.2  # at most, on top of that
 
 
-def without_panels(grey: Bytes, small: Bytes) -> Bytes:
+def without_panels(grey: Bytes) -> Bytes:
     """The picture with each panel drawn as a box with dark writing; itself, if it has none.
 
-    1. In the thumbnail `small`, find the broad areas that are darker than the paper around them.
-    2. Keep those that are of one shade, and hold light strokes.
+    1. In a sample, find the broad areas that are darker than the paper around them.
+    2. Keep those that have a plain shape and one shade, and hold light strokes.
     3. In each, make that shade the paper's, and whatever differs from it dark.
     4. Draw the walls that it hid.
     """
-    coarse = cv2.erode(small, square(2 * PAPER_STEP))[::PAPER_STEP, ::PAPER_STEP]
-    paper = cv2.resize(closed(coarse, BROADEST * min(coarse.shape)), small.shape[::-1])
-    dark = (small < cv2.convertScaleAbs(paper, alpha=PANEL_SHADE)).view(np.uint8)
-    broad = cv2.morphologyEx(closed(dark, WRITING_WINDOW), cv2.MORPH_OPEN, square(RULE_WINDOW))
+    small = sampled(grey, max(LEAST_STEP, np.sqrt(grey.size) / SIDE))
+    coarse = cv2.medianBlur(sampled(small, PAPER_STEP), 3)
+    if (white := coarse.max()) < DIMMEST_PAPER:
+        return grey
+    coarse = np.maximum(closed(coarse, PAPER_REACH * min(coarse.shape)), int(SHADOW * white))
+    paper = cv2.resize(coarse, small.shape[::-1])
+    dark = cv2.compare(small, cv2.convertScaleAbs(paper, alpha=PANEL_SHADE), cv2.CMP_LT)
+    if cv2.countNonZero(cv2.erode(dark, square(WINDOW))) < LEAST_CORE:
+        return grey
+    broad = _without_strokes(dark)
     outlines = cv2.findContours(broad, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     restored, scale = grey, np.divide(grey.shape, small.shape)
     for outline in [one for one in outlines if cv2.contourArea(one) > LEAST_AREA][:MOST_PANELS]:
         x, y, width, height = cv2.boundingRect(outline)
-        start, stop = np.maximum((y - 1, x - 1), 0), (y + height + 1, x + width + 1)
-        around = paper[start[0] : stop[0], start[1] : stop[1]]
-        area = cv2.fillPoly(np.zeros_like(around), [outline - start[::-1]], 1)
-        if not _is_shaped_like_a_panel(outline, area):
+        start = np.maximum((y - 1, x - 1), 0)
+        near = np.s_[start[0] : y + height + 1, start[1] : x + width + 1]
+        area = cv2.fillPoly(np.zeros_like(small[near]), [outline - start[::-1]], 1)
+        at_edge = area.shape != (height + 2, width + 2)
+        if not _has_plain_shape(outline, area):
+            continue
+        shade = max(cv2.mean(paper[near], area)[0], cv2.mean(small[near], 1 - area)[0])
+        fill = _fill_of(small[near], area, shade, at_edge)
+        hole = BROADEST_HOLE * np.sqrt(small.size)
+        if fill is None or depth_in(area & ~broad[near]).max() > hole:
             continue
         (top, left), (bottom, right) = np.rint([start, start + area.shape] * scale).astype(int)
         part = np.s_[top:bottom, left:right]
-        shade = quantile(around[area > 0], 0.5)
-        plain = _as_paper(grey[part], area, shade)
-        if plain is not None:
+        bends = at_edge or not _is_square(outline)
+        if (plain := _as_paper(grey[part], area, fill, shade, bends)) is not None:
             restored = grey.copy() if restored is grey else restored
             np.copyto(restored[part], plain, where=plain != grey[part])
             _carry_walls(grey, restored, (outline + 0.5) * scale[::-1], shade)
     return restored
 
 
-def _is_shaped_like_a_panel(outline: Array, area: Array) -> bool:
+def _without_strokes(dark: Array) -> Array:
+    """The mask (0 or 1) with the light strokes in it filled in, and its own strokes left out."""
+    light = ~dark
+    count, labels = cv2.connectedComponents(light, connectivity=4)
+    filled = np.ones(count, np.uint8)
+    filled[labels[::2, ::2][cv2.erode(light, square(WINDOW))[::2, ::2] > 0]] = 0
+    return cv2.morphologyEx(filled.take(labels), cv2.MORPH_OPEN, square(WINDOW))
+
+
+def _is_square(outline: Array) -> bool:
+    return bool(cv2.contourArea(outline) > SQUARENESS * np.prod(cv2.minAreaRect(outline)[1]))
+
+
+def _has_plain_shape(outline: Array, area: Array) -> bool:
     size = cv2.contourArea(outline)
-    if size > SQUARENESS * np.prod(cv2.minAreaRect(outline)[1]):
+    if _is_square(outline) or size > CONVEXITY * cv2.contourArea(cv2.convexHull(outline)):
         return True
-    corners = cv2.approxPolyDP(outline, WRITING_WINDOW, True)
+    corners = cv2.approxPolyDP(outline, WINDOW, True)
     return len(corners) == BENT_CORNERS and bool(size > BENT_AREA * depth_in(area).max() ** 2)
 
 
-def _as_paper(grey: Bytes, area: Array, paper: float) -> Array | None:
-    """A part of the picture with its panel made plain, or None if `area` is no panel."""
-    inner, outer = (
-        cv2.resize(255 * change(area, square(3)), grey.shape[::-1]) > 127
-        for change in (cv2.erode, cv2.dilate)
-    )
-    shades = grey[inner]
+def _fill_of(small: Bytes, area: Array, paper: float, at_edge: bool) -> float | None:
+    """The area's shade; None if it is uneven, or has nothing light in it."""
+    shades = small[cv2.erode(area, square(3)) > 0]
     fill = quantile(shades, 0.5)
     contrast = paper - fill
-    if contrast < (1 - PANEL_SHADE) * paper:
+    if contrast < (1 - PANEL_SHADE) * paper or shades.max() < fill + LIGHT * contrast:
         return None
-    if np.mean(np.abs(shades - np.float32(fill)) < FLATNESS * contrast) < FLAT_SHARE:
-        return None
+    flat = np.abs(shades - np.float32(fill)) < (EDGE_FLATNESS if at_edge else FLATNESS) * contrast
+    return fill if flat.mean() > FLAT_SHARE else None
+
+
+def _as_paper(grey: Bytes, area: Array, fill: float, paper: float, bends: bool) -> Array | None:
+    """A part of the picture with its panel made plain, or None if nothing is written on that."""
+    inner, outer = (
+        cv2.resize(255 * changed, grey.shape[::-1]) > 127
+        for changed in (cv2.erode(area, square(WINDOW)), cv2.dilate(area, square(3)))
+    )
+    contrast = paper - fill
     light = grey > fill + LIGHT * contrast
-    if not _has_writing(light, inner, at_edge=any(map(np.any, rim(area)))):
+    if not _has_writing(light, inner, bends):
         return None
-    step = len(grey) / len(area)
-    panel = closed((inner | (outer & ~light)).view(np.uint8), 2 * step)
-    panel = cv2.morphologyEx(panel, cv2.MORPH_OPEN, square(2 * step))
+    count, labels = labelled(light.view(np.uint8))
+    around = np.bincount(labels[light & ~outer], minlength=count) > 0
+    panel = (inner | (outer & ~around[labels])).view(np.uint8)
+    panel = cv2.morphologyEx(panel, cv2.MORPH_OPEN, square(WINDOW * len(grey) / len(area) - 2))
     ink = cv2.convertScaleAbs(grey, alpha=paper / contrast, beta=-fill * paper / contrast)
     plain = np.where(panel, cv2.subtract(np.full_like(ink, paper), ink), grey)
-    edges = cv2.findContours(panel, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    return cv2.drawContours(plain, edges, -1, fill, OUTLINE)
+    plain[panel > cv2.erode(panel, square(2 * OUTLINE))] = fill
+    return plain
 
 
 def _carry_walls(grey: Bytes, restored: Bytes, outline: Array, paper: float) -> None:
@@ -124,14 +163,17 @@ def _carry_walls(grey: Bytes, restored: Bytes, outline: Array, paper: float) -> 
             cv2.line(restored, *ends.astype(int).tolist(), shade, OUTLINE)
 
 
-def _has_writing(light: Array, inner: Array, at_edge: bool) -> bool:
-    """Whether a light stroke lies in the panel. A scan's black margin has straight streaks."""
+def _has_writing(light: Array, inner: Array, bends: bool) -> bool:
+    """Whether a light stroke lies in the panel.
+
+    `bends` asks for a bent one, since a scan's black margin has streaks, and a bold 0 a slit.
+    """
     for piece in cv2.findContours(light.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
         x, y, width, height = cv2.boundingRect(piece)
         within = 0 < x < light.shape[1] - width and 0 < y < len(light) - height
         if height >= STROKE_HEIGHT and within and inner[y + height // 2, x + width // 2]:
             outline, area = cv2.arcLength(piece, True), -cv2.contourArea(piece, oriented=True)
             bent = outline > BENT_OUTLINE * max(width, height) and height < SLENDEREST * width
-            if 0 < STROKE_OUTLINE * area < outline**2 and (bent or not at_edge):  # a hole has < 0
+            if 0 < STROKE_OUTLINE * area < outline**2 and (bent or not bends):  # a hole has < 0
                 return True
     return False

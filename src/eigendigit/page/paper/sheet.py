@@ -116,6 +116,12 @@ def shrink(image: Bytes, factor: float) -> Bytes:
     return np.asarray(cv2.resize(image, size))
 
 
+def sampled(image: Array, step: float) -> Bytes:
+    """One pixel in every `step` each way. Unlike an average, it keeps a thin stroke's shade."""
+    size = [max(1, round(length / max(step, 1))) for length in image.shape[1::-1]]
+    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_NEAREST), np.uint8)
+
+
 def transposed(image: Bytes) -> Bytes:
     return np.asarray(cv2.transpose(image), np.uint8)
 

@@ -75,13 +75,11 @@ def survey(picture: Bytes, inverted: bool | None = None) -> Survey:
     5. Note whether steps 2 and 3 may have been misled.
     """
     picture = np.ascontiguousarray(picture)
-    grey = grey_of(picture)
+    told = inverted is not None
+    grey = grey_of(picture) if told else without_panels(grey_of(picture))
     side, (least, most) = np.sqrt(grey.size), THUMBNAIL_SIDES
     factor = max(1, side / min(max(side / THUMBNAIL_FACTOR, least), most))
     small = shrink(grey, factor)
-    told = inverted is not None
-    if not told and (plain := without_panels(grey, small)) is not grey:
-        grey, small = plain, shrink(plain, factor)
     if inverted is None:
         inverted = is_light_on_dark(shrink(small, max(1, np.sqrt(small.size) / POLARITY_SIDE)))
     if inverted:
