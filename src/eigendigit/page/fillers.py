@@ -98,9 +98,9 @@ def _leading_in(writing: Writing, x: int, y: int) -> _Stroke | None:
     spans = _follow(dark, x, y, THICKEST * digit, LEAST_SHADE * writing.shade)
     if len(spans) < (EDGE_LENGTH if x else STUB_LENGTH) * digit or x + len(spans) == dark.shape[1]:
         return None
-    before = min(x, int(PAST_WALL * digit))
-    stroke = _Stroke(x - before, np.pad(spans, ((before, 0), (0, 0)), "edge"), 0)
+    stroke = _Stroke(x, spans, 0)
     (end, level), marks, lines = stroke.end, writing.marks, writing.level
+    marks = marks[(marks.top < level + digit) & (marks.bottom > level - digit)]
     inset = INSET * np.minimum(marks.height, digit)
     met = (marks.left < end + REACH * digit) & (marks.right > end)
     levels = level, spans.mean()  # one that climbs may end at the digit's very top
@@ -114,8 +114,14 @@ def _leading_in(writing: Writing, x: int, y: int) -> _Stroke | None:
     through = np.abs(lines.at(np.full(len(lines), end)) - level) < stroke.thickness
     if (through & (lines.start < end) & (lines.stop > end + RUNS_ON * digit)).any():
         return None
+    walls = writing.upright[(writing.upright.start < level) & (writing.upright.stop > level)]
+    xs = walls.at(np.full(len(walls), level))
+    if ((xs > end - PAST_WALL * digit) & (xs < marks.left[met].min())).any():
+        return None  # a dash in a cell of its own
     size = marks.height[met & ~marks.cut].max(initial=digit)
-    return stroke._replace(length=len(stroke.spans) / size)
+    before = min(x, int(PAST_WALL * digit))
+    spans = np.pad(spans, ((before, 0), (0, 0)), "edge")
+    return _Stroke(x - before, spans, len(spans) / size)
 
 
 @kernel

@@ -139,7 +139,7 @@ def _stronger(pale: Writing) -> Writing:
     sheet = pale.source
     if sheet.grain.mean() > SMOOTH_GRAIN or sheet.dark.max() < FADED_SHADE:
         return pale
-    writing = remove_ruling(replace(sheet, dark=cv2.add(sheet.dark, sheet.dark)))
+    writing = remove_ruling(replace(sheet, dark=np.asarray(cv2.add(sheet.dark, sheet.dark))))
     return writing if are_bent(writing.marks).sum() >= PALE_BENDS else pale
 
 

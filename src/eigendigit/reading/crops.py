@@ -15,6 +15,7 @@ from eigendigit.fields.field import Box, scale_box
 from eigendigit.page.marks.marks import NO_INK
 from eigendigit.page.paper.sheet import shrink
 from eigendigit.reading.checking import Found
+from eigendigit.reading.ghosts import may_be_ghost
 from eigendigit.reading.job import Job
 from eigendigit.reading.locating import View
 from eigendigit.recognition.judging import no_number
@@ -81,6 +82,8 @@ def whole_field(seen: Seen, picture: Bytes, view: View | None, job: Job) -> Foun
     """The field of a picture that was read whole, with any doubt from locating it."""
     reading = job.reader.judge(seen, job.rule_of(1))
     doubt = view.places[0].doubt if view and view.places else None
+    if not doubt and may_be_ghost(seen.evidence.looks[0].grey, reading, job.reader):
+        doubt = Doubt.PALE
     return Found(None, 1, 1, _box(seen, picture), reading.doubted(doubt), seen)
 
 

@@ -19,6 +19,7 @@ Read = Callable[[View], list[Found]]
 # Resolution. A JPEG decodes much faster at a half, a quarter or an eighth of its size.
 PAGE_PIXELS, CROP_PIXELS = 2_500_000, 90_000  # enough for a first reading
 _PAGE_HEIGHT, _CROP_HEIGHT = 24, 40  # pixels: writing so tall in them needs no second
+_LOWEST = 12  # pixels: unless any of it is lower than this
 
 # Worth: about how many characters were read rightly.
 _STEEPNESS = 4  # the power of a character's chance, so that words add next to nothing
@@ -41,6 +42,7 @@ _TELLING_SHARE, _TELLING_MORE = 0.1, 2  # of all characters, and this many more
 # The sample of single marks that says which turns are worth reading.
 _SAMPLE = 24  # marks
 _DRAWN_PENS, _DRAWN_PIXELS, _DRAWN_SHAPE = 3, 10, 0.25  # least length, and breadth over length
+_DRAWN_SHADE = 0.5  # of the writing's: what shows through faces another way
 _USUAL_QUANTILE, _USUAL_SIZES = 0.6, (0.6, 3)  # of the lengths, and the range around it
 _LYING = 0.45  # share of marks that are wider than tall, above which sideways is tried too
 _FEW_MARKS = 6  # with fewer, that share says nothing
@@ -58,13 +60,15 @@ def needs_all_pixels(scan: Scan, found: list[Found], layout: str) -> bool:
     """Whether a page was decoded small, and its writing is then too low to rely on."""
     if scan.picture.shape[1::-1] == scan.size:
         return False
+    if any(Doubt.TINY in at.reading.doubts for at in found):
+        return True
     heights = sorted(
         (at.box[3 - at.turns % 2] - at.box[1 - at.turns % 2]) / (2 if at.table else 1)
         for at in found  # a number fills about half of its cell
         if at.reading.text
     )
     enough = _CROP_HEIGHT if layout == "number" else _PAGE_HEIGHT
-    return not heights or heights[len(heights) // 2] < enough
+    return not heights or heights[len(heights) // 2] < enough or heights[0] < _LOWEST
 
 
 def best_reading(view: View, found: list[Found], read: Read, reader: Reader) -> list[Found]:
@@ -81,7 +85,7 @@ def best_reading(view: View, found: list[Found], read: Read, reader: Reader) -> 
 def _best_way_up(view: View, found: list[Found], read: Read, reader: Reader) -> list[Found]:
     """The reading as given, unless a turned one is clearly better. A close call is in doubt."""
     if view.writing is None or not _may_be_turned(found, view.writing.marks, view.layout):
-        return _front_only(view, found, read, reader)
+        return without_ghosts(view, found, read, reader)
     turned = {turns: view.turned(turns) for turns in _likely_turns(view.writing.marks, reader)}
     ways = {0: found} | {turns: read(other) for turns, other in turned.items()}
     margin = _CROP_TURN_MARGIN if view.layout == "number" else _TURN_MARGIN
@@ -91,13 +95,8 @@ def _best_way_up(view: View, found: list[Found], read: Read, reader: Reader) -> 
         best = 0
     rival = max((value for turns, value in worth.items() if turns != best), default=0)
     close = rival > worth[best] - _CLOSE if best else rival > worth[0] + margin / 2
-    found = _front_only(turned.get(best, view), ways[best], read, reader)
+    found = without_ghosts(turned.get(best, view), ways[best], read, reader)
     return [at.doubted(Doubt.TURNED if close else None) for at in found]
-
-
-def _front_only(view: View, found: list[Found], read: Read, reader: Reader) -> list[Found]:
-    front = without_ghosts(view, found, reader)
-    return found if front is view else read(front)
 
 
 def _worth(found: list[Found]) -> float:
@@ -134,7 +133,7 @@ def _likely_turns(marks: Marks, reader: Reader) -> list[int]:
     """
     long, short = np.maximum(marks.width, marks.height), np.minimum(marks.width, marks.height)
     drawn = (long > _DRAWN_PENS * marks.pen) & (long > _DRAWN_PIXELS) & ~marks.cut
-    drawn &= short > _DRAWN_SHAPE * long
+    drawn &= (short > _DRAWN_SHAPE * long) & (marks.shade > _DRAWN_SHADE * marks.usual_shade())
     if drawn.sum() < _FEWEST:
         return []
     least, most = np.quantile(long[drawn], _USUAL_QUANTILE) * np.array(_USUAL_SIZES)

@@ -86,7 +86,10 @@ def leftovers(writing: Writing, lines: list[Line]) -> Iterator[Leftover]:
     if not (loose & ~settled).any():
         return
     digits = marks[main]
-    loose[loose] = ~_are_among(marks[loose], digits) & ~are_shreds(marks[loose], writing)
+    loose[loose] = ~_are_among(marks[loose], digits, (0, 0)) & ~are_shreds(marks[loose], writing)
+    among = _are_among(marks, digits, (AMONG, 0))
+    if (pieces := loose & tall & ~settled).any():  # such as the loose top of a 5
+        among |= pieces & _are_among(marks, digits, (0, SMALLER))
     for members in _clumps(marks, np.flatnonzero(loose)):
         clump = marks[members]
         height = clump.height.max()
@@ -98,10 +101,12 @@ def leftovers(writing: Writing, lines: list[Line]) -> Iterator[Leftover]:
             speck = height * marks.sheet.scale < LEGIBLE_HEIGHT
             if attached or speck or _is_faint_digit(clump, digits, writing):
                 continue
-        if settled[members].all():
+        if settled[members].all() or among[members].all():
             continue
         if places := _places(clump, writing, attached, _room(clump, digits)):
-            within = (marks.centre >= (left - 1, top - 1)) & (marks.centre <= (right + 1, bottom + 1))
+            within = (marks.centre >= (left - 1, top - 1)) & (
+                marks.centre <= (right + 1, bottom + 1)
+            )
             yield Leftover(marks[within.all(axis=1) & ~main], places)
 
 
@@ -134,9 +139,9 @@ def _under(mask: Array, marks: Marks) -> Array:
     return np.asarray(mask[y, x])
 
 
-def _are_among(marks: Marks, digits: Marks) -> Array:
-    """Which marks lie in the box of a digit, so that its crop shows them."""
-    boxes = digits.boxes + AMONG * digits.height[:, None] * ACROSS
+def _are_among(marks: Marks, digits: Marks, reach: tuple[float, float]) -> Array:
+    """Which marks lie in the box of a digit, or within reach, so that its crop shows them."""
+    boxes = digits.boxes + digits.height[:, None] * (-reach[0], -reach[1], *reach)
     return np.asarray(_under(_mask(marks, boxes), marks) > 0)
 
 
@@ -157,7 +162,7 @@ def _room(clump: Marks, digits: Marks) -> Array:
     level, reach = (digits.top < bottom) & (digits.bottom > top), 2 * (bottom - top)
     before = digits.right[level & (digits.right < right)].max(initial=left - reach)
     after = digits.left[level & (digits.left > left)].min(initial=right + reach)
-    return np.array([(before + left, top + bottom), (right + after, top + bottom)]) / 2
+    return np.asarray(np.divide([(before + left, top + bottom), (right + after, top + bottom)], 2))
 
 
 def _places(clump: Marks, writing: Writing, attached: bool, room: Array) -> list[Place]:

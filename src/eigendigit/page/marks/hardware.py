@@ -16,7 +16,8 @@ LEAST_LENGTH = 12  # pixels
 ROUND_ASPECT = 1.4  # its length over its breadth, at most
 ROUND_LEEWAY = 0.08  # of its radius: how far its outline strays from a circle, on average
 CIRCLE_LEEWAY = 0.015  # the same, for a circle that no hand drew
-PIXEL_LEEWAY = 0.3  # pixels, on top of either
+CIRCLE_ASPECT = 0.05  # of its height: how far its width is from that, at most
+PIXEL_LEEWAY = 0.3  # pixels, on top of either leeway
 HOLLOW = 0.45  # of its radius: within this it is all ink or all paper
 
 # A staple is a straight bar, or two.
@@ -34,7 +35,8 @@ def find_hardware(marks: Marks) -> tuple[Array, Array]:
     3. A perfect circle among those is a hole.
     """
     holes, suspects = np.zeros((2, len(marks)), bool)
-    long = np.flatnonzero(np.maximum(marks.width, marks.height) >= LEAST_LENGTH)
+    length = np.maximum(marks.width, marks.height)
+    long = np.flatnonzero((length >= LEAST_LENGTH) & marks.could_be_digit & ~marks.aside)
     outer = long[_in_margin(marks[long])]
     for i in outer[np.argsort(marks.sheet.margin(marks.centre[outer]))][:MOST].tolist():
         if _is_lonely(marks, i):
@@ -49,7 +51,9 @@ def find_hardware(marks: Marks) -> tuple[Array, Array]:
 
 def is_circle(mark: Marks) -> bool:
     """Whether one mark is rounder than anyone writes a 0."""
-    return mark.height[0] >= LEAST_LENGTH and _stray_from_circle(mark) < CIRCLE_LEEWAY
+    width, height = float(mark.width[0]), float(mark.height[0])
+    even = abs(width - height) <= 1 + CIRCLE_ASPECT * height
+    return even and height >= LEAST_LENGTH and _stray_from_circle(mark) < CIRCLE_LEEWAY
 
 
 def _in_margin(marks: Marks) -> Array:
@@ -79,16 +83,15 @@ def _stray_from_circle(mark: Marks) -> float:
     shorter, longer = sorted((mark.width[0], mark.height[0]))
     if longer > ROUND_ASPECT * shorter:
         return np.inf
-    points = mark.pixels(0).astype(np.int32)
-    hull = cv2.convexHull(points)
+    hull = mark.hull(0)
     centre, radius = cv2.minEnclosingCircle(hull)
-    inked = np.count_nonzero(np.hypot(*(points - centre).T) < HOLLOW * radius)
-    if 0 < inked < np.pi * (HOLLOW * radius - 1) ** 2:
+    stray = (radius - (cv2.contourArea(hull) / np.pi) ** 0.5 - PIXEL_LEEWAY) / radius
+    if stray > ROUND_LEEWAY:
         return np.inf
-    mean_radius = np.sqrt(cv2.contourArea(hull) / np.pi)
-    return float((radius - mean_radius - PIXEL_LEEWAY) / radius)
+    inked = np.count_nonzero(np.hypot(*(mark.pixels(0) - centre).T) < HOLLOW * radius)
+    return np.inf if 0 < inked < np.pi * (HOLLOW * radius - 1) ** 2 else float(stray)
 
 
 def _is_bar(marks: Marks, index: int) -> bool:
-    breadth, length = sorted(cv2.minAreaRect(marks.pixels(index).astype(np.int32))[1])
+    breadth, length = sorted(cv2.minAreaRect(marks.hull(index))[1])
     return bool(length > BAR_LENGTH * breadth and marks.area[index] > BAR_FILL * breadth * length)

@@ -144,9 +144,19 @@ class Marks:
 
     def pixels(self, index: int) -> Array:
         """The (x, y) of each pixel of one piece."""
-        left, top, right, bottom = self.boxes[index].astype(int)
-        own = self.labels[top:bottom, left:right] == self.label[index]
-        return np.asarray(np.argwhere(own)[:, ::-1] + (left, top))
+        own, corner = self._mask(index)
+        return np.asarray(cv2.findNonZero(own).reshape(-1, 2) + corner)
+
+    def hull(self, index: int) -> Array:
+        """The convex outline of one piece, as OpenCV's points."""
+        own, corner = self._mask(index)
+        outlines = cv2.findContours(own, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=corner)
+        return cv2.convexHull(np.concatenate(outlines[0]))
+
+    def _mask(self, index: int) -> tuple[Bytes, tuple[int, int]]:
+        left, top, right, bottom = map(int, self.boxes[index].tolist())
+        own = self.labels[top:bottom, left:right] == int(self.label[index])
+        return own.view(np.uint8), (left, top)
 
     def with_parts(self, kept: Array, parts: list[tuple[int, Array]]) -> "Marks":
         """The kept pieces, then a new one for each (piece, some of its pixels)."""

@@ -51,6 +51,7 @@ def without_rings(marks: Marks) -> Marks:
     if len(drawn) < MOST_MARKS_WITH_BOXES:
         hollow = marks.area > BOX_OUTLINE * marks.pen * (marks.width + marks.height)
         sized = (marks.height > BOX_HEIGHT) & (marks.height < BOX_SHARE * len(marks.labels))
+        sized &= np.minimum(marks.width, marks.height) > BOX_SIDE * marks.pen
         for i in outer[(hollow & sized)[outer]][:MOST_BOXES].tolist():
             kept[i] &= not _is_empty_box(marks, i)
     return marks[kept]
@@ -58,7 +59,7 @@ def without_rings(marks: Marks) -> Marks:
 
 def _encloses(marks: Marks, index: int, inner: Array) -> bool:
     """Whether any of the inner marks is within this one's outline, and not just within its box."""
-    hull = cv2.convexHull(marks.pixels(index).astype(np.int32))
+    hull = marks.hull(index)
     return any(cv2.pointPolygonTest(hull, xy, False) > 0 for xy in marks.centre[inner].tolist())
 
 
@@ -73,9 +74,9 @@ def _has_fellow(ring: Marks, others: Marks) -> bool:
 
 def _is_empty_box(marks: Marks, index: int) -> bool:
     """Whether the mark is a plain rectangle, with corners sharper than those of any 0."""
-    points = marks.pixels(index).astype(np.int32)
-    width, height = cv2.minAreaRect(points)[1]
-    square = cv2.contourArea(cv2.convexHull(points)) > BOX_SQUARENESS * width * height
+    hull = marks.hull(index)
+    width, height = cv2.minAreaRect(hull)[1]
+    square = cv2.contourArea(hull) > BOX_SQUARENESS * width * height
     roomy = min(width, height) > BOX_SIDE * marks.pen[index]
     return bool(square and roomy and _is_ring(marks, index))
 

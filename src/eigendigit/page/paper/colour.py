@@ -3,6 +3,8 @@
 A tint is how far a pixel's colour is from any of the paper around it, in shades of Cr or Cb.
 """
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -18,11 +20,14 @@ from eigendigit.page.paper.sheet import (
 )
 
 # A glance at a sample of the pixels, which is all that most pictures need.
-SAMPLE_SIDE = 300  # pixels, at most
-LEAST_SAMPLES = 4  # that are hidden ink
+SAMPLE_SIDE = 256  # pixels, at most
+LEAST_SAMPLES = 3  # that are hidden ink
+DESK = 0.55  # of the lightest paper: colours on a darker ground belong to things around it
 FRINGE = 5  # pixels: the window around visible ink, into which a JPEG spills its colour
 
-SIDE = 1100  # pixels: the closer look, at most
+# A closer look at the part that holds those samples.
+SIDE = 1100  # pixels of the whole picture, at most
+ROOM = 0.05  # of the picture, on each side
 
 # The paper's colours, on a coarse grid.
 GRID_SIDE = 60  # points
@@ -60,9 +65,60 @@ def grey_of(picture: Bytes) -> Bytes:
         return picture
     grey = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
     side = np.sqrt(grey.size)
-    if not _may_hide_ink(sampled(picture, side / SAMPLE_SIDE)):
+    planes = _planes(sampled(picture, side / SAMPLE_SIDE))
+    paper = _paper(planes)
+    ground, darkness, tint = _against(paper, planes, (0, 0, 1, 1))
+    hidden = _are_hidden(cv2.dilate(darkness, square(FRINGE)), tint)
+    hidden &= ground > DESK * paper[0].max()
+    if np.count_nonzero(hidden) < LEAST_SAMPLES:
         return grey
-    ground, darkness, tint = _against_paper(shrink(picture, max(1, side / SIDE)))
+    x, y, width, height = cv2.boundingRect(hidden.view(np.uint8))
+    shares = np.divide((x, y, x + width, y + height), hidden.shape[::-1] * 2)
+    shares = np.clip(shares + ROOM * np.array([-1, -1, 1, 1]), 0, 1)
+    left, top, right, bottom = np.rint(shares * (grey.shape[::-1] * 2)).astype(int)
+    planes = _planes(shrink(picture[top:bottom, left:right], max(1, side / SIDE)))
+    _paint_all(grey[top:bottom, left:right], *_against(paper, planes, tuple(shares)))
+    return grey
+
+
+def _planes(picture: Bytes) -> Sequence[Array]:
+    return cv2.split(cv2.cvtColor(picture, cv2.COLOR_RGB2YCrCb))
+
+
+def _paper(planes: Sequence[Array]) -> Array:
+    """Five grids: the paper's shade, then the least and the most of its Cr, and of its Cb."""
+    step = max(GRID_STEP, np.sqrt(planes[0].size) / GRID_SIDE)
+    shade, *colours = (sampled(plane, step) for plane in planes)
+    grids, window = [cv2.medianBlur(shade, PAPER_WINDOW)], square(FILL_WINDOW)
+    for grid in colours:
+        usual = cv2.medianBlur(grid, PAPER_WINDOW)
+        grids.append(cv2.erode(cv2.min(usual, closed(grid, FILL_WINDOW)), window))
+        grids.append(cv2.dilate(cv2.max(usual, ~closed(~grid, FILL_WINDOW)), window))
+    return np.array(grids)
+
+
+def _against(
+    paper: Array, planes: Sequence[Array], shares: tuple[float, ...]
+) -> tuple[Array, Array, Array]:
+    """The paper's shade at each pixel, how clearly brightness shows the pixel, and its tint.
+
+    `shares` says which part of the picture the planes show: left, top, right and bottom.
+    """
+    shade, red, blue = planes
+    left, top, right, bottom = np.rint(np.multiply(shares, paper.shape[:0:-1] * 2)).astype(int)
+    left, top = min(left, paper.shape[2] - 1), min(top, paper.shape[1] - 1)
+    part = paper[:, top : max(bottom, top + 1), left : max(right, left + 1)]
+    ground, *bounds = (cv2.resize(grid, shade.shape[::-1]) for grid in part)
+    darkness = cv2.subtract(ground, shade)
+    cv2.copyTo(cv2.absdiff(ground, shade), (ground < BOARD).view(np.uint8), darkness)
+    tints = [
+        cv2.max(cv2.subtract(low, plane), cv2.subtract(plane, high))
+        for plane, low, high in zip((red, blue), bounds[::2], bounds[1::2], strict=True)
+    ]
+    return ground, darkness, cv2.max(*tints)
+
+
+def _paint_all(grey: Bytes, ground: Array, darkness: Array, tint: Array) -> None:
     count, labels, stats, _ = cv2.connectedComponentsWithStats((tint > RIM_TINT).view(np.uint8))
     hidden = np.bincount(labels[_are_hidden(darkness, tint)], minlength=count)
     scale = np.divide(grey.shape, tint.shape)
@@ -73,34 +129,6 @@ def grey_of(picture: Bytes) -> Bytes:
         if _is_ink(own, darkness[part], tint[part]):
             ends = np.rint([(y, x), (y + height, x + width)] * scale).astype(int)
             _paint(grey[slice(*ends[:, 0]), slice(*ends[:, 1])], ground[part], tint[part] * own)
-    return grey
-
-
-def _may_hide_ink(sample: Array) -> bool:
-    _, darkness, tint = _against_paper(sample)
-    hidden = _are_hidden(cv2.dilate(darkness, square(FRINGE)), tint)
-    return bool(np.count_nonzero(hidden) >= LEAST_SAMPLES)
-
-
-def _against_paper(picture: Array) -> tuple[Array, Array, Array]:
-    """The paper's shade around each pixel, how clearly brightness shows it, and its tint."""
-    planes = cv2.split(cv2.cvtColor(picture, cv2.COLOR_RGB2YCrCb))
-    shade, size = planes[0], planes[0].shape[::-1]
-    step = max(GRID_STEP, np.sqrt(shade.size) / GRID_SIDE)
-    ground = cv2.resize(cv2.medianBlur(sampled(shade, step), PAPER_WINDOW), size)
-    darkness = cv2.subtract(ground, shade)
-    cv2.copyTo(cv2.absdiff(ground, shade), (ground < BOARD).view(np.uint8), darkness)
-    return ground, darkness, cv2.max(_tint(planes[1], step), _tint(planes[2], step))
-
-
-def _tint(plane: Array, step: float) -> Array:
-    """How far each value lies outside the range of the paper's."""
-    grid, size = sampled(plane, step), plane.shape[::-1]
-    usual = cv2.medianBlur(grid, PAPER_WINDOW)
-    low = cv2.erode(cv2.min(usual, closed(grid, FILL_WINDOW)), square(FILL_WINDOW))
-    high = cv2.dilate(cv2.max(usual, ~closed(~grid, FILL_WINDOW)), square(FILL_WINDOW))
-    below, above = cv2.resize(low, size), cv2.resize(high, size)
-    return cv2.max(cv2.subtract(plane, above), cv2.subtract(below, plane))
 
 
 def _are_hidden(darkness: Array, tint: Array) -> Array:

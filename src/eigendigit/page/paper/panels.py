@@ -20,6 +20,7 @@ PANEL_SHADE = 0.75  # of the paper around it, at most
 WINDOW = 5  # pixels: anything narrower is a rule or a stroke, dark or light
 LEAST_CORE = 10  # pixels with nothing but darkness in that window
 LEAST_AREA = 150  # pixels
+ROOM = 3  # pixels around it, which show the paper
 MOST_PANELS = 200  # that are examined, which bounds the work
 
 # Its shape.
@@ -69,10 +70,10 @@ def without_panels(grey: Bytes) -> Bytes:
     restored, scale = grey, np.divide(grey.shape, small.shape)
     for outline in [one for one in outlines if cv2.contourArea(one) > LEAST_AREA][:MOST_PANELS]:
         x, y, width, height = cv2.boundingRect(outline)
-        start = np.maximum((y - 1, x - 1), 0)
-        near = np.s_[start[0] : y + height + 1, start[1] : x + width + 1]
+        start = np.maximum((y - ROOM, x - ROOM), 0)
+        near = np.s_[start[0] : y + height + ROOM, start[1] : x + width + ROOM]
         area = cv2.fillPoly(np.zeros_like(small[near]), [outline - start[::-1]], 1)
-        at_edge = area.shape != (height + 2, width + 2)
+        at_edge = area.shape != (height + 2 * ROOM, width + 2 * ROOM)
         if not _has_plain_shape(outline, area):
             continue
         shade = max(cv2.mean(paper[near], area)[0], cv2.mean(small[near], 1 - area)[0])
@@ -93,7 +94,7 @@ def without_panels(grey: Bytes) -> Bytes:
 def _without_strokes(dark: Array) -> Array:
     """The mask (0 or 1) with the light strokes in it filled in, and its own strokes left out."""
     light = ~dark
-    count, labels = cv2.connectedComponents(light, connectivity=4)
+    count, labels = labelled(light, corners=False)
     filled = np.ones(count, np.uint8)
     filled[labels[::2, ::2][cv2.erode(light, square(WINDOW))[::2, ::2] > 0]] = 0
     return cv2.morphologyEx(filled.take(labels), cv2.MORPH_OPEN, square(WINDOW))
@@ -124,6 +125,8 @@ def _fill_of(small: Bytes, area: Array, paper: float, at_edge: bool) -> float | 
 
 def _as_paper(grey: Bytes, area: Array, fill: float, paper: float, bends: bool) -> Array | None:
     """A part of the picture with its panel made plain, or None if nothing is written on that."""
+    unnotched = closed(np.pad(area, WINDOW), 2 * WINDOW - 1)  # where a light stroke meets its edge
+    area = unnotched[WINDOW:-WINDOW, WINDOW:-WINDOW]
     inner, outer = (
         cv2.resize(255 * changed, grey.shape[::-1]) > 127
         for changed in (cv2.erode(area, square(WINDOW)), cv2.dilate(area, square(3)))
@@ -134,8 +137,8 @@ def _as_paper(grey: Bytes, area: Array, fill: float, paper: float, bends: bool) 
         return None
     count, labels = labelled(light.view(np.uint8))
     around = np.bincount(labels[light & ~outer], minlength=count) > 0
-    panel = (inner | (outer & ~around[labels])).view(np.uint8)
-    panel = cv2.morphologyEx(panel, cv2.MORPH_OPEN, square(WINDOW * len(grey) / len(area) - 2))
+    panel: Array = (inner | (outer & ~around[labels])).view(np.uint8)
+    panel = cv2.morphologyEx(panel, cv2.MORPH_OPEN, square(2 * len(grey) / len(area)))
     ink = cv2.convertScaleAbs(grey, alpha=paper / contrast, beta=-fill * paper / contrast)
     plain = np.where(panel, cv2.subtract(np.full_like(ink, paper), ink), grey)
     plain[panel > cv2.erode(panel, square(2 * OUTLINE))] = fill
@@ -160,7 +163,7 @@ def _carry_walls(grey: Bytes, restored: Bytes, outline: Array, paper: float) -> 
                 [end - across / breadth * OUTLINE, end + across * (1 + OUTLINE / breadth)]
             )
             shade = int(np.median(beside[:, :, (start + stop) // 2], axis=1).min())
-            cv2.line(restored, *ends.astype(int).tolist(), shade, OUTLINE)
+            cv2.polylines(restored, [ends.astype(np.int32)], False, shade, OUTLINE)
 
 
 def _has_writing(light: Array, inner: Array, bends: bool) -> bool:

@@ -102,6 +102,10 @@ def project(matrix: Array, points: Array) -> Array:
 
 def warp(image: Array, matrix: Array, size: tuple[int, int], how: int = cv2.INTER_LINEAR) -> Bytes:
     centred = shift(-0.5, -0.5) @ matrix @ shift(0.5, 0.5)  # OpenCV counts from a pixel's centre
+    if not matrix[2, :2].any():  # a turn, which is quicker
+        return np.asarray(
+            cv2.warpAffine(image, centred[:2] / centred[2, 2], size, flags=how), np.uint8
+        )
     return np.asarray(cv2.warpPerspective(image, centred, size, flags=how), np.uint8)
 
 
@@ -153,9 +157,12 @@ def depth_in(mask: Array) -> Array:
     return np.asarray(cv2.distanceTransform(framed, cv2.DIST_L2, 3)[1:-1, 1:-1])
 
 
-def labelled(mask: Array) -> tuple[int, Array]:
-    """The count of connected areas, the background included, and each pixel's area."""
-    return cv2.connectedComponents(mask)
+def labelled(mask: Array, corners: bool = True) -> tuple[int, Array]:
+    """The count of connected areas, the background included, and each pixel's area.
+
+    `corners` says whether pixels that share only a corner are connected.
+    """
+    return cv2.connectedComponents(mask, connectivity=8 if corners else 4)
 
 
 def otsu(image: Array) -> tuple[float, Array]:
