@@ -84,6 +84,11 @@ def test_small_digits_right_after_a_number_put_it_in_doubt():
     assert Doubt.GAP in whole.doubts
 
 
+def test_digits_that_join_two_lines_are_not_left_over_as_well():
+    picture = write(write(paper(300, 400), "035", 100, 80), "027", 100, 121)
+    assert [place.id for place in locate(picture, "page").places] == ["r1c1", "r2c1"]
+
+
 def test_writing_too_small_to_read_is_pointed_out():
     picture = write(paper(400, 600), "2027", 60, 40, size=80)
     picture[300:312, 100:160] = cv2.resize(

@@ -134,10 +134,11 @@ def is_clear_writing(digits: Marks, writing: Writing, shade: float) -> bool:
     if height < LEGIBLE_HEIGHT:
         return False
     side_by_side = digits.centre[:, 0].max() > digits.right.min()
-    if not side_by_side and digits.width.max() < PAIR_WIDTH * height:
+    firm = digits.shade.min() > FIRM_SHADE * shade
+    if not (side_by_side or (firm and digits.width.max() > PAIR_WIDTH * height)):
         return False
     even = len(digits) > 1 and digits.height.min() > EVEN_HEIGHT * height
-    return bool(are_bent(digits).any() or (even and digits.shade.min() > FIRM_SHADE * shade))
+    return bool(are_bent(digits).any() or (even and firm))
 
 
 def are_shreds(marks: Marks, writing: Writing) -> Array:

@@ -70,14 +70,13 @@ class Leftover(NamedTuple):
     places: list[Place]
 
 
-def leftovers(writing: Writing, lines: list[Line]) -> Iterator[Leftover]:
-    """The writing that is no digit of any of these lines, nor a point or a sign.
+def leftovers(marks: Marks, lines: list[Line], writing: Writing) -> Iterator[Leftover]:
+    """The writing among the marks that is no digit, point or sign of the lines found in them.
 
     1. Take the marks that are not tall in a line, and do not lie among its digits.
     2. Join neighbours into clumps. One that is a single point or dash stays with its line.
     3. Look at each more closely if it is small, and find the numbers in it.
     """
-    marks = writing.marks
     size, tall = _standing(marks, lines)
     main = tall & (marks.height > SMALLER * np.maximum(size, writing.digit))
     settled = tall & (marks.height > SMALLER * size)  # in a line of its own small size
@@ -91,23 +90,25 @@ def leftovers(writing: Writing, lines: list[Line]) -> Iterator[Leftover]:
     if (pieces := loose & tall & ~settled).any():  # such as the loose top of a 5
         among |= pieces & _are_among(marks, digits, (0, SMALLER))
     for members in _clumps(marks, np.flatnonzero(loose)):
-        clump = marks[members]
-        height = clump.height.max()
-        attached = bool(size[members].any())
-        left, top, right, bottom = clump.bounds()
-        if attached and right - left < NARROWEST * (bottom - top):
-            continue
-        if len(clump) == 1 and clump.width[0] < RUN_TOGETHER * height:
-            speck = height * marks.sheet.scale < LEGIBLE_HEIGHT
-            if attached or speck or _is_faint_digit(clump, digits, writing):
-                continue
+        clump, attached = marks[members], bool(size[members].any())
         if settled[members].all() or among[members].all():
             continue
+        if not _stands_alone(clump, attached, digits, writing):
+            continue
         if places := _places(clump, writing, attached, _room(clump, digits)):
-            within = (marks.centre >= (left - 1, top - 1)) & (
-                marks.centre <= (right + 1, bottom + 1)
-            )
+            low, high = np.reshape(clump.bounds(), (2, 2))
+            within = (marks.centre >= low - 1) & (marks.centre <= high + 1)  # its crumbs too
             yield Leftover(marks[within.all(axis=1) & ~main], places)
+
+
+def _stands_alone(clump: Marks, attached: bool, digits: Marks, writing: Writing) -> bool:
+    """Whether a clump may be a field of its own, and is no speck or part of a number."""
+    left, top, right, bottom = clump.bounds()
+    width, height = right - left, bottom - top
+    if len(clump) > 1 or width >= RUN_TOGETHER * height:
+        return not attached or width >= NARROWEST * height
+    speck = height * clump.sheet.scale < LEGIBLE_HEIGHT
+    return not (attached or speck or _is_faint_digit(clump, digits, writing))
 
 
 def _standing(marks: Marks, lines: list[Line]) -> tuple[Array, Array]:
@@ -174,16 +175,14 @@ def _places(clump: Marks, writing: Writing, attached: bool, room: Array) -> list
         own = Writing(marks.sheet, marks, none, none, none, np.zeros((0, 2)))
     to_own = np.linalg.inv(marks.sheet.to_picture) @ clump.sheet.to_picture
     left, right = project(to_own, room)[:, 0]
-    lines = find_lines(marks)
+    lines, limits = find_lines(marks), (left, -np.inf, right, np.inf)
     rows = split_numbers(lines, [np.zeros(len(line.marks) - 1) for line in lines])
     places = []
     for number, unsure in (number for row in rows for number in row):
         digits = number.marks[number.tall]
         sure = is_clear_writing(digits, own, writing.shade)
         if sure or (not attached and _may_be_digits(digits, writing)):
-            place = place_of(
-                number, own, 1, 1, Doubt.GAP if unsure else None, (left, -np.inf, right, np.inf)
-            )
+            place = place_of(number, own, 1, 1, Doubt.GAP if unsure else None, limits)
             pale = not len(digits.without_ghosts(writing.shade))
             if not sure or clump.near_desk.any() or (pale and are_bent(digits).sum() < PALE_BENDS):
                 place = replace(place, doubt=Doubt.SLIGHT)

@@ -60,8 +60,9 @@ def page_places(writing: Writing) -> list[Place]:
     hardware = set(writing.marks.label[suspects].tolist())
     if holes.any():
         writing = replace(writing, marks=writing.marks[~holes])
-    lines = page_lines(writing)
-    if extras := list(leftovers(writing, lines)):
+    marks = _split_between_lines(writing.marks, writing.digit)
+    lines = find_lines(marks.without_ghosts())
+    if extras := list(leftovers(marks, lines, writing)):
         taken = np.concatenate([extra.marks.label for extra in extras])
         lines = [line[~np.isin(line.marks.label, taken)] for line in lines]
         lines = [line for line in lines if line.tall.any()]
@@ -87,7 +88,7 @@ def page_places(writing: Writing) -> list[Place]:
 
 def page_lines(writing: Writing) -> list[Line]:
     """The lines of writing that is already level, from top to bottom."""
-    return find_lines(_split_between_lines(writing.marks.without_ghosts(), writing.digit))
+    return find_lines(_split_between_lines(writing.marks, writing.digit).without_ghosts())
 
 
 def _with_leftovers(rows: list[list[_Item]], extras: list[Leftover]) -> list[list[_Item]]:

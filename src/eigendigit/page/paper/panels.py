@@ -57,8 +57,8 @@ def without_panels(grey: Bytes) -> Bytes:
     4. Draw the walls that it hid.
     """
     small = sampled(grey, max(LEAST_STEP, np.sqrt(grey.size) / SIDE))
-    coarse = cv2.medianBlur(sampled(small, PAPER_STEP), 3)
-    if (white := coarse.max()) < DIMMEST_PAPER:
+    coarse = sampled(cv2.erode(small, square(WINDOW)), PAPER_STEP)
+    if (white := float(coarse.max())) < DIMMEST_PAPER:
         return grey
     coarse = np.maximum(closed(coarse, PAPER_REACH * min(coarse.shape)), int(SHADOW * white))
     paper = cv2.resize(coarse, small.shape[::-1])
