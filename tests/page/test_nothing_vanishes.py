@@ -85,7 +85,8 @@ def test_small_digits_right_after_a_number_put_it_in_doubt():
 
 
 def test_digits_that_join_two_lines_are_not_left_over_as_well():
-    picture = write(write(paper(300, 400), "035", 100, 80), "027", 100, 121)
+    picture = write(write(paper(300, 400), "035", 100, 80), "0", 100, 121)
+    write(picture, "27", 134, 129)
     assert [place.id for place in locate(picture, "page").places] == ["r1c1", "r2c1"]
 
 
