@@ -31,7 +31,7 @@ Description = Mapping[str, Any]
 ReadList = Callable[[str], list[str]]
 Forms = PathLike | Form | Iterable[PathLike | Form] | None  # how a program names forms
 
-MAX_BYTES, MAX_FIELDS, MAX_NAME = 10_000_000, 2000, 200
+MAX_BYTES, MAX_FIELDS, MAX_NAME = 10_000_000, 1000, 200
 _LEAST_SIDE = 6  # pixels: a smaller box holds no writing
 _THUMBNAIL = 10_000  # pixels: enough to learn that a picture can be decoded, and its size
 
@@ -48,7 +48,7 @@ def load_forms(forms: Forms) -> tuple[Form, ...]:
     for form in dict.fromkeys(one if isinstance(one, Form) else load_form(one) for one in listed):
         names = (form.name, *(f"{form.name} {count + 2}" for count in range(len(named))))
         name = next(name for name in names if name not in named)
-        named[name] = replace(form, name=name)
+        named[name] = form if name == form.name else replace(form, name=name)
     return tuple(named.values())
 
 

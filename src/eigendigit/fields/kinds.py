@@ -8,6 +8,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, time
 from decimal import Decimal
 from functools import lru_cache
@@ -108,10 +109,12 @@ class Steering(Rule):
         return "" if self._whole.matches(text) else Doubt.UNUSUAL.sentence
 
 
-@lru_cache(1024)
 def steering_of(field: FormField) -> Rule:
     """The rule to read a field under. A `picture` is not read, and has none."""
-    return Steering(field)
+    return _shared(replace(field, name="", box=(0, 0, 0, 0)))
+
+
+_shared = lru_cache(256)(Steering)  # an automaton gets quicker with use
 
 
 def _meanings(field: FormField, text: str, decimal: str | None) -> list[Any]:

@@ -1,59 +1,72 @@
 """Reading what was written in the fields of a form: recognising, and then judging by each kind."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from eigendigit.fields.alphabet import DIGITS, HALF, MARKS, MINUS, PLUS
+from eigendigit.fields.alphabet import MARKS, MINUS
 from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Rival
 from eigendigit.fields.form import FormField
 from eigendigit.fields.kinds import is_signed, steering_of, value_of
-from eigendigit.page.forms.entries import Written
+from eigendigit.page.forms.written import Written
+from eigendigit.reading.fillers import FILLERS, as_paper, cut_off, fillers_of, spelling
 from eigendigit.recognition.blending import Evidence, weigh
 from eigendigit.recognition.hand import in_one_hand
 from eigendigit.recognition.judging import OK, Reading, judge, no_number
-from eigendigit.recognition.looks import Look
 from eigendigit.recognition.reader import Reader
-from eigendigit.recognition.symbols import FILLER, OTHER
+from eigendigit.recognition.symbols import OTHER
 
-_FILLERS = FILLER + MINUS + PLUS  # an asterisk reads as a plus
 _NO_STROKES = str.maketrans("", "", MARKS + "1")  # what a wall, a tooth or a speck may read as
 
 
 def read_entries(
     entries: Sequence[Written], fields: Sequence[FormField], reader: Reader
 ) -> list[Reading]:
-    """The readings of a page's writing, before the form's checks.
-
-    The line reader looks at it twice: amid its ruling, and with that taken off. Each view can
-    mislead, but seldom in the same way. The kernel reader is asked if they leave doubt.
-    """
-    looks = reader.line.look([view for entry in entries for view in (entry.ruled, entry.alone)])
-    pairs = list(zip(looks[::2], looks[1::2], strict=True))
-    fillers = [_fillers(*one) for one in zip(entries, fields, pairs, strict=True)]
-    evidence = [
-        Evidence(tuple(_without(some, look) for look in pair))
-        for some, pair in zip(fillers, pairs, strict=True)
-    ]
-    verdicts = [weigh(one, reader.calibration) for one in evidence]
-    unsure = {
-        i: entry.ink
-        for i, (entry, verdict) in enumerate(zip(entries, verdicts, strict=True))
-        if verdict.odds <= reader.calibration.sure.closer
-        if not any(_ends_with(fillers[i], look) for look in pairs[i])  # it knows no fillers
-    }
-    for i, opinion in zip(unsure, reader.second.read(list(unsure.values())), strict=True):
-        evidence[i] = replace(evidence[i], second=opinion)
-        verdicts[i] = weigh(evidence[i], reader.calibration)
-    readings = [
-        _doubted(judge(one, verdict, reader.calibration, steering_of(field)), entry, field, pair)
-        for one, verdict, entry, field, pair in zip(
-            evidence, verdicts, entries, fields, pairs, strict=True
-        )
-    ]
+    """The readings of a page's writing, before the form's checks."""
+    read = [_read(*one, reader) for one in zip(entries, fields, strict=True)]
+    readings, evidence = [reading for reading, _ in read], [one for _, one in read]
     readings = in_one_hand(readings, evidence, list(map(steering_of, fields)))
     return list(map(_of_its_kind, readings, fields))
+
+
+def _read(whole: Written, field: FormField, reader: Reader) -> tuple[Reading, Evidence]:
+    """The line reader looks twice: at the writing amid its ruling, and with that taken off.
+
+    Each view can mislead, but seldom in the same way. The kernel reader is asked if doubt is left.
+    """
+    first = reader.line.look(whole.greys())
+    written, fillers = cut_off(whole, field, first, reader.line), fillers_of(field, whole)
+    looks = first if written is whole else reader.line.look(written.greys())
+    spelt = spelling(looks[1])
+    has_fillers = spelt != spelt.strip(fillers)  # which the kernel reader does not know
+    evidence = Evidence(tuple(as_paper(fillers, look) for look in looks))
+    verdict = weigh(evidence, reader.calibration)
+    if verdict.odds <= reader.calibration.sure.closer and not has_fillers:
+        evidence = replace(evidence, second=reader.second.read([written.ink()])[0])
+        verdict = weigh(evidence, reader.calibration)
+    reading = judge(evidence, verdict, reader.calibration, steering_of(field))
+    if not reading.text:
+        return no_number(Doubt.FILLED) if spelt and not spelt.strip(FILLERS) else reading, evidence
+
+    used = "".join("#" if cell else " " for cell in written.used_cells).strip()
+    may_be_sign = is_signed(field) is None and field.kind == "integer" and not written.cells
+    doubts = dict.fromkeys(reading.doubts, True) | {
+        Doubt.STRANGE: Doubt.STRANGE in reading.doubts and OTHER not in spelt,
+        Doubt.CORRECTED: Doubt.STRANGE in reading.doubts and OTHER in spelt,
+        Doubt.FILLER: may_be_sign and _has_lone_dash(whole, spelling(first[1])),
+        Doubt.CELL: len(reading.text) < used.count("#") and not has_fillers,
+    }
+    if written.cells or (written.is_spread and field.kind != "decimal"):
+        doubts[Doubt.GAP] = " " in used and field.kind not in ("date", "time")
+    return replace(reading, doubts=tuple(doubt for doubt in doubts if doubts[doubt])), evidence
+
+
+def _has_lone_dash(written: Written, spelt: str) -> bool:
+    """Whether one short dash stands close before the figures, just as a minus sign would."""
+    if len(written.glyphs) < 2 or not written.is_dash(written.glyphs[0]):
+        return spelt.startswith(MINUS)
+    (left, right), second = written.glyphs[:2]
+    return max(right - left, second[0] - right) < written.height and not written.is_dash(second)
 
 
 def _of_its_kind(reading: Reading, field: FormField) -> Reading:
@@ -67,52 +80,3 @@ def _of_its_kind(reading: Reading, field: FormField) -> Reading:
             chosen = replace(reading, text=rival.text, chance=rival.confidence, rivals=rivals)
             return chosen.doubted(Doubt.STEERED)
     return reading
-
-
-def _written(look: Look) -> str:
-    return "".join(symbol for symbol, _ in look.spelt)
-
-
-def _fillers(entry: Written, field: FormField, looks: Sequence[Look]) -> str:
-    """The symbols that only fill unused places here."""
-    signed = is_signed(field)
-    if signed is None:
-        signed = field.kind == "decimal" and not entry.cells
-    several = all(re.match(f"[{MINUS}{FILLER}]{{2}}", _written(look)) for look in looks)
-    return FILLER if signed and not several else _FILLERS
-
-
-def _ends_with(fillers: str, look: Look) -> bool:
-    return _written(look).strip(fillers) != _written(look)
-
-
-def _without(fillers: str, look: Look) -> Look:
-    """The look, with the fillers before its first figure and after its last as empty paper."""
-    figures = [frame for symbol, frame in look.spelt if symbol in DIGITS + HALF]
-    if not figures:
-        return look
-    columns = [1 + at for at, symbol in enumerate(look.symbols) if symbol in fillers]
-    chances = look.chances.copy()
-    for outside in (chances[: figures[0]], chances[figures[-1] + 1 :]):
-        outside[:, 0] += outside[:, columns].sum(axis=1)
-        outside[:, columns] = 0
-    return replace(look, chances=chances)
-
-
-def _doubted(reading: Reading, entry: Written, field: FormField, looks: Sequence[Look]) -> Reading:
-    """With what the form knows: that a dash may be a sign, and which cells of a comb are used."""
-    written = _written(looks[1])
-    doubts = list(reading.doubts)
-    if Doubt.STRANGE in doubts and OTHER in written:
-        doubts[doubts.index(Doubt.STRANGE)] = Doubt.CORRECTED
-    if is_signed(field) is None and field.kind == "integer" and not entry.cells:
-        doubts += [Doubt.FILLER] * all(bool(re.match(r"-\d", _written(look))) for look in looks)
-    if entry.cells and reading.text:
-        used = "".join("#" if cell else " " for cell in entry.cells).strip()
-        doubts = [doubt for doubt in doubts if doubt is not Doubt.GAP]
-        doubts += [Doubt.GAP] * (" " in used and field.kind not in ("date", "time"))
-        is_filled_up = _ends_with(_FILLERS, looks[1])  # a run of crosses reads as fewer
-        doubts += [Doubt.CELL] * (len(reading.text) < used.count("#") and not is_filled_up)
-    if not reading.text and written and not written.strip(_FILLERS):
-        return no_number(Doubt.FILLED)
-    return replace(reading, doubts=tuple(doubts))

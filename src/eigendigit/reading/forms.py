@@ -1,5 +1,6 @@
 """Reading a copy of a form: match it to one of the job's forms, then read and check each field."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
@@ -20,6 +21,7 @@ from eigendigit.page.forms.chart import chart_of, grey_of
 from eigendigit.page.forms.entries import Entry, Photo, entry_of
 from eigendigit.page.forms.landmarks import METHODS
 from eigendigit.page.forms.mapping import resizing
+from eigendigit.page.forms.pieces import UNIT
 from eigendigit.page.forms.printing import Printing, printings_of
 from eigendigit.reading.checking import Found
 from eigendigit.reading.entries import read_entries
@@ -32,7 +34,9 @@ from eigendigit.recognition.judging import Reading, no_number
 _ADRIFT = 1 / 3  # of the fields in the photo: with more adrift, the page is another printing
 _SHARP = 0.6  # a reduced photo's least pixels to one of a window's, or it is decoded in full
 _SLIGHT, _GHOST = 0.4, 0.25  # of the page's usual shade: in doubt; and nothing, if it is no number
-_SMALL_PRINT = 0.3  # units: the height of a label in a box's corner
+_DARKEST_GHOST = 40  # of 255: show-through is no darker, however bold the page's pen
+_FEWEST_UNREAD = 3  # fields: if so many and most are no numbers, the form's picture may be turned
+_SMALL_PRINT = 0.3 * UNIT  # a window's pixels: the height of a label in a box's corner
 _CHANGED = 0.25  # of the fields with ink: with fewer changed, the copy is the reference's own sheet
 
 
@@ -45,6 +49,7 @@ class _Template:
 
 
 _templates: WeakKeyDictionary[Form, _Template] = WeakKeyDictionary()
+_recent: deque[Form] = deque(maxlen=4)  # kept alive, for a program that makes one call a photo
 _lock = Lock()
 
 
@@ -60,6 +65,7 @@ def template_of(form: Form) -> _Template:
                     "to recognise its copies by. Use a picture of the whole sheet."
                 )
             _templates[form] = _Template(aligner, printings_of(grey, chart))
+            _recent.append(form)
         return _templates[form]
 
 
@@ -124,6 +130,9 @@ def _readings(form: Form, entries: list[Entry], job: Job) -> list[Reading]:
     read = read_entries(
         [written[i] for i in numbers], [form.fields[i] for i in numbers], job.reader
     )
+    unread = sum(not one.text for one in read if Doubt.FILLED not in one.doubts)
+    if unread >= _FEWEST_UNREAD and 2 * unread > len(read):
+        read = [one.doubted(Doubt.TURNED) for one in read]
     readings = dict.fromkeys(written, Reading(is_word=True)) | dict(zip(numbers, read, strict=True))
     usual = median([one.shade for one in written.values()] or [0])
     is_reference = sum(entry.is_changed for entry in entries) <= _CHANGED * len(written)
@@ -145,7 +154,9 @@ def _placed(
         elif small or not is_reference:
             reading = reading.doubted(Doubt.PRINTED)
     elif written and written.shade < _SLIGHT * usual_shade:
-        is_ghost = written.shade < _GHOST * usual_shade and not (reading.text or reading.is_word)
+        is_ghost = written.shade < min(_GHOST * usual_shade, _DARKEST_GHOST) and not (
+            reading.text or reading.is_word
+        )
         reading = Reading() if is_ghost else reading.doubted(Doubt.SLIGHT)
     if entry.doubt in (Doubt.OUTSIDE, Doubt.ADRIFT, Doubt.NO_NUMBER) and not reading.text:
         return no_number(entry.doubt)

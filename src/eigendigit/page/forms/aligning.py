@@ -148,7 +148,7 @@ class Aligner:
         )
         if found.sum() < max(_FEWEST, _LEAST_SHARE * on_form.sum()):
             return None
-        if self._fixtures.have_moved(over, outline):
+        if self._fixtures.have_moved(over, outline, float(np.median(likeness[found]))):
             return None
         return Alignment(mapping, points[on_form], found[on_form])
 

@@ -19,8 +19,9 @@ from eigendigit.page.forms.chart import darkness, grey_of, inked
 from eigendigit.page.forms.frames import without
 from eigendigit.page.forms.labels import labels_on
 from eigendigit.page.forms.mapping import inside, resizing, sampled
-from eigendigit.page.forms.pieces import LEAST_FIGURE, UNIT, Pieces, grown, part
+from eigendigit.page.forms.pieces import UNIT, Pieces, grown, part
 from eigendigit.page.forms.printing import REACH, Printing, evenness_of
+from eigendigit.page.forms.written import ROOM_BESIDE, Written
 from eigendigit.page.paper.sheet import Box, corners, project, quantile, shift, shrink, square
 
 # Lengths are in a window's pixels, unless they are in heights of the writing.
@@ -36,29 +37,8 @@ _BLOT = 0.55  # of the reference's evenness: anything less is not empty paper
 
 _EDGE = 5  # across the soft edge of a stroke
 _SHADE = 0.9  # the quantile of the writing's darkness that is its shade
-_ROOM_ABOVE, _ROOM_BESIDE = 0.25, 0.7  # heights: around the writing, as the reader sees it
+_ROOM_ABOVE = 0.25  # heights: the paper that the readers see above and below
 _LEAST_HEIGHT = 0.25 * UNIT  # that a lone dash is framed as
-_WIDEST_GAP = 0.35  # heights: wider gaps between the cells of a comb are closed up
-_WALL = 3  # of a comb's cell on each side, where a neighbour's figure may reach
-
-
-@dataclass(frozen=True, eq=False)
-class Written:
-    """The writing in a field.
-
-    Attributes:
-        ruled: As the line reader sees it amid its ruling, and `alone` without.
-        ink: As the kernel reader sees it: light on dark, at full contrast.
-        shade: How dark it is, and `height` how tall in units.
-        cells: For a comb, whether each of its cells has a figure.
-    """
-
-    ruled: Bytes
-    alone: Bytes
-    ink: Bytes
-    shade: float
-    height: float
-    cells: tuple[bool, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +118,7 @@ def entry_of(photo: Photo, printing: Printing) -> Entry:
         written = _written(printing, own, clean * near, ruled, photo.scale(printing))
         if not inside(on_copy(_bounds(own)), photo.shape, _AT_EDGE).all():
             doubt = Doubt.CUT
-        elif is_struck(own, written.height * UNIT):
+        elif is_struck(own, written.height):
             doubt = Doubt.STRUCK
     elif evenness_of(grey, box) < _BLOT * printing.evenness:
         doubt = Doubt.NO_NUMBER
@@ -153,16 +133,11 @@ def entry_of(photo: Photo, printing: Printing) -> Entry:
 
 
 def _written(printing: Printing, own: Bytes, ink: Bytes, ruled: Bytes, scale: float) -> Written:
-    """The views are no larger than on the copy, since the reader trusts small writing less."""
     bounds, figure = _bounds(own), max(Pieces.of(own).height.max(), _LEAST_HEIGHT)
     above = _ROOM_ABOVE * figure + max(figure - bounds[3] + bounds[1], 0) / 2
-    frame, shade = grown(bounds, _ROOM_BESIDE * figure, above), quantile(ink[own > 0], _SHADE)
-    alone = _closed_up(part(ink, frame), figure) if printing.cells else part(ink, frame)
-    views = (~shrink(view, max(1 / scale, 1)) for view in (part(ruled, frame), alone))
-    heights = (own[:, a + _WALL : b - _WALL].any(axis=1).sum() for a, b in printing.cells)
-    cells = tuple(bool(height >= LEAST_FIGURE) for height in heights)
-    stretched = np.asarray(cv2.convertScaleAbs(alone, alpha=255 / shade), np.uint8)
-    return Written(next(views), next(views), stretched, shade, figure / UNIT, cells)
+    frame, shade = grown(bounds, ROOM_BESIDE * figure, above), quantile(ink[own > 0], _SHADE)
+    cells = [(a - max(frame[0], 0), b - max(frame[0], 0)) for a, b in printing.cells]
+    return Written(part(ruled, frame), part(ink, frame), shade, float(figure), scale, cells)
 
 
 def _shift_onto(printing: Printing, dark: Bytes) -> tuple[int, int]:
@@ -188,14 +163,6 @@ def _is_adrift(printing: Printing, dark: Bytes, alignment: Alignment) -> bool:
         if np.mean(shades > max(_LINE_SHADE * np.median(shades), least)) < _LINES_FOUND:
             return True
     return len(lines) < len(printing.lines) and not alignment.holds_at(printing.centre)
-
-
-def _closed_up(ink: Bytes, height: float) -> Bytes:
-    inked_columns = ink.any(axis=0).view(np.uint8)[None]
-    kept = cv2.dilate(inked_columns, np.ones((1, round(_WIDEST_GAP * height) | 1), np.uint8))[0] > 0
-    first, last = np.flatnonzero(inked_columns)[[0, -1]]
-    kept[:first] = kept[last:] = True
-    return np.ascontiguousarray(ink[:, kept])
 
 
 def _bounds(mask: Bytes) -> Box:

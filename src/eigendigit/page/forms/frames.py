@@ -8,7 +8,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.page.forms.cells import holes_in
-from eigendigit.page.forms.chart import inked, runs
+from eigendigit.page.forms.chart import crests, inked, runs
 from eigendigit.page.forms.pieces import UNIT, Pieces
 from eigendigit.page.paper.sheet import Box, square
 
@@ -27,6 +27,7 @@ _TOOTH = 8, 9, 0.7 * UNIT  # of a comb: its least height, greatest width and gre
 _TEETH, _TEETH_LEEWAY = 3, 3  # the fewest; and by how much their ends and steps may differ
 _WIDEST_CELL, _COMB_EVENNESS, _COMB_COVER = 1.8 * UNIT, 1.4, 0.5  # times, and share of the box
 _ZONE, _LONG_ZONE = 7, 13  # across a line: where a copy may have it, blurred or a little off
+_HALO = 9  # more for a blurred wall, where no 1 stands beside it
 _STANDS_OUT = 1.35  # times the print's darkness: a stroke that is drawn over it
 _BRIDGE = 13  # the longest stretch of a stroke that a line may hide
 
@@ -43,7 +44,10 @@ class Frames:
 
     def lines_on(self, dark: Bytes) -> Bytes:
         """The darkness of the ruling, measured on this very window."""
-        lines = np.maximum(runs(dark, _LONG, 1) * self.long, runs(dark, 1, _SHORT) * self.upright)
+        uprights = runs(dark, 1, _SHORT)
+        ones = cv2.dilate(crests(uprights) & inked(uprights) & ~self.upright, _run(_ZONE))
+        walls = self.upright | (cv2.dilate(self.upright, _run(_HALO)) & ~ones)
+        lines = np.maximum(runs(dark, _LONG, 1) * self.long, uprights * walls)
         if self.dotted.any():
             lines = np.maximum(lines, runs(_joined(dark, _DOT_GAP), _LONG, 1) * self.dotted)
         if self.short.any():

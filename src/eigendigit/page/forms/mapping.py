@@ -92,8 +92,11 @@ def resizing(shape: tuple[int, ...], new_shape: tuple[int, ...]) -> Array:
     return np.asarray(shift(-0.5, -0.5) @ stretch @ shift(0.5, 0.5))
 
 
-def sampled(image: Bytes, mesh: Array, border: int = cv2.BORDER_REPLICATE) -> Bytes:
-    return np.asarray(cv2.remap(image, mesh, None, cv2.INTER_LINEAR, None, border), np.uint8)  # type: ignore[call-overload]
+def sampled(image: Bytes, mesh: Array) -> Bytes:
+    """The image at a mesh's points. Beyond its edge lies paper of about its own colour."""
+    paper = np.quantile(image[:: 1 + len(image) // 16, :: 1 + image.shape[1] // 16], 0.75, (0, 1))
+    view = cv2.remap(image, mesh, None, cv2.INTER_LINEAR, borderValue=np.atleast_1d(paper).tolist())  # type: ignore[call-overload]
+    return np.asarray(view, np.uint8)
 
 
 def inside(points: Array, shape: tuple[int, ...], room: float = 0) -> Array:

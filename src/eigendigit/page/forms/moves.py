@@ -21,6 +21,7 @@ _LEAST_MOVE = 0.6  # of a box's width or height: centred text shifts with its le
 _NEAR = 2.5  # units from a field: the print that matters to it
 
 _WALL = 11  # the least side of a cell
+_LEAST_CELL = 0.6  # units: a smaller one may be the loop of a figure
 _ALONG = np.linspace(0.2, 0.8, 7)[:, None]  # where each of its walls is looked for
 _GONE = 0.3  # the share of those points with ink, below which a wall is not there
 _LIKE = 0.2  # of a cell's sides: how much it may differ from itself, or stray from its line
@@ -28,10 +29,10 @@ _LIKE = 0.2  # of a cell's sides: how much it may differ from itself, or stray f
 _STRONG, _DARKEST = 0.4, 0.99  # a letter's darkness, as a share of this quantile of the chart's
 _RULE = 40  # a longer straight run is no letter
 _LETTER_GAP = 9
-_HEIGHTS, _SHAPE = (5, 40), 1.8  # of a label; and its least width in heights: some three letters
+_HEIGHTS, _SHAPE = (5, 40), 2.6  # of a label; and its least width in heights: some four letters
 _LETTERED = 0.25  # of its variance, that is along its rows: a piece of a line has none
 _SUSPECTS, _REACH = 6, 220  # missing labels that are looked for, and how far
-_SAME = 0.87  # their least likeness at the new place, as a share of the page's usual
+_SAME = 0.92  # their least likeness at the new place, as a share of the page's usual
 _BETTER = 0.12  # than at their own place, and than to the reference at the new one
 
 
@@ -42,24 +43,28 @@ class Fixtures:
         self._chart, self._printed = chart, printed
         self._labels, self._ink = _labels(chart, printed), _near_ink(printed)
         cells = _cells(printed)
+        cells = cells[np.ptp(cells, axis=1).min(axis=1) > _LEAST_CELL * chart.unit]
         lows, highs = cells.min(axis=1)[:, None], cells.max(axis=1)[:, None]
         gaps = np.maximum(chart.boxes[:, :2] - highs, lows - chart.boxes[:, 2:]).max(axis=2)
         self._cells = cells[gaps.min(axis=1) < _NEAR * chart.unit]
 
-    def have_moved(self, over: Bytes, outline: Array) -> bool:
-        """Beyond the `outline` of the form, the reference may show its desk."""
+    def have_moved(self, over: Bytes, outline: Array, usual: float) -> bool:
+        """Beyond the `outline` of the form, the reference may show its desk.
+
+        `usual` is the likeness of print that is in its place.
+        """
         labels = [
             box
             for box in self._labels
             if cv2.pointPolygonTest(outline, box[2:], True) > -self._chart.unit
         ]
-        return self._cell_has_moved(over) or (bool(labels) and self._label_has_moved(over, labels))
+        return self._cell_has_moved(over) or self._label_has_moved(over, labels, usual)
 
     def _cell_has_moved(self, over: Bytes) -> bool:
         """Whether a cell is gone, and one of its size has come in its row or column."""
-        if not len(gone := self._cells[_lack_a_wall(self._cells, _near_ink(over))]):
+        if not len(gone := self._cells[_lack_walls(self._cells, _near_ink(over))]):
             return False
-        come = (cells := _cells(over))[_lack_a_wall(cells, self._ink)]
+        come = (cells := _cells(over))[_lack_walls(cells, self._ink)]
         sides = np.ptp(gone, axis=1)[:, None]
         alike = (np.abs(np.ptp(come, axis=1) - sides) < _LIKE * sides).all(axis=2)
         moves = np.abs(come.mean(axis=1) - gone.mean(axis=1)[:, None]) / sides
@@ -67,9 +72,8 @@ class Fixtures:
             (alike & (moves.max(axis=2) > _LEAST_MOVE) & (moves.min(axis=2) < 2 * _LIKE)).any()
         )
 
-    def _label_has_moved(self, over: Bytes, labels: list[Box]) -> bool:
+    def _label_has_moved(self, over: Bytes, labels: list[Box], usual: float) -> bool:
         at_home = [_best_place(over, part(self._printed, box), box, _SLACK)[1] for box in labels]
-        usual = max(quantile(np.array(at_home), 0.75), _SAME)
         for likeness, box in sorted(zip(at_home, labels, strict=True))[:_SUSPECTS]:
             if likeness > usual - _BETTER:
                 break
@@ -96,10 +100,11 @@ def _cells(printed: Bytes) -> Array:
     return np.reshape(corners, (-1, 4, 2))
 
 
-def _lack_a_wall(cells: Array, ink: Bytes) -> Array:
+def _lack_walls(cells: Array, ink: Bytes) -> Array:
     points = cells[:, :, None] + _ALONG * (np.roll(cells, 1, axis=1) - cells)[:, :, None]
     points = np.clip(points, 0, np.subtract(ink.shape[::-1], 1)).astype(int)
-    return np.asarray(ink[points[..., 1], points[..., 0]].mean(axis=2).min(axis=1) < _GONE)
+    lacking = ink[points[..., 1], points[..., 0]].mean(axis=2) < _GONE
+    return np.asarray(lacking.sum(axis=1) > 1)  # one may be a 1 that splits a cell
 
 
 def _labels(chart: Chart, printed: Bytes) -> list[Box]:
@@ -125,7 +130,7 @@ def _words(chart: Chart, printed: Bytes) -> list[Box]:
     joined = cv2.morphologyEx(letters, cv2.MORPH_CLOSE, np.ones((1, _LETTER_GAP), np.uint8))
     words = Pieces.of(np.asarray(joined & chart.paper, np.uint8))
     is_word = (words.height >= _HEIGHTS[0]) & (words.height <= _HEIGHTS[1])
-    is_word &= words.width > _SHAPE * words.height
+    is_word &= words.width > _SHAPE * np.maximum(words.height, _LETTER_GAP)
     edges = np.column_stack([words.left, words.top, words.right, words.bottom])[is_word]
     boxes: list[Box] = [tuple(box) for box in edges.tolist()]
     return [

@@ -33,10 +33,12 @@ class Pieces:
 
     @classmethod
     def of(cls, mask: Bytes) -> "Pieces":
-        _, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
+        count, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
         stats[0] = 0
         left, top, width, height, area = stats.T
-        return cls(labels, left, top, left + width, top + height, area)
+        return cls(
+            labels.astype(np.min_scalar_type(count)), left, top, left + width, top + height, area
+        )
 
     @property
     def height(self) -> Array:

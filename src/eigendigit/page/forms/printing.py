@@ -29,7 +29,7 @@ REACH = 0.4 * UNIT  # whatever is dark and broader is shading, and no stroke
 
 _ROOM = 1.3, 0.6  # units, beside and above the box, for writing that overflows
 _LARGEST_UNIT = 2.0  # times the form's usual one: people write no larger in a large box
-_LONGEST_SIDE = 40  # units: a longer box is seen at a smaller scale
+_LONGEST_SIDE, _MOST_AREA = 40, 50  # units, and square ones: a larger box is seen smaller
 _TILTS = np.radians(np.arange(-10, 10.1, 0.5))  # of the reference, that are tried
 _TILT_POINTS = 1500
 
@@ -138,6 +138,7 @@ def _window(chart: Chart, index: int) -> tuple[Array, tuple[int, int], Box]:
     low, high = chart.boxes[index].reshape(2, 2)
     sides = high - low
     unit = max(min(*sides, _LARGEST_UNIT * chart.unit), sides.max() / _LONGEST_SIDE)
+    unit = max(unit, np.sqrt(sides.prod() / _MOST_AREA))
     width, height = np.maximum(sides * UNIT / unit, 1).round().astype(int).tolist()
     beside, above = (round(room * UNIT) for room in _ROOM)
     size = width + 2 * beside, height + 2 * above
