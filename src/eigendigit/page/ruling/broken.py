@@ -13,6 +13,8 @@ from eigendigit.page.ruling.tracing import STEEPEST, STEP, Lines
 # A piece is a dot, or a straight dash. Its thickness is at most these, added up.
 THICK_PENS, THICK_OF_LENGTH, THICK_PIXELS = 1.5, 0.2, 1.5
 LONGEST_LEVEL, LONGEST_UPRIGHT = 1.5, 0.72  # a longer upright one is a 1
+DASH_BREADTH = 2.5  # pen widths: a narrower mark may be a dash, so says nothing of digits' height
+DEFAULT_DIGIT = 20  # pixels, for a table with nothing in it
 
 # The next piece lies near where it is predicted.
 GAP_OF_THICKNESS, GAP_OF_LENGTH, GAP_PIXELS = 4, 1.0, 3  # added up: the widest gap before it
@@ -26,12 +28,14 @@ MEMORY = 10  # pieces that its direction rests on
 LEAST_PIECES = 6
 LEAST_LENGTH = 2.5
 EVEN_LEEWAY, EVEN_PIXELS = 0.2, 1  # added up: of the usual step, and pixels
-EVEN_SHARE = 0.6  # of the steps that are so even
+EVEN_SHARE = 0.6  # of the steps that are so even, and of pieces with no flag like a 1's
 SOLIDITY = 0.5  # what such a line counts as having
 
 
-def broken_lines(marks: Marks, digit: float, upright: bool) -> tuple[Lines, Array]:
+def broken_lines(marks: Marks, upright: bool) -> tuple[Lines, Array]:
     """The sheet's dotted and dashed lines in one direction, and which marks are their pieces."""
+    broad = marks[np.minimum(marks.width, marks.height) > DASH_BREADTH * marks.pen]
+    digit = max(broad.usual_height() or DEFAULT_DIGIT, marks.usual_height())
     left, top, right, bottom = marks.boxes.T[[1, 0, 3, 2]] if upright else marks.boxes.T
     length, thickness = right - left, bottom - top
     thin = thickness < THICK_PENS * marks.pen + THICK_OF_LENGTH * length + THICK_PIXELS
@@ -47,7 +51,9 @@ def broken_lines(marks: Marks, digit: float, upright: bool) -> tuple[Lines, Arra
         steps = np.diff(x[own])
         step = np.median(steps)
         even = np.mean(np.abs(steps - step) < EVEN_LEEWAY * step + EVEN_PIXELS)
-        if even > EVEN_SHARE and steps.sum() > max(LEAST_LENGTH * digit, 2 * STEP):
+        slope = abs(y[own[-1]] - y[own[0]]) / steps.sum()
+        plain = thickness[own] < THICK_PENS * marks.pen[own] + slope * length[own] + THICK_PIXELS
+        if min(even, plain.mean()) > EVEN_SHARE and steps.sum() > max(LEAST_LENGTH * digit, 2 * STEP):
             taken[own] = True
             start, stop = max(left[own[0]] - step, 0), min(right[own[-1]] + step, strips * STEP)
             facts.append((start, stop, marks.pen[own].mean(), marks.shade[own].mean()))

@@ -11,12 +11,12 @@ from eigendigit.base.arrays import Array
 from eigendigit.page.marks.marks import Marks
 from eigendigit.page.paper.sheet import Sheet
 from eigendigit.page.ruling import vetting
+from eigendigit.page.ruling.broken import DEFAULT_DIGIT
 from eigendigit.page.ruling.junctions import junctions
 from eigendigit.page.ruling.removal import Writing, weight_of_strokes
 from eigendigit.page.ruling.tracing import STEP, Lines
 from eigendigit.page.ruling.walls import Grid, Walls, are_firm, join
 
-DEFAULT_DIGIT = 20  # pixels, for a table with nothing in it
 JOIN_SLACK = 0.3  # lines drawn by hand may fall this short of each other
 
 # A table drawn on ruled or squared paper.

@@ -10,6 +10,7 @@ from eigendigit.page.marks.marks import Marks, find_marks
 from eigendigit.page.marks.rings import without_rings
 from eigendigit.page.paper.sheet import Sheet, project, rotation, transposed
 from eigendigit.page.ruling import choosing
+from eigendigit.page.ruling.broken import broken_lines
 from eigendigit.page.ruling.combs import with_missing_walls
 from eigendigit.page.ruling.erasing import are_slivers, erase
 from eigendigit.page.ruling.network import Network
@@ -18,6 +19,7 @@ from eigendigit.page.ruling.tracing import Lines, trace
 
 ROOM = 30  # pixels that are kept around the used part of a sheet
 FAINT_SHARES = 0.15, 0.4  # of the writing's shade: a mark between them may or may not be a digit
+FAINT_OVER_GRAIN = 3.2  # times the grain: a fainter one is a blotch in rough paper
 
 SHORTEST = 14.0  # pixels: no shorter line is traced
 SIDE_IN_SHORTEST = 90  # the same, on a large sheet
@@ -25,6 +27,7 @@ SIDE_IN_SHORTEST = 90  # the same, on a large sheet
 SPANNING = 0.8  # of the sheet's shorter side: a longer line is always examined
 FRAME_LINES = 2  # each way
 LONGEST_STROKE = 1.02  # digit heights
+BROKEN_MARKS = 30  # a sheet with fewer has no dotted walls
 TRACED_WEIGHT = 0.8  # a stroke's shade times width when it is traced, over the same as a mark
 
 
@@ -46,7 +49,8 @@ class Writing:
         if marks.shade.min(initial=255) > most * marks.shade.max(initial=0):
             return marks[:0]
         share = marks.shade / max(marks.usual_shade(), 1)
-        return marks[marks.could_be_digit & (share > least) & (share < most)]
+        clear = marks.shade > FAINT_OVER_GRAIN * marks.grain
+        return marks[marks.could_be_digit & clear & (share > least) & (share < most)]
 
     @cached_property
     def digit(self) -> float:
@@ -75,6 +79,15 @@ class Writing:
     def turned(self, turns: int) -> "Writing":
         """The writing found afresh after quarter turns, as `np.rot90` counts them."""
         return remove_ruling(self.source.warped(rotation(turns * np.pi / 2)))
+
+    def with_broken_lines(self) -> "Writing":
+        """The writing with dotted and dashed lines among its ruling, and without their pieces."""
+        level, across = broken_lines(self.marks, False)
+        upright, down = broken_lines(self.marks, True)
+        if not (pieces := across | down).any():
+            return self
+        level, upright = self.level + level, self.upright + upright
+        return replace(self, marks=self.marks[~pieces], level=level, upright=upright)
 
     def with_strokes(self, strokes: Array) -> "Writing":
         """The writing with some of the erased uprights put back, since they are digits."""
@@ -116,7 +129,14 @@ def remove_ruling(sheet: Sheet) -> Writing:
     3. Choose the lines that are ruling beside digits of that size.
     4. Add the walls of a comb that digits hid.
     5. Erase the chosen lines from the original sheet, and find its marks.
+    6. If there are dotted or dashed walls, whose pieces would pass for writing, take those too.
     """
+    writing = _without_unbroken_lines(sheet)
+    walled = len(writing.marks) >= BROKEN_MARKS and len(broken_lines(writing.marks, True)[0])
+    return writing.with_broken_lines() if walled else writing
+
+
+def _without_unbroken_lines(sheet: Sheet) -> Writing:
     level, upright = trace_both_ways(sheet)
     longest = max(level.length.max(initial=0), upright.length.max(initial=0))
     if longest < SPANNING * min(sheet.dark.shape) and min(len(level), len(upright)) < FRAME_LINES:

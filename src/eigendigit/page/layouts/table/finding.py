@@ -1,5 +1,6 @@
 """Finding a page's tables, however they are ruled. Lengths are in digit heights, unless said."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import cv2
@@ -17,13 +18,12 @@ from eigendigit.page.ruling.grids import (
     without_scraps,
 )
 from eigendigit.page.ruling.removal import Writing, weight_of_strokes
-from eigendigit.page.ruling.tracing import Lines
+from eigendigit.page.ruling.tracing import STEP, Lines
 from eigendigit.page.ruling.vetting import DOTTED, INKED_WEIGHT
 from eigendigit.page.ruling.walls import FIRM_LENGTH, SAME_WALL, Grid
 
 BOXES_OF_FORM = 3  # single boxes: with fewer, one may be a frame or the paper's edge
 RULES_OF_TABLE = 4  # beside a grid, it takes so many rules to make another table
-DASH_BREADTH = 2.5  # pen widths: a narrower mark may be a dash, so says nothing of digits' height
 
 # An erased upright in a table that is no wall: a streak, or a 1, or a run of them.
 OFF_WALL = SAME_WALL / 2
@@ -31,6 +31,7 @@ DOUBLE = 10  # a longer one may lie twice as far off, as one of a double line
 STREAK_SHADE = 0.3  # of the writing's: a fainter line would not be read as a 1
 PEN_WIDTH = 0.7  # of the pen's: a finer line is no 1, and hides none
 RIM = 3  # pixels, on top of a line's width
+DOTTED_SHARE = 0.4  # of a wall, for all of it to be taken as dotted
 ON_LINE = 0.8  # share of a mark within that, if it is a piece of the line
 
 
@@ -59,18 +60,18 @@ def find_tables(writing: Writing) -> Tables:
     3. Part their rows and columns wherever the writing stands in several.
     4. Look for tables that are ruled one way, or not at all.
     """
-    whole = _with_broken_lines(writing)
+    whole = writing.with_broken_lines()
     grids = find_grids(whole)
     ones = writing.upright[strokes := _are_ones(writing, grids)]
     if len(ones):
-        whole = _with_broken_lines(writing.with_strokes(strokes))
+        whole = writing.with_strokes(strokes).with_broken_lines()
     grids = [with_unruled_walls(grid, whole) for grid in grids]
     if len(grids) >= BOXES_OF_FORM or any(grid.shape != (1, 1) for grid in grids):
         grids = without_scraps(grids, plain_writing(whole))
         grids += _beside(grids, whole)
     else:
         level = writing if len(ones) or any(map(len, rules_of(whole))) else writing.levelled()
-        other = whole if level is writing else _with_broken_lines(level)
+        other = whole if level is writing else level.with_broken_lines()
         if loose := loose_grids(other):
             grids, whole, ones = loose, other, ones if other is whole else other.upright[:0]
     streaks = whole.upright[_off_walls(whole.upright, grids, whole.digit)]
@@ -79,18 +80,6 @@ def find_tables(writing: Writing) -> Tables:
     whole, stains = _without_stains(whole, grids, streaks)
     ordered = in_reading_order(grids, whole.marks.sheet)
     return Tables(whole, ordered, ones[ones.length > FIRM_LENGTH * whole.digit] + hiding, stains)
-
-
-def _with_broken_lines(writing: Writing) -> Writing:
-    """The writing with dotted and dashed lines among its ruling, and without their pieces."""
-    marks = writing.marks
-    digit = marks[np.minimum(marks.width, marks.height) > DASH_BREADTH * marks.pen].usual_height()
-    digit = max(digit or DEFAULT_DIGIT, writing.digit)
-    (level, across), (upright, down) = (broken_lines(marks, digit, way) for way in (False, True))
-    if not (pieces := across | down).any():
-        return writing
-    level, upright = writing.level + level, writing.upright + upright
-    return replace(writing, marks=marks[~pieces], level=level, upright=upright)
 
 
 def _beside(grids: list[Grid], writing: Writing) -> list[Grid]:
@@ -109,21 +98,15 @@ def _beside(grids: list[Grid], writing: Writing) -> list[Grid]:
     ]
 
 
-def _apart(lines: Lines, upright: bool, grid: Grid) -> tuple[Array, Array]:
-    """The middle of each line, and how many pixels it lies off the nearest parallel wall."""
-    middles = lines.ends().mean(axis=1)[:, :: -1 if upright else 1]
-    places = grid.straight(middles)[:, 0 if upright else 1, None]
-    return middles, np.abs(places - (grid.xs if upright else grid.ys)).min(axis=1) - lines.width
-
-
 def _off_walls(lines: Lines, grids: list[Grid], digit: float) -> Array:
     """Which of these uprights run through the cells of a table."""
+    middles = lines.ends().mean(axis=1)[:, ::-1]
     off, room = (
         np.zeros(len(lines), bool),
         np.where(lines.length > DOUBLE * digit, SAME_WALL, OFF_WALL),
     )
     for grid in grids:
-        middles, apart = _apart(lines, True, grid)
+        apart = np.abs(grid.straight(middles)[:, :1] - grid.xs).min(axis=1) - lines.width
         off |= grid.holds(middles) & (apart > room * digit)
     return off
 
@@ -144,23 +127,33 @@ def _without_stains(
     writing: Writing, grids: list[Grid], streaks: Lines
 ) -> tuple[Writing, Bytes | None]:
     """The writing without what is left of dotted walls; and a mask of those and of the streaks."""
-    dotted = []
-    for upright, lines in ((False, writing.level), (True, writing.upright)):
-        lines = lines[lines.solidity < DOTTED]
-        on_wall = [_apart(lines, upright, grid)[1] < OFF_WALL * writing.digit for grid in grids]
-        dotted.append(lines[np.any(on_wall, axis=0)] if grids else lines[:0])
-    if not any(map(len, (*dotted, streaks))):
+    walls = [wall for grid in grids for wall in _dotted_walls(grid, writing)]
+    if not walls and not len(streaks):
         return writing, None
     marks = writing.marks
-    mask = _drawn(_drawn(np.zeros(marks.labels.shape, np.uint8), dotted[0], False), dotted[1], True)
+    mask = _drawn(np.zeros(marks.labels.shape, np.uint8), walls)
     on_line = np.bincount(marks.labels[mask > 0], minlength=int(marks.label.max(initial=0)) + 1)
     marks = marks[on_line[marks.label.astype(np.intp)] < ON_LINE * marks.area]
-    return replace(writing, marks=marks), _drawn(mask, streaks, True)
+    ys = np.linspace(streaks.start, streaks.stop, streaks.path.shape[1], axis=1)
+    paths = zip(np.stack([streaks.at(ys), ys], axis=2), streaks.width, strict=True)
+    return replace(writing, marks=marks), _drawn(mask, paths)
 
 
-def _drawn(mask: Bytes, lines: Lines, upright: bool) -> Bytes:
-    along = np.linspace(lines.start, lines.stop, lines.path.shape[1], axis=1)
-    for points, width in zip(np.stack([along, lines.at(along)], axis=2), lines.width, strict=True):
-        path = points[:, :: -1 if upright else 1].astype(np.int32)
-        cv2.polylines(mask, [path], False, (255,), round(width + RIM))
+def _dotted_walls(grid: Grid, writing: Writing) -> Iterator[tuple[Array, float]]:
+    """The (x, y) points and the width of each wall that is mostly dots or dashes."""
+    for axis, lines, places in ((1, writing.level, grid.ys), (0, writing.upright, grid.xs)):
+        if not len(lines := lines[lines.solidity < DOTTED]):
+            continue
+        middles = lines.ends().mean(axis=1)[:, :: 1 if axis else -1]
+        on = np.abs(grid.straight(middles)[:, axis] - places[:, None]) < OFF_WALL * writing.digit
+        walls, (first, last) = (grid.upright, grid.level)[axis], (grid.ys, grid.xs)[axis][[0, -1]]
+        along = np.arange(first - writing.digit, last + writing.digit, STEP)
+        for wall in np.flatnonzero(on @ lines.length > DOTTED_SHARE * (last - first)):
+            points = np.column_stack([along, walls.path[wall, walls.strips(along)]])
+            yield points[:, :: 1 if axis else -1], lines.width[on[wall]].max()
+
+
+def _drawn(mask: Bytes, paths: Iterable[tuple[Array, float]]) -> Bytes:
+    for points, width in paths:
+        cv2.polylines(mask, [points.astype(np.int32)], False, (255,), round(width + RIM))
     return mask

@@ -11,11 +11,13 @@ from eigendigit.page.marks.marks import NO_INK, Marks
 from eigendigit.page.marks.neighbours import chained, neighbours
 from eigendigit.page.paper.cutting import cut_out
 from eigendigit.page.paper.sheet import corners
-from eigendigit.page.ruling.removal import Writing
+from eigendigit.page.ruling.removal import FAINT_OVER_GRAIN, Writing
 from eigendigit.page.ruling.walls import Grid
 
-LEAST_SHADE = 0.25  # of the writing's: anything fainter shows through, or was rubbed out
-LEAST_HEIGHT = 0.3
+LEAST_SHADE = 0.2  # of the writing's: anything fainter shows through, or was rubbed out
+EDGE_SHADE = 0.45  # the same at the paper's edge, which is often torn or stained
+LEAST_HEIGHT = 0.3  # of a thin mark
+BESIDE = 1.0  # a point, a sign or a faint digit lies so near one that is plainly writing
 WALL_END = 0.6  # a lone, thin mark so near a table is what is left of a wall's end
 THIN = 2.5  # pen widths
 MOST_MARKS = 40  # on one side of the tables: more are a heading or notes, and are not read
@@ -30,10 +32,11 @@ def outside_places(writing: Writing, grids: list[Grid]) -> list[Place]:
     """
     marks, digit = writing.marks, writing.digit
     marks = marks[~np.any([grid.holds(marks.centre) for grid in grids], axis=0) & ~marks.aside]
-    plain = marks.could_be_digit & (marks.shade > LEAST_SHADE * writing.shade)
-    plain &= (marks.height > LEAST_HEIGHT * digit) & ~(marks.cut | marks.near_desk) | (
-        plain & (np.minimum(marks.width, marks.height) > THIN * marks.pen)
-    )
+    clear = marks.shade > np.maximum(LEAST_SHADE * writing.shade, FAINT_OVER_GRAIN * marks.grain)
+    thin = np.minimum(marks.width, marks.height) < THIN * marks.pen
+    by_edge = marks.cut | marks.near_desk
+    plain = marks.could_be_digit & clear & ~(thin & (by_edge | (marks.height < LEAST_HEIGHT * digit)))
+    plain &= ~by_edge | (marks.shade > EDGE_SHADE * writing.shade)
     if not plain.any():
         return []
     straight = [(grid, grid.straight(marks.centre).T) for grid in grids]
@@ -41,7 +44,7 @@ def outside_places(writing: Writing, grids: list[Grid]) -> list[Place]:
     beyond = np.min(
         [[g.ys[0] - y, g.xs[0] - x, x - g.xs[-1], y - g.ys[-1]] for g, (x, y) in straight], axis=0
     )
-    stub = (np.abs(beyond.max(axis=0)) < WALL_END * digit) & (marks.width < THIN * marks.pen)
+    stub = (np.abs(beyond.max(axis=0)) < WALL_END * digit) & thin
     plain &= ~stub
     sides = np.select(list(beyond[[0, 3, 1, 2]] > 0), [0, 4, 1, 3], 2)  # 2 is between the tables
     read, unread = np.zeros(len(marks), bool), []
@@ -50,7 +53,9 @@ def outside_places(writing: Writing, grids: list[Grid]) -> list[Place]:
         if _is_crowded(own, digit):
             unread.append(own)
         else:
-            read |= sides == side
+            boxes = own.boxes[:, None] + BESIDE * digit * np.array([-1, -1, 1, 1])
+            near = (marks.centre > boxes[..., :2]) & (marks.centre < boxes[..., 2:])
+            read |= near.all(axis=2).any(axis=0)
     places = page_places(_only(writing, marks[read])) if read.any() else []
     first = max((place.row for place in places), default=0) + 1
     return places + [_left_out(own, row) for row, own in enumerate(unread, first)]
