@@ -60,7 +60,7 @@ def broken_lines(marks: Marks, upright: bool) -> tuple[Lines, Array]:
             paths.append(_path(x[own], y[own], strips))
     start, stop, width, shade = np.reshape(facts, (-1, 4)).T.copy()
     path, full = np.array(paths, np.float32).reshape(-1, strips), np.ones(len(facts))
-    return Lines(start, stop, width, shade, 0 * full, SOLIDITY * full, full, path), taken
+    return Lines(start, stop, width, shade, 0 * full, SOLIDITY * full, full, full > 0, path), taken
 
 
 def _path(x: Array, y: Array, strips: int) -> Array:

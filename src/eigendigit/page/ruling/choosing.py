@@ -160,7 +160,7 @@ def _stacked_stems(net: Network, long: Array, size: Array) -> Array:
     clean = (net.solidity > CLEAN_SOLIDITY) & (net.exposure > CLEAN_EXPOSURE)
     clean &= net.straight(CLEAN_STRAIGHT)
     stems = short & ~clean & (net.held_ends(long) < 2) | net.jumps
-    stems &= uprights & (net.shade > STEMS_SHADE)
+    stems &= uprights & ~net.dotted & (net.shade > STEMS_SHADE)
     return np.asarray(stems & ~net.in_line_with(uprights & ~stems & ~short, stems))
 
 

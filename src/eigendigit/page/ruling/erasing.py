@@ -11,7 +11,8 @@ from eigendigit.page.ruling.tracing import Lines, peak_at, y_at
 BLOCK = 16  # pixels: its shade and thickness are measured anew for each block of columns
 AROUND = 64  # pixels: from this many columns on each side
 OVERRUN = 2  # pixels that are erased past each end
-BARE_ONE_IN = 3  # its shade is the darkest of this faintest part, since digits may lie along it
+BARE_SHARE = 1 / 3  # its shade is the darkest of this faintest part, since digits may lie along it
+DOTTED_SHARE = 0.85  # the same for a dotted line, whose faintest part is its gaps
 RIM_MARGIN, RIM_OF_SHADE = 8, 0.1  # shades, and of the line's: added up, where its rim ends
 RIM_SHARE = 0.6  # of the columns that are so dark, within the rim
 RIM_REACH = 1.2  # line widths from its centre, at most
@@ -56,7 +57,8 @@ def erase(dark: Bytes, lines: Lines) -> None:
     3. Draw it again where it was also the bottom or the top of a digit's bowl.
     """
     if len(lines):
-        _erase(dark, lines.start, lines.stop, lines.width, lines.path)
+        shares = np.where(lines.dotted, DOTTED_SHARE, BARE_SHARE)
+        _erase(dark, lines.start, lines.stop, lines.width, shares, lines.path)
 
 
 def are_slivers(marks: Marks, lines: Lines, upright: bool) -> Array:
@@ -100,7 +102,7 @@ def _are_slivers(
 
 
 @kernel
-def _erase(dark: Array, starts: Array, stops: Array, widths: Array, paths: Array) -> None:
+def _erase(dark: Array, starts: Array, stops: Array, widths: Array, shares: Array, paths: Array) -> None:
     columns = dark.shape[1]
     ys, peaks, counts = np.empty(columns), np.zeros(columns, np.int64), np.zeros(256, np.int64)
     blocks = np.empty((columns // BLOCK + 1, 3))  # the shade, and the reach up and down
@@ -115,7 +117,7 @@ def _erase(dark: Array, starts: Array, stops: Array, widths: Array, paths: Array
             for near in range(low, high):
                 counts[peaks[near]] += 1
             shade, below = 0, counts[0]
-            while BARE_ONE_IN * below < high - low:
+            while below < shares[i] * (high - low):
                 shade += 1
                 below += counts[shade]
             block = blocks[(x - first) // BLOCK]

@@ -64,6 +64,7 @@ class Network:
             for name in ("start", "stop", "width", "shade", "wobble", "solidity", "exposure")
         )
         self.length, self.solid = stop - start, self.solidity > SOLID
+        self.dotted = np.concatenate([level.dotted, upright.dotted])
         self.slenderness = self.length / self.width
         self.weight = np.log(self.shade * self.width)
         ends = np.concatenate([level.ends(), upright.ends()[..., ::-1]])
@@ -153,7 +154,7 @@ class Network:
         """The uprights that break off just before most of the lines that they cross."""
         crossings = self.count(crossing)
         gappy = (self.solidity > JUMP_SOLIDITY[0]) & (self.solidity < JUMP_SOLIDITY[1])
-        gappy &= ~self.is_level & (crossings > 1)
+        gappy &= ~self.is_level & ~self.dotted & (crossings > 1)
         if not gappy.any():
             return np.asarray(gappy)
         swapped, reach = np.ascontiguousarray(met[:, [1, 0, 3, 2]]), self.width + BREAK_REACH

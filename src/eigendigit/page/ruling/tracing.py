@@ -59,9 +59,15 @@ HEADING = 60  # strips at each end, whose direction a path keeps beyond it
 SOLID_SHADE = 0.45  # of the line's: anything fainter is a gap
 BESIDE_OF_WIDTH, BESIDE_PIXELS = 0.8, 1.5  # added up: how far from its centre the paper starts
 BARE_MARGIN = 4  # shades by which that paper may be darker than a gap
+# A dotted line's darkness swings, in quick steps, between these shares of its mean.
+DOT_LOW, DOT_HIGH = 0.7, 1.2
+DOT_STEP = 12  # pixels, on average, at most
+DOT_COUNT = 8
+DOT_SHADE = 35  # shades: a fainter line swings with the grain
+DOT_EXPOSURE = 0.8  # a row of small writing swings too
 
 # The columns of a table of lines, for the kernels.
-START, STOP, WIDTH, SHADE, WOBBLE, SOLIDITY, EXPOSURE, COLUMNS = range(8)
+START, STOP, WIDTH, SHADE, WOBBLE, SOLIDITY, EXPOSURE, DOTTED, COLUMNS = range(9)
 
 
 @dataclass(frozen=True)
@@ -75,6 +81,7 @@ class Lines:
     wobble: Array  # the root mean square distance from a straight line
     solidity: Array  # the share of its length with no gap
     exposure: Array  # the share with bare paper on both sides
+    dotted: Array  # whether it is made of dots or dashes
     path: Array
 
     def __len__(self) -> int:
@@ -127,8 +134,8 @@ def trace(dark: Bytes, grain: Bytes, shortest: float) -> Lines:
     _inspect(dark, grain, facts, path)
     order = np.argsort(facts[:, START] - facts[:, STOP], kind="stable")
     order = order[facts[order, SOLIDITY] > 0]
-    start, stop, width, shade, wobble, solidity, exposure = np.ascontiguousarray(facts[order].T)
-    return Lines(start, stop, width, shade, wobble, solidity, exposure, path[order])
+    start, stop, width, shade, wobble, solidity, exposure, dots = facts[order].T.copy()
+    return Lines(start, stop, width, shade, wobble, solidity, exposure, dots > 0, path[order])
 
 
 @kernel
@@ -316,6 +323,21 @@ def peak_at(dark: Array, x: int, y: float) -> int:
 
 
 @kernel
+def _dots(dark: Array, path: Array, first: int, stop: int) -> int:
+    """How often a line's darkness swings from low to high."""
+    sums = np.zeros(stop - first)
+    for x in range(first, stop):
+        y = int(y_at(path, x))
+        for row in range(max(0, y - 1), min(len(dark), y + 2)):
+            sums[x - first] += dark[row, x]
+    mean, count, low = sums.mean(), 0, False
+    for value in sums:
+        count += low and value > DOT_HIGH * mean
+        low = value < DOT_LOW * mean or (low and value <= DOT_HIGH * mean)
+    return count
+
+
+@kernel
 def _inspect(dark: Array, grain: Array, facts: Array, paths: Array) -> None:
     """Find each line's ends to the pixel, and its solidity: 0 if it is a streak in the grain."""
     for fact, path in zip(facts, paths):  # noqa: B905
@@ -335,6 +357,9 @@ def _inspect(dark: Array, grain: Array, facts: Array, paths: Array) -> None:
         above_grain = fact[SHADE] > GRAIN_MARGIN + rough / (stop - first)
         fact[SOLIDITY] = solid / (stop - first) * above_grain
         fact[EXPOSURE] = exposed / (stop - first)
+        plain = fact[SHADE] > DOT_SHADE and fact[EXPOSURE] > DOT_EXPOSURE
+        least_dots = max(DOT_COUNT, (stop - first) / DOT_STEP)
+        fact[DOTTED] = plain and _dots(dark, path, first, stop) > least_dots
         for end, way in ((START, -1), (STOP, 1)):
             x = int(fact[end]) - end - way * (STEP // 2)
             while 0 <= x + way < dark.shape[1] and abs(x - fact[end]) < 2 * STEP + 2 * fact[WIDTH]:

@@ -40,7 +40,6 @@ NARROW_GAP = 0.75  # of the usual gap: a wall so near the next may divide one ce
 # A line unlike the table's others must be whole, and leave room beside it.
 WHOLE = 0.75  # of the usual share of a wall that is drawn
 FAINT_SHADE = 0.45  # of the usual wall's: it may show through from the back
-DOTTED = 0.7  # solidity: it may be a line to write on
 INKED_WEIGHT = 0.6  # below the pen's, at most: it may be a run of 1s, if it is also
 GAPPIER = 0.04  # this much less solid than the usual wall, or
 BROADER = 1.25  # this many times as broad, and either
@@ -141,13 +140,13 @@ def are_odd(mains: Lines, others: Lines, digit: float, pen: float) -> Array:
     `pen` is the writing's weight; or infinite for level lines, which 1s cannot make.
     """
     both = [lines[lines.length > LONG_SHARE * lines.length.max()] for lines in (mains, others)]
-    facts = [(lines.shade, lines.width, lines.solidity, lines.wobble) for lines in both]
-    shade, width, solidity, wobble = np.median(np.concatenate(facts, axis=1), axis=1)
+    facts = [(lines.shade, lines.width, lines.solidity, lines.wobble, lines.dotted) for lines in both]
+    shade, width, solidity, wobble, dots = np.median(np.concatenate(facts, axis=1), axis=1)
     weight = np.log(mains.shade * mains.width)
     xs = mains.at(np.full(len(mains), np.median(mains.start + mains.stop) / 2))
     room = np.minimum(np.diff(xs, prepend=-np.inf), np.diff(xs, append=np.inf))
     drawn_by_hand = (mains.wobble > wobble + WOBBLIER) | (room < NO_ROOM * digit)
     heavy = (mains.width > BROADER * width) & drawn_by_hand
     ones = (weight > pen - INKED_WEIGHT) & (heavy | (mains.solidity < solidity - GAPPIER))
-    dotted = (mains.solidity < DOTTED) & (solidity > DOTTED)
+    dotted = mains.dotted & (dots < 1 / 2)  # it may be a line to write on
     return np.asarray(ones | dotted | (mains.shade < FAINT_SHADE * shade))

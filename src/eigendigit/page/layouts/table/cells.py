@@ -11,10 +11,12 @@ from eigendigit.fields.doubts import Doubt
 from eigendigit.page.layouts.place import GREY_HEIGHT, PAST_WALL, Place, frame_around
 from eigendigit.page.layouts.table.contents import Cell, contents
 from eigendigit.page.layouts.table.finding import Tables
+from eigendigit.page.layouts.table.plain import plain_digits
 from eigendigit.page.marks.marks import Marks
 from eigendigit.page.marks.neighbours import chained, neighbours, spans
 from eigendigit.page.paper.cutting import cut_out
 from eigendigit.page.paper.sheet import Bounds, closed, corners, shift, square
+from eigendigit.page.ruling.broken import DEFAULT_DIGIT
 from eigendigit.page.ruling.tracing import Lines
 from eigendigit.page.ruling.walls import Grid
 
@@ -54,19 +56,25 @@ def cell_places(tables: Tables, number: int) -> Iterator[Place]:
     height, width = grid.shape
     marks = _split_at_walls(writing.marks, grid, writing.digit)
     marks = marks[grid.holds(marks.centre)]
-    digit, shade = marks.usual_height() or writing.digit, marks.usual_shade()
+    digit, shade = marks.usual_height() or writing.digit or DEFAULT_DIGIT, marks.usual_shade()
     cell_of, unsure = _cells_of(marks, grid, digit)
     row_of_label, intruded = _intruders(marks, grid, cell_of // width)
-    order = np.argsort(cell_of, kind="stable")
+    order = np.lexsort([marks.left, cell_of])
     bounds = np.searchsorted(cell_of[order], np.arange(height * width + 1)).tolist()
     outlines, marks = _outlines(grid), marks[order]
     axes = _axes(outlines)
-    frames = np.concatenate([outlines.min(axis=1), outlines.max(axis=1)], axis=1).tolist()
+    frames = np.concatenate([outlines.min(axis=1), outlines.max(axis=1)], axis=1)
+    plain = plain_digits(marks, cell_of[order], frames, digit, shade, writing)
     squared = outlines @ np.linalg.inv(axes)[:, :2, :2].swapaxes(1, 2)
     limits = np.hstack([squared.min(axis=1) - PAST_WALL, squared.max(axis=1) + PAST_WALL]).tolist()
     for cell, (start, stop) in enumerate(pairwise(bounds)):
         row, column = divmod(cell, width)
-        own, size, doubt = contents(marks[start:stop], Cell(frames[cell], digit, shade), writing)
+        own, doubt = marks[start:stop][plain[start:stop]], None
+        if len(own):
+            size = float(own.height @ own.height / own.height.sum())
+        else:
+            around = Cell(frames[cell].tolist(), digit, shade)
+            own, size, doubt = contents(marks[start:stop], around, writing)
         frame = _frame(own, size or digit, axes[cell], limits[cell])
         body = _body(own, digit, axes[cell], frame)
         tallest = round(GREY_HEIGHT / _kept(body))
@@ -142,7 +150,7 @@ def _squeezed(grey: Bytes, body: tuple[float, float]) -> Bytes:
 def _intruders(marks: Marks, grid: Grid, rows: Array) -> tuple[Array, Array]:
     """The row of each label that is plainly one row's digit, or -1; and the cells they enter."""
     plain = marks.could_be_digit & ~marks.shared
-    row_of_label = np.full(int(marks.labels.max()) + 1, -1)
+    row_of_label = np.full(int(marks.label.max(initial=0)) + 2, -1)
     row_of_label[marks.label[plain].astype(np.intp)] = rows[plain]
     tips = marks.boxes[plain][:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 2)
     reached, columns = grid.cell_of(tips)
@@ -166,7 +174,7 @@ def _painted(
     left, top = np.maximum(points.min(axis=0), 0).astype(int).tolist()
     right, bottom = (points.max(axis=0) + 1).astype(int).tolist()
     labels = own.labels[top:bottom, left:right]
-    rows = row_of_label[labels]
+    rows = row_of_label.take(labels, mode="clip")
     mask: Array = ((rows >= 0) & (rows != row)) * np.uint8(255)
     if stains is not None:
         mask |= stains[top:bottom, left:right]

@@ -8,7 +8,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.page.layouts.table.aligning import with_unruled_walls
-from eigendigit.page.layouts.table.unruled import loose_grids, rules_of
+from eigendigit.page.layouts.table.unruled import LEAST_RULE, loose_grids, rules_of
 from eigendigit.page.ruling.broken import broken_lines
 from eigendigit.page.ruling.grids import (
     DEFAULT_DIGIT,
@@ -19,11 +19,11 @@ from eigendigit.page.ruling.grids import (
 )
 from eigendigit.page.ruling.removal import Writing, weight_of_strokes
 from eigendigit.page.ruling.tracing import STEP, Lines
-from eigendigit.page.ruling.vetting import DOTTED, INKED_WEIGHT
+from eigendigit.page.ruling.vetting import INKED_WEIGHT
 from eigendigit.page.ruling.walls import FIRM_LENGTH, SAME_WALL, Grid
 
 BOXES_OF_FORM = 3  # single boxes: with fewer, one may be a frame or the paper's edge
-RULES_OF_TABLE = 4  # beside a grid, it takes so many rules to make another table
+RULES_OF_TABLE = 4  # beside a grid, it takes so many rules of one length to make another table
 
 # An erased upright in a table that is no wall: a streak, or a 1, or a run of them.
 OFF_WALL = SAME_WALL / 2
@@ -84,10 +84,12 @@ def find_tables(writing: Writing) -> Tables:
 
 def _beside(grids: list[Grid], writing: Writing) -> list[Grid]:
     """The tables that have rules only, on a page with grids. Its other writing is notes."""
-    level = writing.level
+    level, digit = writing.level, writing.digit
     middles, step = level.ends().mean(axis=1), np.array([0, writing.digit])
     free = ~np.any([grid.holds(middles + way) for grid in grids for way in (step, -step)], axis=0)
-    if free.sum() < RULES_OF_TABLE or not len(plain_writing(writing)):
+    spans = np.column_stack([level.start, level.stop])[free & (level.length > LEAST_RULE * digit)]
+    alike = (np.abs(spans[:, None] - spans) < digit).all(axis=2).sum(axis=1)
+    if alike.max(initial=0) < RULES_OF_TABLE:
         return []
     outside = ~np.any([grid.holds(writing.marks.centre) for grid in grids], axis=0)
     rest = replace(writing, marks=writing.marks[outside], level=level[free])
@@ -142,7 +144,7 @@ def _without_stains(
 def _dotted_walls(grid: Grid, writing: Writing) -> Iterator[tuple[Array, float]]:
     """The (x, y) points and the width of each wall that is mostly dots or dashes."""
     for axis, lines, places in ((1, writing.level, grid.ys), (0, writing.upright, grid.xs)):
-        if not len(lines := lines[lines.solidity < DOTTED]):
+        if not len(lines := lines[lines.dotted]):
             continue
         middles = lines.ends().mean(axis=1)[:, :: 1 if axis else -1]
         on = np.abs(grid.straight(middles)[:, axis] - places[:, None]) < OFF_WALL * writing.digit

@@ -20,8 +20,8 @@ LEAST_HEIGHT = 0.3  # of a thin mark
 BESIDE = 1.0  # a point, a sign or a faint digit lies so near one that is plainly writing
 WALL_END = 0.6  # a lone, thin mark so near a table is what is left of a wall's end
 THIN = 2.5  # pen widths
-MOST_MARKS = 40  # on one side of the tables: more are a heading or notes, and are not read
-MOST_PHRASES = 6  # the same
+MOST_MARKS = 30  # on one side of the tables: more are a heading or notes, and are not read
+MOST_PHRASES = 5  # the same
 PHRASE_GAP = 1.0
 
 
@@ -69,12 +69,16 @@ def _is_crowded(marks: Marks, digit: float) -> bool:
 
 
 def _only(writing: Writing, marks: Marks) -> Writing:
-    """The writing with no other ink on its sheet, since levelling finds the marks afresh."""
+    """The writing with only these marks on its sheet, and only the ruling that is near them."""
     dark = np.zeros(marks.labels.shape, np.uint8)
     for left, top, right, bottom in marks.boxes.astype(int).tolist():
         around = slice(max(top - 1, 0), bottom + 1), slice(max(left - 1, 0), right + 1)
         dark[around] = marks.sheet.dark[around]
-    return replace(writing, marks=replace(marks, sheet=replace(marks.sheet, dark=dark)))
+    low, high = np.reshape(marks.bounds(), (2, 2)) + np.array([[-1], [1]]) * writing.digit
+    ends = writing.level.ends(), writing.upright.ends()[..., ::-1]
+    level, upright = (((at.max(axis=1) > low) & (at.min(axis=1) < high)).all(axis=1) for at in ends)
+    marks = replace(marks, sheet=replace(marks.sheet, dark=dark))
+    return replace(writing, marks=marks, level=writing.level[level], upright=writing.upright[upright])
 
 
 def _left_out(marks: Marks, row: int) -> Place:
