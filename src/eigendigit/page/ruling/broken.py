@@ -12,7 +12,7 @@ from eigendigit.page.ruling.tracing import STEEPEST, STEP, Lines
 
 # A piece is a dot, or a straight dash. Its thickness is at most these, added up.
 THICK_PENS, THICK_OF_LENGTH, THICK_PIXELS = 1.5, 0.2, 1.5
-LONGEST_LEVEL, LONGEST_UPRIGHT = 1.5, 0.72  # a longer upright one is a 1
+LONGEST_LEVEL, LONGEST_UPRIGHT = 2.5, 1.4
 DASH_BREADTH = 2.5  # pen widths: a narrower mark may be a dash, so says nothing of digits' height
 DEFAULT_DIGIT = 20  # pixels, for a table with nothing in it
 
@@ -22,14 +22,20 @@ SLACK_PIXELS, SLACK_IN_GAP = 1.6, 0.02  # added up: pixels, and of the way to it
 THICKNESS_RATIO = 2.1  # to the first piece's, either way
 SETTLED = 4  # pieces, after which a line may go on under digits and walls that hide it
 HIDDEN = 3  # for this far
+DASH_SHAPE = 0.25  # thickness over length: so long a first piece settles the direction
 MEMORY = 10  # pieces that its direction rests on
+SOLIDITY = 0.5  # what such a line counts as having
 
 # Which chains are lines.
 LEAST_PIECES = 6
 LEAST_LENGTH = 2.5
+STEP_QUANTILE, MOST_SKIPPED = 0.35, 1  # the usual step is a short one, as walls hide pieces
 EVEN_LEEWAY, EVEN_PIXELS = 0.2, 1  # added up: of the usual step, and pixels
 EVEN_SHARE = 0.6  # of the steps that are so even, and of pieces with no flag like a 1's
-SOLIDITY = 0.5  # what such a line counts as having
+# A column of 1s is none. They are tall, and stand far apart or level with the nearest digit.
+ONE_HEIGHT = 0.55
+ONE_GAP = 0.7  # of that height
+ONE_LEVEL = 0.25
 
 
 def broken_lines(marks: Marks, upright: bool) -> tuple[Lines, Array]:
@@ -49,13 +55,18 @@ def broken_lines(marks: Marks, upright: bool) -> tuple[Lines, Array]:
     for chain in range(chains.max(initial=-1) + 1):
         own = pieces[chains == chain]
         steps = np.diff(x[own])
-        step = np.median(steps)
-        even = np.mean(np.abs(steps - step) < EVEN_LEEWAY * step + EVEN_PIXELS)
+        step, usual = np.quantile(steps, STEP_QUANTILE, method="lower"), np.median(length[own])
+        if (gap := step - usual) > _widest_gap(np.median(thickness[own]), usual):
+            continue
+        skipped = np.clip((steps / step).round(), 1, MOST_SKIPPED + 1)
+        even = np.mean(np.abs(steps - skipped * step) < EVEN_LEEWAY * step + EVEN_PIXELS)
         slope = abs(y[own[-1]] - y[own[0]]) / steps.sum()
         plain = thickness[own] < THICK_PENS * marks.pen[own] + slope * length[own] + THICK_PIXELS
         if min(even, plain.mean()) > EVEN_SHARE and steps.sum() > max(LEAST_LENGTH * digit, 2 * STEP):
+            if upright and _are_ones(marks[own], broad, gap, digit):
+                continue
             taken[own] = True
-            start, stop = max(left[own[0]] - step, 0), min(right[own[-1]] + step, strips * STEP)
+            start, stop = max(left[own[0]] - gap, 0), min(right[own[-1]] + gap, strips * STEP)
             facts.append((start, stop, marks.pen[own].mean(), marks.shade[own].mean()))
             paths.append(_path(x[own], y[own], strips))
     start, stop, width, shade = np.reshape(facts, (-1, 4)).T.copy()
@@ -63,10 +74,25 @@ def broken_lines(marks: Marks, upright: bool) -> tuple[Lines, Array]:
     return Lines(start, stop, width, shade, 0 * full, SOLIDITY * full, full, full > 0, path), taken
 
 
+def _are_ones(pieces: Marks, digits: Marks, gap: float, digit: float) -> bool:
+    height = np.median(pieces.height)
+    if height < ONE_HEIGHT * digit or not len(digits):
+        return bool(height > ONE_HEIGHT * digit and gap > ONE_GAP * height)
+    offsets = (pieces.centre[:, None] - digits.centre) @ (1, 1j)
+    nearest = offsets[np.arange(len(pieces)), np.abs(offsets).argmin(axis=1)]
+    level = np.mean(np.abs(nearest.imag) < ONE_LEVEL * digit)
+    return bool(level > EVEN_SHARE or gap > ONE_GAP * height)
+
+
 def _path(x: Array, y: Array, strips: int) -> Array:
     """Through the pieces, and on past both ends in their mean direction."""
     along, slope = (np.arange(strips) + 0.5) * STEP, (y[-1] - y[0]) / (x[-1] - x[0])
     return np.asarray(np.interp(along, x, y - slope * x) + slope * along)
+
+
+@kernel
+def _widest_gap(thickness: float, length: float) -> float:
+    return GAP_OF_THICKNESS * thickness + GAP_OF_LENGTH * length + GAP_PIXELS
 
 
 @kernel
@@ -78,13 +104,15 @@ def _chain(pieces: Array, hidden: float) -> Array:
             continue
         members[0], size, slope, last = seed, 1, 0.0, pieces[seed]
         thickness = pieces[seed, 4]
-        widest = GAP_OF_THICKNESS * thickness + GAP_OF_LENGTH * (last[1] - last[0]) + GAP_PIXELS
+        widest = _widest_gap(thickness, last[1] - last[0])
+        lean = min(thickness / (last[1] - last[0]), STEEPEST)
+        is_dash = lean < DASH_SHAPE
         for i in range(seed + 1, len(pieces)):
             piece = pieces[i]
             gap, run = piece[0] - last[1], piece[2] - last[2]
-            if gap > (widest if size < SETTLED else max(widest, hidden)):
+            if gap > (max(widest, hidden) if size >= SETTLED or is_dash else widest):
                 break
-            slack = SLACK_PIXELS + run * (SLACK_IN_GAP + (size == 1) * STEEPEST)
+            slack = SLACK_PIXELS + run * (SLACK_IN_GAP + (size == 1) * lean)
             alike = 1 / THICKNESS_RATIO < piece[4] / thickness < THICKNESS_RATIO
             if (
                 chains[i] < 0

@@ -24,7 +24,7 @@ FRAME_EXPOSURE = 0.3
 LONG_LEVEL, LONG_UPRIGHT = 2.5, 3.3
 # But one that meets nothing may be a 1 of a larger hand.
 FREE_LENGTH = 1.5  # heights of the largest writing
-LARGEST_HAND = 5  # the most that such a height is taken as
+LARGEST_HAND = 5  # the most that such a height is taken as. Very slender twins are ruling, though
 # Less will do for a line that runs off the picture, unless it looks written.
 OFF_ONE_EDGE = 2
 OFF_BOTH_EDGES = 1.3
@@ -133,7 +133,7 @@ def _long_lines(
     long_upright = (size > LONG_UPRIGHT) & (net.slenderness > SLENDER)
     long = np.where(net.is_level, size > LONG_LEVEL, long_upright)
     free = (net.held_ends(long) == 0) & (net.count(long[net.other] & alike) < 2)
-    long &= ~free | (net.length > FREE_LENGTH * tall)
+    long &= ~free | (net.length > FREE_LENGTH * tall) | net.twins(straight & (net.slenderness > LONE_SLENDERNESS))
 
     inked = np.abs(net.weight - pen) < PEN_WEIGHT
     written = inked & ~(net.straight(TRUE_STRAIGHT) & (np.abs(net.slope) < TRUE_SLOPE))

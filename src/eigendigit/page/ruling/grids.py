@@ -182,12 +182,12 @@ def _lattice(level: Lines, upright: Lines, written: Marks, digit: float, pen: fl
         _with_open_sides(down, across, nodes[..., 0].T, digit),
     )
     odd = (
-        np.insert(vetting.are_odd(rules, walls, digit, np.inf), added_rules, False),
-        np.insert(vetting.are_odd(walls, rules, digit, pen), added_walls, False),
+        np.insert(vetting.oddness(rules, walls, digit, np.inf), added_rules, 0),
+        np.insert(vetting.oddness(walls, rules, digit, pen), added_walls, 0),
     )
     while len(across) > 1 and len(down) > 1:
         grid = Grid(across, down)
-        covers, gaps = grid.covers, (np.diff(grid.ys), np.diff(grid.xs))
+        covers, gaps = grid.covers, (np.diff(grid.ys) / digit, np.diff(grid.xs) / digit)
         along = vetting.writing_along(grid, written, digit)
         if _is_squared_paper(grid, along, written, digit):
             return None
@@ -195,7 +195,7 @@ def _lattice(level: Lines, upright: Lines, written: Marks, digit: float, pen: fl
             vetting.real_walls(covers[i], gaps[1 - i], gaps[i], along[i], odd[i]) for i in (0, 1)
         ]
         if real[0].all() and real[1].all():  # false walls inside would mislead about the outer ones
-            real = [_outer_walls(covers[i], covers[1 - i], gaps[i] / digit) for i in (0, 1)]
+            real = [_outer_walls(covers[i], covers[1 - i], gaps[i]) for i in (0, 1)]
             # A stray line outside the frame would mislead about the frame.
             firm = [
                 kept | (cover.mean(axis=1) > LEAST_DRAWN)

@@ -44,6 +44,8 @@ RULED_PITCHES = 4  # their length over the distance between them
 RULED_LEEWAY = 0.25  # of that distance
 RULED_EVEN = 0.6  # share of the steps within that leeway
 
+TWIN_LEEWAY = 0.1  # of their length, between the levels and the lengths of two walls
+
 # The pieces of one faded wall. These are added up.
 IN_LINE_PIXELS, IN_LINE_SLOPE = 2, 0.004
 
@@ -141,6 +143,14 @@ class Network:
         nearest = np.minimum(*self.spacing(walls))
         near = (nearest < room) & (nearest > double * self.width[self.other])
         return np.bincount(self.other[near], minlength=len(walls)) > 0
+
+    def twins(self, lines: Array) -> Array:
+        """Those of `lines` that stand beside another of them, upright and of the same length."""
+        found = lines & ~self.is_level
+        spans = np.column_stack([self.middle[found, 1], self.length[found]])
+        same = np.abs(spans[:, None] - spans).max(axis=2) < TWIN_LEEWAY * self.length[found]
+        found[found] = same.sum(axis=1) > 1
+        return np.asarray(found)
 
     def in_line_with(self, walls: Array, lines: Array) -> Array:
         """Those of the upright `lines` that lie where one of the upright `walls` would go on."""

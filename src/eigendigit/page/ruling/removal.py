@@ -27,7 +27,7 @@ SIDE_IN_SHORTEST = 90  # the same, on a large sheet
 SPANNING = 0.8  # of the sheet's shorter side: a longer line is always examined
 FRAME_LINES = 2  # each way
 LONGEST_STROKE = 1.02  # digit heights
-BROKEN_MARKS = 30  # a sheet with fewer has no dotted walls
+BROKEN_MARKS = 30  # a sheet with fewer has no dotted lines that matter
 TRACED_WEIGHT = 0.8  # a stroke's shade times width when it is traced, over the same as a mark
 
 
@@ -129,11 +129,10 @@ def remove_ruling(sheet: Sheet) -> Writing:
     3. Choose the lines that are ruling beside digits of that size.
     4. Add the walls of a comb that digits hid.
     5. Erase the chosen lines from the original sheet, and find its marks.
-    6. If there are dotted or dashed walls, whose pieces would pass for writing, take those too.
+    6. Take the dotted and dashed lines too, whose pieces would pass for writing.
     """
     writing = _without_unbroken_lines(sheet)
-    walled = len(writing.marks) >= BROKEN_MARKS and len(broken_lines(writing.marks, True)[0])
-    return writing.with_broken_lines() if walled else writing
+    return writing.with_broken_lines() if len(writing.marks) >= BROKEN_MARKS else writing
 
 
 def _without_unbroken_lines(sheet: Sheet) -> Writing:

@@ -61,10 +61,10 @@ BESIDE_OF_WIDTH, BESIDE_PIXELS = 0.8, 1.5  # added up: how far from its centre t
 BARE_MARGIN = 4  # shades by which that paper may be darker than a gap
 # A dotted line's darkness swings, in quick steps, between these shares of its mean.
 DOT_LOW, DOT_HIGH = 0.7, 1.2
-DOT_STEP = 12  # pixels, on average, at most
+DOT_STEP = 24  # pixels, on average, at most
 DOT_COUNT = 8
 DOT_SHADE = 35  # shades: a fainter line swings with the grain
-DOT_EXPOSURE = 0.8  # a row of small writing swings too
+DOT_EXPOSURE, DOT_WIDTH = 0.9, 4.5  # and pixels, at most: a row of small writing swings too
 
 # The columns of a table of lines, for the kernels.
 START, STOP, WIDTH, SHADE, WOBBLE, SOLIDITY, EXPOSURE, DOTTED, COLUMNS = range(9)
@@ -358,6 +358,7 @@ def _inspect(dark: Array, grain: Array, facts: Array, paths: Array) -> None:
         fact[SOLIDITY] = solid / (stop - first) * above_grain
         fact[EXPOSURE] = exposed / (stop - first)
         plain = fact[SHADE] > DOT_SHADE and fact[EXPOSURE] > DOT_EXPOSURE
+        plain &= fact[WIDTH] < DOT_WIDTH
         least_dots = max(DOT_COUNT, (stop - first) / DOT_STEP)
         fact[DOTTED] = plain and _dots(dark, path, first, stop) > least_dots
         for end, way in ((START, -1), (STOP, 1)):

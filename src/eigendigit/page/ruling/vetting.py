@@ -38,6 +38,7 @@ NEAT_SIDE, NEAT_SHARE = 0.85, 0.8  # sides so well drawn make up this much of a 
 NARROW_GAP = 0.75  # of the usual gap: a wall so near the next may divide one cell in two
 
 # A line unlike the table's others must be whole, and leave room beside it.
+UNLIKE, ONES = 1, 2
 WHOLE = 0.75  # of the usual share of a wall that is drawn
 FAINT_SHADE = 0.45  # of the usual wall's: it may show through from the back
 INKED_WEIGHT = 0.6  # below the pen's, at most: it may be a run of 1s, if it is also
@@ -116,26 +117,28 @@ def cut_writing(along: Array, share: float | Array = CUT_SHARE) -> Array:
 def real_walls(cover: Array, sides: Array, gaps: Array, along: Array, odd: Array) -> Array:
     """Which walls to keep. An inner one is drawn along whole cells, and cuts no writing.
 
-    `cover` is the drawn share of each of a wall's `sides`, which are lengths in pixels, as are the
-    `gaps` between the walls. An `odd` wall is one that `are_odd` finds.
+    `cover` is the drawn share of each of a wall's `sides`, which are lengths, as are the `gaps`
+    between the walls. `odd` is from `oddness`.
     """
-    drawn = cover @ sides / max(sides.sum(), 1)
+    drawn = cover @ sides / max(sides.sum(), 0.1)
     needed = min(SIDES, (len(sides) + 1) // CELLS_FOR_SIDE or 1)
     real = ((cover > SIDE_DRAWN).sum(axis=1) >= needed) | (drawn > SIDE_DRAWN)
     neat = (cover * (cover > NEAT_SIDE)) @ sides > NEAT_SHARE * (cover @ sides)
     real &= (drawn > PARTIAL) | (neat & (drawn > LEAST_PARTIAL))
     real &= ~cut_writing(along, np.where(drawn < PARTIAL, PARTIAL_CUT_SHARE, CUT_SHARE))
-    near, doubtful = gaps < NARROW_GAP * np.median(gaps), odd | (drawn < PARTIAL)
+    near, doubtful = gaps < NARROW_GAP * np.median(gaps), (odd > 0) | (drawn < PARTIAL)
     standing = np.where(drawn > 0, drawn + ~doubtful, np.inf)  # an open side yields to none
-    real[:-1] &= ~(near & doubtful[:-1] & (standing[:-1] <= standing[1:]))
-    real[1:] &= ~(near & doubtful[1:] & (standing[1:] <= standing[:-1]))
-    real &= ~odd | (drawn > WHOLE * np.median(drawn))
+    # A whole line that is only faint or dotted may well bound a narrow column.
+    least = np.where((odd == UNLIKE) & (drawn > NEAT_SIDE), NO_ROOM, np.inf)
+    real[:-1] &= ~(near & (gaps < least[:-1]) & doubtful[:-1] & (standing[:-1] <= standing[1:]))
+    real[1:] &= ~(near & (gaps < least[1:]) & doubtful[1:] & (standing[1:] <= standing[:-1]))
+    real &= (odd == 0) | (drawn > WHOLE * np.median(drawn))
     real[[0, -1]] = True
     return np.asarray(real)
 
 
-def are_odd(mains: Lines, others: Lines, digit: float, pen: float) -> Array:
-    """Which walls' main lines are unlike most of their table's.
+def oddness(mains: Lines, others: Lines, digit: float, pen: float) -> Array:
+    """For each wall's main line: ONES, UNLIKE, or 0 if it is like most of its table's.
 
     `pen` is the writing's weight; or infinite for level lines, which 1s cannot make.
     """
@@ -149,4 +152,4 @@ def are_odd(mains: Lines, others: Lines, digit: float, pen: float) -> Array:
     heavy = (mains.width > BROADER * width) & drawn_by_hand
     ones = (weight > pen - INKED_WEIGHT) & (heavy | (mains.solidity < solidity - GAPPIER))
     dotted = mains.dotted & (dots < 1 / 2)  # it may be a line to write on
-    return np.asarray(ones | dotted | (mains.shade < FAINT_SHADE * shade))
+    return np.select([ones, dotted | (mains.shade < FAINT_SHADE * shade)], [ONES, UNLIKE], 0)

@@ -6,12 +6,16 @@ Places are a grid's straight ones. Lengths are in digit heights, unless said.
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.page.layouts.table.phrases import Phrases, find_phrases, legible
+from eigendigit.page.layouts.table.phrases import Phrases, find_phrases, legible, number_height
 from eigendigit.page.marks.marks import Marks
 from eigendigit.page.ruling.removal import Writing
 from eigendigit.page.ruling.tracing import STEP
 from eigendigit.page.ruling.vetting import BINS, coverage
 from eigendigit.page.ruling.walls import Grid, Walls
+
+ROOM = 0.4  # between the writing and an outer wall that nobody drew
+OPEN_REACH = 1.4  # from an outer rule to the middle of a row beyond it
+OPEN_SHARE = 0.5  # of the columns, that such a row is written in
 
 # A gutter passes through the gaps between phrases, and through few phrases.
 CUT_COST = 1.5  # gaps that it must pass through, for each phrase
@@ -41,16 +45,18 @@ HEADING_HEIGHT = 0.75  # unless it has this share of the height of the usual sta
 
 def with_unruled_walls(grid: Grid, writing: Writing) -> Grid:
     """The grid, with a wall in each gutter and between each two rows that share a band."""
-    marks = legible(writing.marks, writing.digit, writing.shade)
+    digit = number_height(writing)
+    marks = legible(writing.marks, digit, writing.shade)
+    grid = _with_open_rows(grid, marks, digit)
     marks = marks[grid.holds(marks.centre)]
-    phrases = phrases_in(grid, marks, writing.digit) if len(marks) else None
+    phrases = phrases_in(grid, marks, digit) if len(marks) else None
     if not phrases:
         return grid
-    upright = _with_gutters(grid, phrases, writing.digit)
+    upright = _with_gutters(grid, phrases, digit)
     if len(upright) > len(grid.upright):
         grid = Grid(grid.level, upright)
-        phrases = phrases_in(grid, marks, writing.digit)
-    level = _with_rows(grid, phrases, writing.digit)
+        phrases = phrases_in(grid, marks, digit)
+    level = _with_rows(grid, phrases, digit)
     return Grid(level, upright) if len(level) > len(grid.level) else grid
 
 
@@ -60,6 +66,29 @@ def phrases_in(grid: Grid, marks: Marks, digit: float) -> Phrases:
     return find_phrases(
         marks, grid.straight_boxes(marks.boxes), rows * grid.shape[1] + columns, digit
     )
+
+
+def _with_open_rows(grid: Grid, marks: Marks, digit: float) -> Grid:
+    """With the line above and the line below a table that has no sides, if they keep to its columns.
+
+    They are its headings and its totals, or rows that the walls fall short of.
+    """
+    height, width = grid.shape
+    if width < 2 or grid.upright.drawn[[0, -1]].any():
+        return grid
+    boxes, level = grid.straight_boxes(marks.boxes), grid.level
+    across = (boxes[:, 2] > grid.xs[0]) & (boxes[:, 0] < grid.xs[-1])
+    for wall, way in ((0, -1), (-1, 1)):
+        beyond = way * (boxes[:, 1::2] - grid.ys[wall])
+        own = across & (beyond.mean(axis=1) > 0) & (beyond.mean(axis=1) < OPEN_REACH * digit)
+        if not level.drawn[wall].any() or not own.any():
+            continue
+        phrases = find_phrases(marks[own], boxes[own], np.zeros(own.sum()), digit)
+        first, last = np.searchsorted(grid.xs[1:-1], phrases.boxes[:, ::2].T)
+        if (first == last).all() and len(set(first.tolist())) > max(OPEN_SHARE * width, 1):
+            path = level.path[wall] + way * (beyond[own].max() + ROOM * digit)
+            level = level.with_more(path[None], np.array([len(level) * (way > 0)]))
+    return Grid(level, grid.upright) if len(level) > height + 1 else grid
 
 
 def _with_gutters(grid: Grid, phrases: Phrases, digit: float) -> Walls:

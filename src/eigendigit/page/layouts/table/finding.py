@@ -8,7 +8,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.page.layouts.table.aligning import with_unruled_walls
-from eigendigit.page.layouts.table.unruled import LEAST_RULE, loose_grids, rules_of
+from eigendigit.page.layouts.table.unruled import LEANS, LEAST_RULE, loose_grids, rules_of
 from eigendigit.page.ruling.broken import broken_lines
 from eigendigit.page.ruling.grids import (
     DEFAULT_DIGIT,
@@ -60,7 +60,7 @@ def find_tables(writing: Writing) -> Tables:
     3. Part their rows and columns wherever the writing stands in several.
     4. Look for tables that are ruled one way, or not at all.
     """
-    whole = writing.with_broken_lines()
+    whole = writing
     grids = find_grids(whole)
     ones = writing.upright[strokes := _are_ones(writing, grids)]
     if len(ones):
@@ -70,7 +70,9 @@ def find_tables(writing: Writing) -> Tables:
         grids = without_scraps(grids, plain_writing(whole))
         grids += _beside(grids, whole)
     else:
-        level = writing if len(ones) or any(map(len, rules_of(whole))) else writing.levelled()
+        slopes = np.concatenate([rules.slope for rules in rules_of(whole)])
+        is_level = len(ones) or (len(slopes) and np.median(np.abs(slopes)) < LEANS.max())
+        level = writing if is_level else writing.levelled()
         other = whole if level is writing else level.with_broken_lines()
         if loose := loose_grids(other):
             grids, whole, ones = loose, other, ones if other is whole else other.upright[:0]

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.page.layouts.table.aligning import ENTRY_BREAK, phrases_in, with_unruled_walls
-from eigendigit.page.layouts.table.phrases import Phrases, find_phrases, legible
+from eigendigit.page.layouts.table.aligning import ENTRY_BREAK, ROOM, phrases_in, with_unruled_walls
+from eigendigit.page.layouts.table.phrases import Phrases, find_phrases, legible, number_height
 from eigendigit.page.marks.marks import Marks
 from eigendigit.page.ruling import vetting
 from eigendigit.page.ruling.removal import Writing
@@ -35,7 +35,6 @@ ROW_BREADTH = 0.8  # that a phrase counts as having, around its level
 BLOCK_BREAK = 2.6  # pitches between two lines or rules, that end it
 TITLE_BREAK = 1.5  # the same before a last line with one phrase, or a line beyond the rules
 LONE_PITCH = 2.0  # taken as the pitch, where there is one line
-ROOM = 0.4  # between the writing and an outer wall that nobody drew
 
 # Which blocks are tables.
 LIST_ROWS = 3  # of a single column
@@ -76,7 +75,7 @@ def loose_grids(writing: Writing) -> list[Grid]:
     3. Frame each block with the rules that span it, and add the walls that the writing shows.
     4. Keep the blocks whose writing keeps to its cells.
     """
-    digit = writing.digit
+    digit = number_height(writing)
     marks = legible(writing.marks, digit, writing.shade)
     marks = marks[~(marks.cut & marks.near_desk)]
     if not digit or not (phrases := find_phrases(marks, marks.boxes, 0 * marks.area, digit)):
@@ -169,6 +168,8 @@ def _is_table(grid: Grid, ruled: Grid, marks: Marks, digit: float) -> bool:
     sides = np.searchsorted(grid.xs, whole.boxes[:, ::2] + np.array([1, -1]) * OVERHANG * digit)
     filled = len(np.unique(phrases.group))
     stray = np.count_nonzero(sides[:, 0] < sides[:, 1]) + len(phrases) - filled
+    if min(grid.shape) > 1 and max(ruled.shape) >= LIST_ROWS:
+        return bool(stray < filled)
     return bool(stray < STRAY_SHARE * filled and (lines or filled > FILLED_SHARE * height * width))
 
 
@@ -205,7 +206,7 @@ def _walls(lines: Lines, boxes: Array, spans: Array, xs: Array, length: int, dig
     if not ruled:
         return Walls.unruled(outer)
     middles = (boxes[:, 1] + boxes[:, 3]) / 2
-    is_open = np.array([(middles < upper).any(), (middles > lower).any()])
+    is_open = np.array([(upper - middles).max(), (middles - lower).max()]) > ROOM * digit
     return walls.with_more(outer[is_open], np.array([0, len(walls)])[is_open])
 
 
