@@ -8,7 +8,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.errors import InputError
-from eigendigit.page.layouts import LAYOUTS
+from eigendigit.page.layouts import LAYOUTS, writing_for
 from eigendigit.page.layouts.candidates import candidates
 from eigendigit.page.layouts.crop import level_writing
 from eigendigit.page.layouts.lines import page_lines
@@ -21,7 +21,7 @@ from eigendigit.page.paper.sheet import Sheet, corners, shrink
 from eigendigit.page.paper.survey import Survey, inset, survey
 from eigendigit.page.ruling.removal import Writing, trace_both_ways
 from eigendigit.page.ruling.tracing import STEP, Lines
-from eigendigit.page.writing import CROP, PAGE, find_writing
+from eigendigit.page.writing import CROP, PAGE
 
 Colour = tuple[int, int, int]
 BLUE, GREEN, ORANGE, RED = (0, 114, 178), (0, 158, 115), (230, 159, 0), (213, 40, 20)
@@ -48,7 +48,7 @@ def draw_stages(picture: Bytes, layout: str, turns: int = 0) -> dict[str, Bytes]
         raise InputError(f"Unknown layout {layout!r}. Choose from: {', '.join(LAYOUTS)}.")
     left, top, right, bottom = inset(picture)
     seen, side = survey(picture[top:bottom, left:right]), CROP if layout == "number" else PAGE
-    writing = find_writing(seen, side)
+    writing = writing_for(layout, seen)
     if writing and turns:
         writing = writing.turned(turns)
     first_factor = max(1, np.sqrt(seen.grey.size) / side)

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 from eigendigit.base.arrays import Bytes
 from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Box
-from eigendigit.page.layouts import LAYOUTS
+from eigendigit.page.layouts import LAYOUTS, writing_for
 from eigendigit.page.layouts.place import Place
 from eigendigit.page.marks.marks import SMALLEST, Marks
 from eigendigit.page.paper.survey import Survey, inset, survey
 from eigendigit.page.ruling.removal import Writing
-from eigendigit.page.writing import CROP, PAGE, find_writing
 
 # Marks under SMALLEST pixels tall may be writing, if there are several with the shape of strokes.
 _TINY_COUNT = 3
@@ -54,7 +53,7 @@ def locate(picture: Bytes, layout: str, inverted: bool | None = None) -> View:
     """The picture as given. `inverted` overrules the guess at whether its ink is the lighter."""
     left, top, right, bottom = frame = inset(picture)
     seen = survey(picture[top:bottom, left:right], inverted)
-    writing = find_writing(seen, CROP if layout == "number" else PAGE)
+    writing = writing_for(layout, seen)
     return _with_places(View(picture, layout, frame, seen, writing))
 
 

@@ -10,9 +10,9 @@ POINT = 0.3  # of a digit's height: beside so low a mark, that digit's own heigh
 LARGEST = 1.8  # up to this many digit heights
 
 
-def chained(after: Array, linked: Array) -> Array:
-    """For each box, the last of its chain, in which each `linked` one leads to the one `after`."""
-    last = np.where(linked & (after >= 0), after, np.arange(len(after)))
+def chained(after: Array) -> Array:
+    """For each box, the last of its chain, in which each leads to the one `after` it, if any."""
+    last = np.where(after >= 0, after, np.arange(len(after)))
     while not np.array_equal(last, further := last[last]):
         last = further
     return last
@@ -29,7 +29,9 @@ def spans(boxes: Array, last: Array) -> Array:
 def neighbours(boxes: Array, level: Array, group: Array, digit: float, reach: float) -> Array:
     """For each box, the next to its right in the same line and group, within `reach`; or -1."""
     order = np.lexsort([level, group])
-    table = np.column_stack([boxes[:, 0], boxes[:, 2], level, group, boxes[:, 3] - boxes[:, 1]])[order]
+    table = np.column_stack([boxes[:, 0], boxes[:, 2], level, group, boxes[:, 3] - boxes[:, 1]])[
+        order
+    ]
     found, after = _neighbours(table, float(SAME_LINE * digit), float(reach)), np.empty_like(order)
     after[order] = np.where(found < 0, -1, order[found])
     return after

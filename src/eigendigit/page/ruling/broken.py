@@ -62,7 +62,9 @@ def broken_lines(marks: Marks, upright: bool) -> tuple[Lines, Array]:
         even = np.mean(np.abs(steps - skipped * step) < EVEN_LEEWAY * step + EVEN_PIXELS)
         slope = abs(y[own[-1]] - y[own[0]]) / steps.sum()
         plain = thickness[own] < THICK_PENS * marks.pen[own] + slope * length[own] + THICK_PIXELS
-        if min(even, plain.mean()) > EVEN_SHARE and steps.sum() > max(LEAST_LENGTH * digit, 2 * STEP):
+        if min(even, plain.mean()) > EVEN_SHARE and steps.sum() > max(
+            LEAST_LENGTH * digit, 2 * STEP
+        ):
             if upright and _are_ones(marks[own], broad, gap, digit):
                 continue
             taken[own] = True

@@ -133,7 +133,11 @@ def _long_lines(
     long_upright = (size > LONG_UPRIGHT) & (net.slenderness > SLENDER)
     long = np.where(net.is_level, size > LONG_LEVEL, long_upright)
     free = (net.held_ends(long) == 0) & (net.count(long[net.other] & alike) < 2)
-    long &= ~free | (net.length > FREE_LENGTH * tall) | net.twins(straight & (net.slenderness > LONE_SLENDERNESS))
+    long &= (
+        ~free
+        | (net.length > FREE_LENGTH * tall)
+        | net.twins(straight & (net.slenderness > LONE_SLENDERNESS))
+    )
 
     inked = np.abs(net.weight - pen) < PEN_WEIGHT
     written = inked & ~(net.straight(TRUE_STRAIGHT) & (np.abs(net.slope) < TRUE_SLOPE))

@@ -102,7 +102,9 @@ def _are_slivers(
 
 
 @kernel
-def _erase(dark: Array, starts: Array, stops: Array, widths: Array, shares: Array, paths: Array) -> None:
+def _erase(
+    dark: Array, starts: Array, stops: Array, widths: Array, shares: Array, paths: Array
+) -> None:
     columns = dark.shape[1]
     ys, peaks, counts = np.empty(columns), np.zeros(columns, np.int64), np.zeros(256, np.int64)
     blocks = np.empty((columns // BLOCK + 1, 3))  # the shade, and the reach up and down

@@ -87,7 +87,7 @@ def without_scraps(grids: list[Grid], written: Marks) -> list[Grid]:
         grid
         for grid, size in zip(grids, sizes, strict=True)
         if size > min(SCRAP_CELLS, SCRAP_SHARE * max(sizes))
-        or (_is_framed(grid) and grid.holds(written.centre).any())
+        or (is_framed(grid) and grid.holds(written.centre).any())
     ]
 
 
@@ -106,10 +106,10 @@ def _is_table(grid: Grid, written: Array) -> bool:
     filled[rows + 1, columns + 1] = True
     filled = filled[1:-1, 1:-1]
     written_in = filled.sum() >= max(FILLED_CELLS, np.prod(grid.shape) / CELLS_FOR_FILLED)
-    return bool(_is_framed(grid) or min(grid.shape) >= LARGE_TABLE or written_in)
+    return bool(is_framed(grid) or min(grid.shape) >= LARGE_TABLE or written_in)
 
 
-def _is_framed(grid: Grid) -> bool:
+def is_framed(grid: Grid) -> bool:
     return bool(min(cover[[0, -1]].mean(axis=1).min() for cover in grid.covers) > FRAME_DRAWN)
 
 

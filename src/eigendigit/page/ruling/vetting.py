@@ -143,7 +143,9 @@ def oddness(mains: Lines, others: Lines, digit: float, pen: float) -> Array:
     `pen` is the writing's weight; or infinite for level lines, which 1s cannot make.
     """
     both = [lines[lines.length > LONG_SHARE * lines.length.max()] for lines in (mains, others)]
-    facts = [(lines.shade, lines.width, lines.solidity, lines.wobble, lines.dotted) for lines in both]
+    facts = [
+        (lines.shade, lines.width, lines.solidity, lines.wobble, lines.dotted) for lines in both
+    ]
     shade, width, solidity, wobble, dots = np.median(np.concatenate(facts, axis=1), axis=1)
     weight = np.log(mains.shade * mains.width)
     xs = mains.at(np.full(len(mains), np.median(mains.start + mains.stop) / 2))
@@ -151,5 +153,6 @@ def oddness(mains: Lines, others: Lines, digit: float, pen: float) -> Array:
     drawn_by_hand = (mains.wobble > wobble + WOBBLIER) | (room < NO_ROOM * digit)
     heavy = (mains.width > BROADER * width) & drawn_by_hand
     ones = (weight > pen - INKED_WEIGHT) & (heavy | (mains.solidity < solidity - GAPPIER))
+    ones &= ~mains.dotted
     dotted = mains.dotted & (dots < 1 / 2)  # it may be a line to write on
     return np.select([ones, dotted | (mains.shade < FAINT_SHADE * shade)], [ONES, UNLIKE], 0)

@@ -13,4 +13,4 @@ def table_places(writing: Writing) -> list[Place]:
     if not tables.grids:
         return []
     cells = [cell for number in range(len(tables.grids)) for cell in cell_places(tables, number)]
-    return cells + outside_places(tables.writing, tables.grids)
+    return cells + outside_places(tables)

@@ -14,6 +14,7 @@ from eigendigit.page.ruling.vetting import BINS, coverage
 from eigendigit.page.ruling.walls import Grid, Walls
 
 ROOM = 0.4  # between the writing and an outer wall that nobody drew
+OVERHANG = 0.5  # on both sides of a wall, for a phrase to lie across it
 OPEN_REACH = 1.4  # from an outer rule to the middle of a row beyond it
 OPEN_SHARE = 0.5  # of the columns, that such a row is written in
 
@@ -68,8 +69,15 @@ def phrases_in(grid: Grid, marks: Marks, digit: float) -> Phrases:
     )
 
 
+def lie_across(grid: Grid, phrases: Phrases, digit: float) -> Array:
+    """Which phrases reach well into two columns."""
+    ends = phrases.boxes[:, ::2] + np.array([1, -1]) * OVERHANG * digit
+    first, last = np.searchsorted(grid.xs[1:-1], ends.T)
+    return np.asarray(first < last)
+
+
 def _with_open_rows(grid: Grid, marks: Marks, digit: float) -> Grid:
-    """With the line above and the line below a table that has no sides, if they keep to its columns.
+    """With the lines just above and below a table with no sides, if they keep to its columns.
 
     They are its headings and its totals, or rows that the walls fall short of.
     """
@@ -84,8 +92,8 @@ def _with_open_rows(grid: Grid, marks: Marks, digit: float) -> Grid:
         if not level.drawn[wall].any() or not own.any():
             continue
         phrases = find_phrases(marks[own], boxes[own], np.zeros(own.sum()), digit)
-        first, last = np.searchsorted(grid.xs[1:-1], phrases.boxes[:, ::2].T)
-        if (first == last).all() and len(set(first.tolist())) > max(OPEN_SHARE * width, 1):
+        written = len(np.unique(np.searchsorted(grid.xs[1:-1], phrases.middles[:, 0])))
+        if written > max(OPEN_SHARE * width, 1) and not lie_across(grid, phrases, digit).any():
             path = level.path[wall] + way * (beyond[own].max() + ROOM * digit)
             level = level.with_more(path[None], np.array([len(level) * (way > 0)]))
     return Grid(level, grid.upright) if len(level) > height + 1 else grid
@@ -97,7 +105,7 @@ def _with_gutters(grid: Grid, phrases: Phrases, digit: float) -> Walls:
     gaps = np.column_stack([phrases.boxes[before, 2], phrases.boxes[after, 0]])
     counts = np.bincount(columns[before], minlength=width)
     lines = np.bincount(columns, minlength=width) - counts
-    needed = np.maximum(AGREEING_LINES, AGREEING_SHARE * lines) * (width > 1)
+    needed = np.maximum(min(AGREEING_LINES, width), AGREEING_SHARE * lines) * (width > 1)
     places = [
         x
         for column in np.flatnonzero((counts >= needed) & (lines > 0))

@@ -40,6 +40,11 @@ BODY_LEAST = 0.5  # a lower mark is no digit
 TAILED = 1.5  # times the height of the lowest digit, and at least of the usual one
 SQUEEZE = 0.35  # of their length is kept in the grey crop
 
+# A digit just past a wall, that is nearer to the number before it than to any in its own cell.
+OVERFLOW_HEIGHT = 0.6
+OVERFLOW_GAP = 0.35
+OVERFLOW_APART = 0.9
+
 # Painting what is not the cell's own out of its grey crop.
 RIM = 3  # pixels: the window that takes in a stroke's soft edge
 PAPER_WINDOW = 11  # the crop's pixels: broader than any stroke
@@ -54,8 +59,7 @@ def cell_places(tables: Tables, number: int) -> Iterator[Place]:
     """
     writing, grid = tables.writing, tables.grids[number]
     height, width = grid.shape
-    marks = _split_at_walls(writing.marks, grid, writing.digit)
-    marks = marks[grid.holds(marks.centre)]
+    marks = _split_at_walls(writing.marks[tables.owners == number], grid, writing.digit)
     digit, shade = marks.usual_height() or writing.digit or DEFAULT_DIGIT, marks.usual_shade()
     cell_of, unsure = _cells_of(marks, grid, digit)
     row_of_label, intruded = _intruders(marks, grid, cell_of // width)
@@ -202,7 +206,6 @@ def _split_at_walls(marks: Marks, grid: Grid, digit: float) -> Marks:
     inset = np.minimum(POKE * digit, np.column_stack([marks.width, marks.height]) / SIZE_IN_POKES)
     starts = np.array(grid.cell_of(marks.boxes[:, :2] + inset))
     straddling = (starts != grid.cell_of(marks.boxes[:, 2:] - inset)).any(axis=0)
-    straddling &= grid.holds(marks.boxes[:, :2]) | grid.holds(marks.boxes[:, 2:])
     parts, kept, halved = [], np.ones(len(marks), bool), np.zeros(len(marks), bool)
     middles = (grid.ys[:-1] + grid.ys[1:]) / 2
     for i in np.flatnonzero(straddling & marks.could_be_digit).tolist():
@@ -233,16 +236,20 @@ def _cells_of(marks: Marks, grid: Grid, digit: float) -> tuple[Array, Array]:
     gutter goes to the column of its middle.
     """
     height, width = grid.shape
-    rows, columns = grid.cell_of(marks.centre)
+    rows, columns = np.clip(grid.cell_of(marks.centre), 0, [[height - 1], [width - 1]])
     unsure = np.zeros(height * width, bool)
     drawn = grid.covers[1][:-1].T >= MISSING_WALL  # each cell's left side
-    if drawn[:, 1:].all() or not len(marks):
-        return rows * width + columns, unsure
     drawn[:, 0] = True
     room = np.cumsum(drawn).reshape(height, width)[rows, columns]
     boxes = grid.straight_boxes(marks.boxes)
+    tall = marks.could_be_digit & (marks.height > OVERFLOW_HEIGHT * digit)
+    unsure[
+        (rows * width + columns)[tall][_overflows(boxes[tall], rows[tall], room[tall], digit)]
+    ] = True
+    if drawn.all():
+        return rows * width + columns, unsure
     after = neighbours(boxes, (boxes[:, 1] + boxes[:, 3]) / 2, room, digit, RUN_ON_GAP * digit)
-    last = chained(after, after >= 0)
+    last = chained(after)
     left, _, right, _ = spans(boxes, last)[last].T
     first = columns.copy()
     np.minimum.at(first, last, columns)
@@ -254,3 +261,13 @@ def _cells_of(marks: Marks, grid: Grid, digit: float) -> tuple[Array, Array]:
     halved = gutter & (before > OVERHANG) & (before < 1 - OVERHANG)
     unsure[(rows * width + columns)[halved]] = True
     return rows * width + columns, unsure
+
+
+def _overflows(boxes: Array, rows: Array, rooms: Array, digit: float) -> Array:
+    """The digits on both sides of a drawn wall that a number may have run over."""
+    after = neighbours(boxes, (boxes[:, 1] + boxes[:, 3]) / 2, rows, digit, OVERFLOW_APART * digit)
+    inner = (after >= 0) & (rooms[after] == rooms)
+    has_before = np.bincount(after[inner], minlength=len(boxes)) > 0
+    close = (after >= 0) & ~inner & (boxes[after, 0] - boxes[:, 2] < OVERFLOW_GAP * digit)
+    over = np.flatnonzero(close & (has_before != inner[after]))
+    return np.concatenate([over, after[over]])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from eigendigit.base.arrays import Array
 from eigendigit.fields.doubts import Doubt
 from eigendigit.page.layouts.candidates import candidates
 from eigendigit.page.layouts.doubts import doubt_about
@@ -15,6 +16,7 @@ from eigendigit.page.marks.trimming import one_line
 from eigendigit.page.ruling.removal import Writing
 
 # Offsets are from the cell's centre, as shares of its width or height.
+WIDEST = 3  # in a larger cell, they are measured from as near its walls as in one of this size
 CRUMB_OFFSET = 0.38  # a low mark further out is left over from a wall
 CRUMB_HEIGHT = 0.3  # of the cell's
 LEAST_HEIGHT = 0.3  # lower writing is no number like the others
@@ -27,7 +29,8 @@ SMALL_SHADE = 0.4  # of the table's writing
 SMALL_STROKE = 0.6  # the length of all its strokes
 SMALL_AREA = 2.5  # squared pen widths: less is a dot
 # Nor is faint writing, if it stands clear of the paper's grain.
-GHOST_HEIGHT = 0.6
+GHOST_HEIGHT, GHOST_WIDTH = 0.6, 2  # at least, and at most
+GHOST_PEN = 0.4  # of the usual: a finer mark is a JPEG's echo of a wall
 GHOST_OVER_GRAIN, GHOST_MARGIN = 3, 16  # times, and shades: added up
 
 RIVAL_PROMINENCE = 0.3  # of the main number's, for other writing to be a second number
@@ -58,16 +61,23 @@ def contents(marks: Marks, cell: Cell, writing: Writing) -> tuple[Marks, float, 
     own, size, doubt = _writing(marks if inked.all() else marks[inked], cell, writing)
     if not len(own) and not inked.all():
         clear = marks.shade > GHOST_OVER_GRAIN * marks.grain + GHOST_MARGIN
+        clear &= _offsets(marks, cell).max(axis=1) < DASH_OFFSET
+        clear &= (marks.width < GHOST_WIDTH * cell.digit) & (marks.pen > GHOST_PEN * writing.pen)
         if (clear & marks.could_be_digit & (marks.height > GHOST_HEIGHT * cell.digit)).any():
             own, size, doubt = _writing(marks, cell, writing)
     slight = len(own) and max(own.shade.tolist()) < GHOST_SHARE * cell.shade
     return own, size, Doubt.SLIGHT if slight else doubt
 
 
+def _offsets(marks: Marks, cell: Cell) -> Array:
+    """How far each mark lies towards a wall, across and down: from 0 inside to a half on it."""
+    low, high = np.reshape(cell.frame, (2, 2))
+    room = np.minimum(marks.centre - low, high - marks.centre)
+    return np.asarray(np.maximum(0.5 - room / np.clip(high - low, 1, WIDEST * cell.digit), 0))
+
+
 def _writing(marks: Marks, cell: Cell, writing: Writing) -> tuple[Marks, float, Doubt | None]:
-    left, top, right, bottom = cell.frame
-    across = np.abs((marks.centre[:, 0] - left) / max(right - left, 1) - 0.5)
-    down = np.abs((marks.centre[:, 1] - top) / max(bottom - top, 1) - 0.5)
+    (across, down), (top, bottom) = _offsets(marks, cell).T, cell.frame[1::2]
     off_centre = np.maximum(across, down)
     crumbs = (marks.height < CRUMB_HEIGHT * (bottom - top)) & (off_centre > CRUMB_OFFSET)
     crumbs &= marks.height < GHOST_HEIGHT * cell.digit

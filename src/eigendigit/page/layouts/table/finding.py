@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.page.layouts.table.aligning import with_unruled_walls
+from eigendigit.page.layouts.table.phrases import LEAST_SHADE
 from eigendigit.page.layouts.table.unruled import LEANS, LEAST_RULE, loose_grids, rules_of
-from eigendigit.page.ruling.broken import broken_lines
+from eigendigit.page.marks.neighbours import chained, neighbours
 from eigendigit.page.ruling.grids import (
-    DEFAULT_DIGIT,
     find_grids,
     in_reading_order,
+    is_framed,
     plain_writing,
     without_scraps,
 )
@@ -24,6 +26,8 @@ from eigendigit.page.ruling.walls import FIRM_LENGTH, SAME_WALL, Grid
 
 BOXES_OF_FORM = 3  # single boxes: with fewer, one may be a frame or the paper's edge
 RULES_OF_TABLE = 4  # beside a grid, it takes so many rules of one length to make another table
+WHOLE_GAIN = 1.1  # times the writing in grids with no frame, for an aligned table to replace them
+RUN_OUT_GAP = 0.45  # between the marks of writing that runs out of a table
 
 # An erased upright in a table that is no wall: a streak, or a 1, or a run of them.
 OFF_WALL = SAME_WALL / 2
@@ -51,6 +55,23 @@ class Tables:
     ones: Lines
     stains: Bytes | None
 
+    @cached_property
+    def owners(self) -> Array:
+        """Each mark's table, or -1. Writing that runs out of a table's side is still its own."""
+        marks, digit = self.writing.marks, self.writing.digit
+        owners = np.full(len(marks), -1)
+        for number, grid in enumerate(self.grids):
+            owners[grid.holds(marks.centre)] = number
+        plain = np.flatnonzero(marks.shade > LEAST_SHADE * self.writing.shade)
+        for number, grid in enumerate(self.grids) if (owners[plain] < 0).any() else ():
+            rows = grid.cell_of(marks.centre[plain])[0]
+            within = (rows >= 0) & (rows < grid.shape[0]) & np.isin(owners[plain], (-1, number))
+            own = plain[within]
+            boxes, levels = marks.boxes[own], marks.centre[own, 1]
+            last = chained(neighbours(boxes, levels, rows[within], digit, RUN_OUT_GAP * digit))
+            owners[own[np.isin(last, last[owners[own] == number])]] = number
+        return owners
+
 
 def find_tables(writing: Writing) -> Tables:
     """The ruling proposes walls, and the writing adds those that nobody drew.
@@ -68,7 +89,7 @@ def find_tables(writing: Writing) -> Tables:
     grids = [with_unruled_walls(grid, whole) for grid in grids]
     if len(grids) >= BOXES_OF_FORM or any(grid.shape != (1, 1) for grid in grids):
         grids = without_scraps(grids, plain_writing(whole))
-        grids += _beside(grids, whole)
+        grids = _whole_table(grids, whole) or grids + _beside(grids, whole)
     else:
         slopes = np.concatenate([rules.slope for rules in rules_of(whole)])
         is_level = len(ones) or (len(slopes) and np.median(np.abs(slopes)) < LEANS.max())
@@ -78,10 +99,26 @@ def find_tables(writing: Writing) -> Tables:
             grids, whole, ones = loose, other, ones if other is whole else other.upright[:0]
     streaks = whole.upright[_off_walls(whole.upright, grids, whole.digit)]
     streaks = streaks[streaks.shade > STREAK_SHADE * whole.shade]
-    hiding = streaks[streaks.width > PEN_WIDTH * whole.pen]
+    hiding = streaks[(streaks.width > PEN_WIDTH * whole.pen) & ~streaks.dotted]
     whole, stains = _without_stains(whole, grids, streaks)
     ordered = in_reading_order(grids, whole.marks.sheet)
     return Tables(whole, ordered, ones[ones.length > FIRM_LENGTH * whole.digit] + hiding, stains)
+
+
+def _whole_table(grids: list[Grid], writing: Writing) -> list[Grid]:
+    """The one aligned table that these grids are parts of, if its faded lines left it in pieces."""
+    if any(map(is_framed, grids)):
+        return []
+    marks = plain_writing(writing)
+    held = np.any([grid.holds(marks.centre) for grid in grids], axis=0)
+    if len(marks) <= WHOLE_GAIN * held.sum():
+        return []
+    for whole in loose_grids(writing):
+        holds = whole.holds(marks.centre)
+        larger = holds[held].all() and holds.sum() > WHOLE_GAIN * held.sum()
+        if larger and whole.shape[1] >= max(grid.shape[1] for grid in grids):
+            return [whole]
+    return []
 
 
 def _beside(grids: list[Grid], writing: Writing) -> list[Grid]:
@@ -120,7 +157,7 @@ def _are_ones(writing: Writing, grids: list[Grid]) -> Array:
     lines, digit = writing.upright, writing.digit
     inked = np.log(lines.shade * lines.width) > weight_of_strokes(writing.marks) - INKED_WEIGHT
     inked &= (lines.width > PEN_WIDTH * writing.pen) | (lines.length < FIRM_LENGTH * digit)
-    if not inked.any():
+    if not (inked := inked & ~lines.dotted).any():
         return np.asarray(inked)
     ends = lines.ends()[..., ::-1] + np.array([[0, 1], [0, -1]]) * SAME_WALL * digit
     inside = [grid.holds(ends[:, 0]) & grid.holds(ends[:, 1]) for grid in grids]

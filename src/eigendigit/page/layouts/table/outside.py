@@ -7,12 +7,12 @@ import numpy as np
 from eigendigit.fields.doubts import Doubt
 from eigendigit.page.layouts.lines import page_places
 from eigendigit.page.layouts.place import GREY_HEIGHT, Place
+from eigendigit.page.layouts.table.finding import Tables
 from eigendigit.page.marks.marks import NO_INK, Marks
 from eigendigit.page.marks.neighbours import chained, neighbours
 from eigendigit.page.paper.cutting import cut_out
 from eigendigit.page.paper.sheet import corners
 from eigendigit.page.ruling.removal import FAINT_OVER_GRAIN, Writing
-from eigendigit.page.ruling.walls import Grid
 
 LEAST_SHADE = 0.2  # of the writing's: anything fainter shows through, or was rubbed out
 EDGE_SHADE = 0.45  # the same at the paper's edge, which is often torn or stained
@@ -25,21 +25,23 @@ MOST_PHRASES = 5  # the same
 PHRASE_GAP = 1.0
 
 
-def outside_places(writing: Writing, grids: list[Grid]) -> list[Place]:
+def outside_places(tables: Tables) -> list[Place]:
     """The numbers and words outside the grids, as on a page with no table.
 
     Each side of the tables that holds many gets one place instead, which says that they are unread.
     """
-    marks, digit = writing.marks, writing.digit
-    marks = marks[~np.any([grid.holds(marks.centre) for grid in grids], axis=0) & ~marks.aside]
+    writing, digit = tables.writing, tables.writing.digit
+    marks = writing.marks[(tables.owners < 0) & ~writing.marks.aside]
     clear = marks.shade > np.maximum(LEAST_SHADE * writing.shade, FAINT_OVER_GRAIN * marks.grain)
     thin = np.minimum(marks.width, marks.height) < THIN * marks.pen
     by_edge = marks.cut | marks.near_desk
-    plain = marks.could_be_digit & clear & ~(thin & (by_edge | (marks.height < LEAST_HEIGHT * digit)))
+    plain = (
+        marks.could_be_digit & clear & ~(thin & (by_edge | (marks.height < LEAST_HEIGHT * digit)))
+    )
     plain &= ~by_edge | (marks.shade > EDGE_SHADE * writing.shade)
     if not plain.any():
         return []
-    straight = [(grid, grid.straight(marks.centre).T) for grid in grids]
+    straight = [(grid, grid.straight(marks.centre).T) for grid in tables.grids]
     # How far each mark lies above, left of, right of and below all the tables.
     beyond = np.min(
         [[g.ys[0] - y, g.xs[0] - x, x - g.xs[-1], y - g.ys[-1]] for g, (x, y) in straight], axis=0
@@ -65,7 +67,7 @@ def _is_crowded(marks: Marks, digit: float) -> bool:
     if len(marks) > MOST_MARKS:
         return True
     after = neighbours(marks.boxes, marks.centre[:, 1], 0 * marks.area, digit, PHRASE_GAP * digit)
-    return len(np.unique(chained(after, after >= 0))) > MOST_PHRASES
+    return len(np.unique(chained(after))) > MOST_PHRASES
 
 
 def _only(writing: Writing, marks: Marks) -> Writing:
@@ -78,7 +80,9 @@ def _only(writing: Writing, marks: Marks) -> Writing:
     ends = writing.level.ends(), writing.upright.ends()[..., ::-1]
     level, upright = (((at.max(axis=1) > low) & (at.min(axis=1) < high)).all(axis=1) for at in ends)
     marks = replace(marks, sheet=replace(marks.sheet, dark=dark))
-    return replace(writing, marks=marks, level=writing.level[level], upright=writing.upright[upright])
+    return replace(
+        writing, marks=marks, level=writing.level[level], upright=writing.upright[upright]
+    )
 
 
 def _left_out(marks: Marks, row: int) -> Place:

@@ -82,7 +82,9 @@ def find_phrases(marks: Marks, boxes: Array, group: Array, digit: float) -> Phra
     gaps /= np.clip(np.minimum(marks.height, marks.height[after]), digit, LARGEST * digit)
     spaces = gaps[tall & tall[after] & (gaps < LONGEST_SPACE)]
     usual = max(np.median(spaces), 0) if len(spaces) else PRIOR_SPACE
-    last = chained(after, gaps < min(WIDEST_GAIN * usual + WIDEST_MARGIN, WIDEST_SPACE))
+    last = chained(
+        np.where(gaps < min(WIDEST_GAIN * usual + WIDEST_MARGIN, WIDEST_SPACE), after, -1)
+    )
     lettered = np.bincount(last, letter, len(last))[last] >= LETTERS
     weights = marks.area * (tall | (letter & lettered))
     totals = np.bincount(last, weights, len(last))

@@ -58,7 +58,9 @@ def _near_doubts(marks: Marks, digit: float, writing: Writing) -> Array:
     """Which marks lie near a cut or a faint mark, a wall that may be a 1, or a strike."""
     sheet, strikes = marks.sheet, writing.strikes
     stubs = project(np.linalg.inv(sheet.to_picture), sheet.stubs).reshape(-1, 2)
-    points = np.concatenate([writing.cut.centre, writing.faint.centre, writing.possible_ones, stubs])
+    points = np.concatenate(
+        [writing.cut.centre, writing.faint.centre, writing.possible_ones, stubs]
+    )
     near = np.zeros(np.floor_divide(marks.labels.shape, digit).astype(int) + 1, bool)
     for x, y in np.maximum(points // digit, 0).astype(int).tolist():
         near[max(y - 1, 0) : y + 2, max(x - NEAR, 0) : x + NEAR + 1] = True

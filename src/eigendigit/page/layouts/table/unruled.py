@@ -8,7 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.page.layouts.table.aligning import ENTRY_BREAK, ROOM, phrases_in, with_unruled_walls
+from eigendigit.page.layouts.table.aligning import (
+    ENTRY_BREAK,
+    ROOM,
+    lie_across,
+    phrases_in,
+    with_unruled_walls,
+)
 from eigendigit.page.layouts.table.phrases import Phrases, find_phrases, legible, number_height
 from eigendigit.page.marks.marks import Marks
 from eigendigit.page.ruling import vetting
@@ -33,13 +39,14 @@ ROW_BREADTH = 0.8  # that a phrase counts as having, around its level
 
 # A block of lines that may be one table.
 BLOCK_BREAK = 2.6  # pitches between two lines or rules, that end it
+BLOCK_RULE = 0.4  # of the writing's width: a shorter line is an underline, and no such rule
 TITLE_BREAK = 1.5  # the same before a last line with one phrase, or a line beyond the rules
+TITLE_LENGTH = 3  # of a phrase that lies across a wall
 LONE_PITCH = 2.0  # taken as the pitch, where there is one line
 
 # Which blocks are tables.
 LIST_ROWS = 3  # of a single column
 STRAY_SHARE = 0.25  # of the phrases, that lie across a wall or share a cell with another
-OVERHANG = 0.5  # on both sides of a wall, for a phrase to lie across it
 FILLED_SHARE = 0.3  # of the cells of a table with no lines
 MINOR_SHARE = 0.25  # of the largest table's cells: a smaller block of two rows is a heading
 
@@ -54,10 +61,8 @@ def rules_of(writing: Writing) -> tuple[Lines, Lines]:
         steps = np.diff(np.sort(lines.at(np.full(len(lines), sheet.dark.shape[not upright] / 2))))
         steps = steps[steps > SAME_WALL * digit] / digit
         pitch = np.median(steps) if len(steps) >= PAPER_LINES else np.inf
-        if (
-            pitch < LEAST_PITCH
-            or ((pitch < vetting.SQUARES or not upright)
-            and off.sum() > PAPER_SHARE * len(off))
+        if pitch < LEAST_PITCH or (
+            (pitch < vetting.SQUARES or not upright) and off.sum() > PAPER_SHARE * len(off)
         ):
             off[:] = True
         elif upright and off.sum() > 1 and len(steps):
@@ -84,8 +89,9 @@ def loose_grids(writing: Writing) -> list[Grid]:
     page, rules = _frame(marks, phrases, *none, digit), rules_of(writing)
     levels, grids = page.straight(marks.centre)[:, 1], []
     phrases = phrases_in(page, marks[page.holds(marks.centre)], digit)
+    spanning = rules[0].length > BLOCK_RULE * np.ptp(phrases.boxes[:, ::2])
     rule_levels = page.straight(rules[0].ends().mean(axis=1))[:, 1]
-    for top, bottom in _blocks(phrases, rule_levels, rules[1], digit):
+    for top, bottom in _blocks(phrases, rule_levels[spanning], rules[1], digit):
         own = marks[(levels > top) & (levels < bottom)]
         level = rules[0][(rule_levels > top) & (rule_levels < bottom)]
         if grid := _table(replace(writing, marks=own), level, rules[1], digit):
@@ -156,7 +162,25 @@ def _table(block: Writing, level: Lines, upright: Lines, digit: float) -> Grid |
         cuts[[0, -1]] = False
     ruled = Grid(grid.level[~cutting[0]], grid.upright[~cutting[1]])
     grid = with_unruled_walls(ruled, block)
-    return grid if _is_table(grid, ruled, marks[grid.holds(marks.centre)], digit) else None
+    marks = marks[grid.holds(marks.centre)]
+    if (title := _in_title(grid, ruled, marks, digit)).any():
+        return _table(replace(block, marks=marks[~title]), level, upright, digit)
+    return grid if _is_table(grid, ruled, marks, digit) else None
+
+
+def _in_title(grid: Grid, ruled: Grid, marks: Marks, digit: float) -> Array:
+    """Which marks are in a first or last row that has no outer rule, and lies across columns."""
+    height, rows = grid.shape[0], grid.cell_of(marks.centre)[0]
+    title = np.zeros(len(marks), bool)
+    for row, wall in ((0, 0), (height - 1, height)) if height > LIST_ROWS else ():
+        if not grid.level.drawn[wall].any() and (own := rows == row).any():
+            line = find_phrases(
+                marks[own], ruled.straight_boxes(marks.boxes[own]), rows[own], digit
+            )
+            long = line.boxes[:, 2] - line.boxes[:, 0] > TITLE_LENGTH * digit
+            across = lie_across(grid, line, digit) & long
+            title |= own & across.any() & (len(line) <= max(grid.shape[1] / 2, 1))
+    return title
 
 
 def _is_table(grid: Grid, ruled: Grid, marks: Marks, digit: float) -> bool:
@@ -165,9 +189,8 @@ def _is_table(grid: Grid, ruled: Grid, marks: Marks, digit: float) -> bool:
     if (width == 1 and height < LIST_ROWS) or (height == 1 and ruled.shape[1] == 1):
         return False
     phrases, whole = phrases_in(grid, marks, digit), phrases_in(ruled, marks, digit)
-    sides = np.searchsorted(grid.xs, whole.boxes[:, ::2] + np.array([1, -1]) * OVERHANG * digit)
     filled = len(np.unique(phrases.group))
-    stray = np.count_nonzero(sides[:, 0] < sides[:, 1]) + len(phrases) - filled
+    stray = np.count_nonzero(lie_across(grid, whole, digit)) + len(phrases) - filled
     if min(grid.shape) > 1 and max(ruled.shape) >= LIST_ROWS:
         return bool(stray < filled)
     return bool(stray < STRAY_SHARE * filled and (lines or filled > FILLED_SHARE * height * width))
