@@ -54,7 +54,9 @@ def places(picture):
 
 
 def shape(picture):
-    return list({at.table: (at.row, at.column) for at in places(picture).values() if at.table}.values())
+    return list(
+        {at.table: (at.row, at.column) for at in places(picture).values() if at.table}.values()
+    )
 
 
 @pytest.mark.parametrize(
@@ -176,7 +178,7 @@ def test_notes_outside_the_table_are_one_place_that_says_so():
             write(picture, "2354", x, y, size=22)
     (notes,) = (place for place in places(picture).values() if not place.table)
     assert notes.doubt is Doubt.UNREAD
-    assert holds(notes, (45, 450)) and holds(notes, (540, 495))
+    assert all(holds(notes, point) for point in [(45, 450), (540, 495)])
 
 
 def test_a_table_of_rules_is_found_beside_a_grid():
@@ -227,7 +229,9 @@ def test_a_grid_finds_the_cell_that_a_point_was_made_in(seed):
     rng = np.random.default_rng(seed)
     ys, xs = (np.cumsum(rng.uniform(20, 60, count)) for count in rng.integers(2, 9, 2))
     slope, along = rng.uniform(-0.1, 0.1), np.arange(2, 600, 4)
-    table = Grid(*(Walls.unruled(at[:, None] + way * slope * along) for at, way in ((ys, 1), (xs, -1))))
+    table = Grid(
+        *(Walls.unruled(at[:, None] + way * slope * along) for at, way in ((ys, 1), (xs, -1)))
+    )
     row, column = rng.integers(len(ys) - 1), rng.integers(len(xs) - 1)
     centre = table.nodes[row : row + 2, column : column + 2].mean(axis=(0, 1))
     assert np.ravel(table.cell_of(centre[None])).tolist() == [row, column]
@@ -252,7 +256,9 @@ def test_any_mix_of_digits_and_lines_gives_whole_tables(seed):
     picture = paper(260, 320)
     for _ in range(rng.integers(14)):
         x, y = rng.integers(5, size=2) * (60, 50) + rng.integers(-8, 9, 2)
-        write(picture, str(rng.choice(["2", "47", "1", "-", "0.5"])), x, y, int(rng.integers(8, 45)))
+        write(
+            picture, str(rng.choice(["2", "47", "1", "-", "0.5"])), x, y, int(rng.integers(8, 45))
+        )
     for x, y, length in rng.integers(0, 300, (rng.integers(8), 3)):
         line(picture, x, y, *((x + length, y) if rng.random() < 0.5 else (x, y + length)))
     found = [at for at in locate(cv2.blur(picture, (2, 2)), "table").places if at.table]

@@ -12,6 +12,7 @@ from eigendigit.page.ruling.tracing import STEEPEST, STEP, Lines
 
 # A piece is a dot, or a straight dash. Its thickness is at most these, added up.
 THICK_PENS, THICK_OF_LENGTH, THICK_PIXELS = 1.5, 0.2, 1.5
+DOT_FILL, DOT_SIZE = 0.65, 0.3  # or it fills this much of its box, and is no thicker
 LONGEST_LEVEL, LONGEST_UPRIGHT = 2.5, 1.4
 DASH_BREADTH = 2.5  # pen widths: a narrower mark may be a dash, so says nothing of digits' height
 DEFAULT_DIGIT = 20  # pixels, for a table with nothing in it
@@ -45,8 +46,9 @@ def broken_lines(marks: Marks, upright: bool) -> tuple[Lines, Array]:
     left, top, right, bottom = marks.boxes.T[[1, 0, 3, 2]] if upright else marks.boxes.T
     length, thickness = right - left, bottom - top
     thin = thickness < THICK_PENS * marks.pen + THICK_OF_LENGTH * length + THICK_PIXELS
+    dot = (marks.area > DOT_FILL * length * thickness) & (thickness < DOT_SIZE * digit)
     short = length < (LONGEST_UPRIGHT if upright else LONGEST_LEVEL) * digit
-    pieces = np.flatnonzero(thin & short & ~marks.aside)
+    pieces = np.flatnonzero((thin | dot) & short & ~marks.aside)
     pieces = pieces[np.argsort(left[pieces], kind="stable")]
     x, y = marks.centre.T[::-1] if upright else marks.centre.T
     chains = _chain(np.column_stack([left, right, x, y, thickness])[pieces], HIDDEN * digit)
@@ -62,7 +64,7 @@ def broken_lines(marks: Marks, upright: bool) -> tuple[Lines, Array]:
         even = np.mean(np.abs(steps - skipped * step) < EVEN_LEEWAY * step + EVEN_PIXELS)
         slope = abs(y[own[-1]] - y[own[0]]) / steps.sum()
         plain = thickness[own] < THICK_PENS * marks.pen[own] + slope * length[own] + THICK_PIXELS
-        if min(even, plain.mean()) > EVEN_SHARE and steps.sum() > max(
+        if min(even, (plain | dot[own]).mean()) > EVEN_SHARE and steps.sum() > max(
             LEAST_LENGTH * digit, 2 * STEP
         ):
             if upright and _are_ones(marks[own], broad, gap, digit):

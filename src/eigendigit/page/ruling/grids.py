@@ -195,13 +195,7 @@ def _lattice(level: Lines, upright: Lines, written: Marks, digit: float, pen: fl
             vetting.real_walls(covers[i], gaps[1 - i], gaps[i], along[i], odd[i]) for i in (0, 1)
         ]
         if real[0].all() and real[1].all():  # false walls inside would mislead about the outer ones
-            real = [_outer_walls(covers[i], covers[1 - i], gaps[i]) for i in (0, 1)]
-            # A stray line outside the frame would mislead about the frame.
-            firm = [
-                kept | (cover.mean(axis=1) > LEAST_DRAWN)
-                for kept, cover in zip(real, covers, strict=True)
-            ]
-            real = real if firm[0].all() and firm[1].all() else firm
+            real = _outer_walls(covers, gaps)
         if real[0].all() and real[1].all():
             drawn = min(cover[cover.any(axis=1)].mean() if cover.any() else 0 for cover in covers)
             return grid if drawn > LEAST_DRAWN else None
@@ -216,18 +210,28 @@ def _is_squared_paper(grid: Grid, along: list[Array], written: Marks, digit: flo
     return bool(heedless and np.median(np.diff(grid.xs)) < vetting.SQUARES * digit)
 
 
-def _outer_walls(own: Array, crossing: Array, gaps: Array) -> Array:
-    """Which walls to keep. An outer one closes the frame, or most crossing walls reach it.
+def _outer_walls(covers: tuple[Array, Array], gaps: tuple[Array, Array]) -> list[Array]:
+    """Which walls to keep, each way. Most crossing walls reach an outer one, or a side does.
 
-    `own` and `crossing` are the covers of these walls and of the others.
+    Only the least drawn of the others go, since a stray line would mislead about the frame.
     """
-    reached = (crossing > REACH_DRAWN).sum(axis=0) > REACHED_BY * crossing.any(axis=1).sum()
-    closed = own[[0, -1]].mean(axis=1) > FRAME_DRAWN
-    reached[[0, -1]] |= closed & (crossing[[0, -1]][:, [0, -1]] > REACH_DRAWN).all(axis=0)
-    reached &= gaps > min(OUTER_ROOM, OUTER_GAP * np.median(gaps))
-    real = np.ones(len(gaps) + 1, bool)
-    real[[0, -1]] = reached[[0, -1]]
-    return real
+    ends, reached, real = [0, -1], [], []
+    own = [cover[ends].mean(axis=1) for cover in covers]
+    for drawn, crossing in zip(own, covers[::-1], strict=True):
+        most = (crossing[:, ends] > REACH_DRAWN).sum(axis=0) > REACHED_BY * crossing.any(
+            axis=1
+        ).sum()
+        reached.append(most | (np.minimum(drawn, crossing[:, ends].mean(axis=0)) > LEAST_DRAWN))
+    for i in (0, 1):
+        sides = covers[1 - i][ends][reached[1 - i]][:, ends]  # beside a merged first or last row
+        closed = (own[i] > FRAME_DRAWN) & (sides > FRAME_DRAWN).any(axis=0)
+        roomy = gaps[i][ends] > min(OUTER_ROOM, OUTER_GAP * np.median(gaps[i]))
+        real.append((reached[i] | closed) & roomy)
+    shares = np.where(real, np.inf, own)
+    kept = [np.ones(len(cover), bool) for cover in covers]
+    for i in (0, 1):
+        kept[i][ends] = real[i] | (shares[i] > shares.min())
+    return kept
 
 
 def _with_open_sides(

@@ -100,7 +100,7 @@ def levelling(marks: Marks, ruling: Lines) -> Array | None:
         angle, ends = _run_of_digits(points - middle, size)
         weights = np.ones(len(ends))
     level = rotation(angle)
-    a, b = _fan(ends @ level[:2, :2].T, weights, size)
+    a, b = fit_fan(ends @ level[:2, :2].T, weights, size)
     reach = np.abs((points - middle) @ level[:2, :2].T).max(axis=0)
     steady = (abs(angle + a) + abs(b) * reach[1]) * reach[0] < LEAST_DRIFT * size
     if steady and abs(angle + a) < STEEP:
@@ -144,7 +144,7 @@ def _along_fan(ends: Array, weights: Array) -> Array:
     return np.asarray(near[np.abs(across[best]) < INLIER_RISE + INLIER_SLOPE * run])
 
 
-def _fan(ends: Array, weights: Array, size: float) -> tuple[float, float]:
+def fit_fan(ends: Array, weights: Array, size: float) -> tuple[float, float]:
     """Fit slope = a + b·y to segments, by least squares that mistrusts outliers and large a, b."""
     run, rise = (ends[:, 1] - ends[:, 0]).T / size
     terms = np.column_stack([run, run * ends[:, :, 1].mean(axis=1) / size])

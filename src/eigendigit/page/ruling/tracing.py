@@ -39,6 +39,7 @@ BARE_SHADE = 0.35  # of the line's
 SETTLED = 10  # ridges: a line with fewer may skip no bare strip
 BARE_STRIPS, FAINT_BARE_STRIPS = 1, 2  # that a settled line may skip, and a faint one
 FAINT_LINE = 60  # shades
+DASHED_GAPS, DASHED_STRIPS = 2, 3  # a fine line that has skipped so often may skip so many
 
 # Where tracing starts.
 WIDTH_IN_LONG = 8  # lines longer than the sheet's width over this choose their ridges first
@@ -61,7 +62,7 @@ BESIDE_OF_WIDTH, BESIDE_PIXELS = 0.8, 1.5  # added up: how far from its centre t
 BARE_MARGIN = 4  # shades by which that paper may be darker than a gap
 # A dotted line's darkness swings, in quick steps, between these shares of its mean.
 DOT_LOW, DOT_HIGH = 0.7, 1.2
-DOT_STEP = 24  # pixels, on average, at most
+DOT_STEP = 32  # pixels, on average, at most
 DOT_COUNT = 8
 DOT_SHADE = 35  # shades: a fainter line swings with the grain
 DOT_EXPOSURE, DOT_WIDTH = 0.9, 4.5  # and pixels, at most: a row of small writing swings too
@@ -182,7 +183,7 @@ def _follow(
     The gains are those of an alpha-beta filter that fits a straight line to `count` points.
     """
     y, rise, width, shade, count = state[0], state[1] * way, state[2], state[3], state[4]
-    last, bare = s, 0
+    last, bare, gaps = s, 0, 0
     while 0 <= s + way < mean.shape[1] and abs(s - last) < HIDDEN_STRIPS + 2 * width:
         s += way
         y += rise
@@ -206,10 +207,11 @@ def _follow(
                 break
             width += (widths[best, s] - width) / count
             shade += (min(mean[best, s], DARKEST_RIDGE * shade) - shade) / count
-            found[s], last, bare = centres[best, s], s, 0
+            found[s], last, bare, gaps = centres[best, s], s, 0, gaps + (bare > 0)
         elif darkest < BARE_SHADE * shade:
             bare += 1
             allowed = FAINT_BARE_STRIPS if shade < FAINT_LINE else BARE_STRIPS
+            allowed = DASHED_STRIPS if gaps >= DASHED_GAPS and width < DOT_WIDTH else allowed
             if count < SETTLED or bare > allowed:
                 break
         elif abs(s - last) > 2 * count + width + HIDDEN_AT_FIRST:

@@ -40,6 +40,7 @@ NARROW_GAP = 0.75  # of the usual gap: a wall so near the next may divide one ce
 # A line unlike the table's others must be whole, and leave room beside it.
 UNLIKE, ONES = 1, 2
 WHOLE = 0.75  # of the usual share of a wall that is drawn
+LEAST_ROOM = 1.6  # beside a whole line that is only faint or dotted
 FAINT_SHADE = 0.45  # of the usual wall's: it may show through from the back
 INKED_WEIGHT = 0.6  # below the pen's, at most: it may be a run of 1s, if it is also
 GAPPIER = 0.04  # this much less solid than the usual wall, or
@@ -129,7 +130,7 @@ def real_walls(cover: Array, sides: Array, gaps: Array, along: Array, odd: Array
     near, doubtful = gaps < NARROW_GAP * np.median(gaps), (odd > 0) | (drawn < PARTIAL)
     standing = np.where(drawn > 0, drawn + ~doubtful, np.inf)  # an open side yields to none
     # A whole line that is only faint or dotted may well bound a narrow column.
-    least = np.where((odd == UNLIKE) & (drawn > NEAT_SIDE), NO_ROOM, np.inf)
+    least = np.where((odd == UNLIKE) & (drawn > NEAT_SIDE), LEAST_ROOM, np.inf)
     real[:-1] &= ~(near & (gaps < least[:-1]) & doubtful[:-1] & (standing[:-1] <= standing[1:]))
     real[1:] &= ~(near & (gaps < least[1:]) & doubtful[1:] & (standing[1:] <= standing[:-1]))
     real &= (odd == 0) | (drawn > WHOLE * np.median(drawn))

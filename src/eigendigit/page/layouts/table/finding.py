@@ -83,6 +83,8 @@ def find_tables(writing: Writing) -> Tables:
     """
     whole = writing
     grids = find_grids(whole)
+    if not writing.digit:
+        return Tables(whole, in_reading_order(grids, whole.marks.sheet), whole.upright[:0], None)
     ones = writing.upright[strokes := _are_ones(writing, grids)]
     if len(ones):
         whole = writing.with_strokes(strokes).with_broken_lines()

@@ -3,6 +3,7 @@
 Lengths are in digit heights, unless said.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +20,7 @@ from eigendigit.page.layouts.table.phrases import Phrases, find_phrases, legible
 from eigendigit.page.marks.marks import Marks
 from eigendigit.page.ruling import vetting
 from eigendigit.page.ruling.removal import Writing
+from eigendigit.page.ruling.tilt import fit_fan
 from eigendigit.page.ruling.tracing import STEP, Lines
 from eigendigit.page.ruling.walls import SAME_WALL, Grid, Walls, are_firm, join
 
@@ -29,13 +31,13 @@ LEAST_PITCH = 1.2  # closer lines leave no room for a row, so are the paper's
 PAPER_SHARE = 0.4  # so are all, if this many run off it
 RULE_SHARE = 0.7  # of the block's width or height, that one must span
 
-# Rows and columns lean, and under perspective they fan out. These are tried.
+# Columns lean, and under perspective they fan out. These are tried.
 LEANS = np.linspace(-0.12, 0.12, 13)  # slopes
 FANS = np.linspace(-0.12, 0.12, 7)  # changes of slope from one side to the other
+REFINED = 0.15  # of those, around the best
 LEAN_COST = 0.25  # share of the sharpness, for each unit of either
 LEAN_BINS = 5  # to a digit height
-MOST_PHRASES = 150  # that are asked, which bounds the work
-ROW_BREADTH = 0.8  # that a phrase counts as having, around its level
+MOST_PHRASES = 400  # that are asked, which bounds the work
 
 # A block of lines that may be one table.
 BLOCK_BREAK = 2.6  # pitches between two lines or rules, that end it
@@ -198,50 +200,59 @@ def _is_table(grid: Grid, ruled: Grid, marks: Marks, digit: float) -> bool:
 
 def _frame(marks: Marks, phrases: Phrases, level: Lines, upright: Lines, digit: float) -> Grid:
     """The lines that span the phrases as walls, and outer walls wherever writing lies beyond."""
-    height, width = marks.labels.shape
-    boxes, some = (
-        phrases.boxes,
-        phrases[np.arange(len(phrases))[:: 1 + len(phrases) // MOST_PHRASES]],
-    )
-    rows = some.level[:, None] + np.array([-1, 1]) * ROW_BREADTH * digit / 2
+    (height, width), boxes = marks.labels.shape, phrases.boxes
     return Grid(
-        _walls(level, boxes, rows, some.middles[:, 0], width, digit),
-        _walls(upright, boxes[:, [1, 0, 3, 2]], some.boxes[:, ::2], some.level, height, digit),
+        _walls(level, boxes, lambda: _row_slopes(phrases, digit), width, digit),
+        _walls(upright, boxes[:, [1, 0, 3, 2]], lambda: _lean(phrases, digit), height, digit),
     )
 
 
-def _walls(lines: Lines, boxes: Array, spans: Array, xs: Array, length: int, digit: float) -> Walls:
+def _walls(
+    lines: Lines, boxes: Array, slopes: Callable[[], Array], length: int, digit: float
+) -> Walls:
     """The level walls around phrases with these boxes, on a sheet of this length.
 
-    With no lines, they lean so that the (top, bottom) `spans`, which lie at `xs`, line up.
+    With no lines, there is one above and one below, with these `slopes`.
     """
-    walls = join(lines, digit)[0]
+    walls, (xs, ys) = join(lines, digit)[0], (boxes[:, :2] + boxes[:, 2:]).T / 2
     first, last = walls.strips(np.array([boxes[:, 0].min(), boxes[:, 2].max()]))
     walls = walls[walls.drawn[:, first : last + 1].mean(axis=1) > RULE_SHARE]
     ruled = len(walls) > 0
     if not ruled:
         along = (np.arange(max(1, length // STEP)) + 0.5) * STEP - xs.mean()
-        slopes = _lean(spans, xs - xs.mean(), digit)
-        walls = Walls.unruled(np.array([[spans.min()], [spans.max()]]) + slopes[:, None] * along)
-    upper, lower = walls.path[[0, -1]][:, walls.strips((boxes[:, 0] + boxes[:, 2]) / 2)]
+        walls = Walls.unruled(np.array([[ys.min()], [ys.max()]]) + slopes()[:, None] * along)
+    upper, lower = walls.path[[0, -1]][:, walls.strips(xs)]
     beyond = np.array([(upper - boxes[:, 1]).max(), (boxes[:, 3] - lower).max()])
     outer = walls.path[[0, -1]] + np.array([[-1], [1]]) * (beyond[:, None] + ROOM * digit)
     if not ruled:
         return Walls.unruled(outer)
-    middles = (boxes[:, 1] + boxes[:, 3]) / 2
-    is_open = np.array([(upper - middles).max(), (middles - lower).max()]) > ROOM * digit
+    is_open = np.array([(upper - ys).max(), (ys - lower).max()]) > ROOM * digit
     return walls.with_more(outer[is_open], np.array([0, len(walls)])[is_open])
 
 
-def _lean(spans: Array, xs: Array, digit: float) -> Array:
-    """The slopes, at the first span and the last, along which the spans overlap most."""
-    down = (spans.mean(axis=1) - spans.min()) / np.ptp(spans) - 0.5
-    leans, fans = (tried.reshape(-1, 1) for tried in np.meshgrid(LEANS, FANS))
-    moved = (spans.T[:, None] - (leans + fans * down) * xs) * LEAN_BINS / digit
-    moved -= moved.min()
-    length = int(moved.max()) + 2
-    starts, stops = (moved + length * np.arange(len(leans))[:, None]).reshape(2, -1)
-    cover = vetting.coverage(starts, stops, None, length * len(leans)).reshape(-1, length)
-    sharpness = (cover**2).sum(axis=1) / cover.sum(axis=1)
-    best = np.argmax(sharpness * (1 - LEAN_COST * (np.abs(leans) + np.abs(fans)).ravel()))
-    return np.asarray(leans[best] + fans[best] * np.array([-0.5, 0.5]))
+def _row_slopes(phrases: Phrases, digit: float) -> Array:
+    """The slopes of the first row and the last, from each phrase to the next in its line."""
+    middles = phrases.middles - phrases.middles.mean(axis=0)
+    ends = middles[np.column_stack(phrases.gaps(digit))]
+    slope, change = fit_fan(ends, np.ones(len(ends)), digit)
+    return np.asarray(slope + change * np.array([middles[:, 1].min(), middles[:, 1].max()]))
+
+
+def _lean(phrases: Phrases, digit: float) -> Array:
+    """The slopes of the first column and the last: those along which phrases overlap most."""
+    some = np.random.default_rng(0).permutation(len(phrases))[:MOST_PHRASES]
+    spans, ys = phrases.boxes[some, ::2], phrases.level[some] - phrases.level.mean()
+    across = (spans.mean(axis=1) - spans.min()) / np.ptp(spans) - 0.5
+    lean = fan = 0.0
+    for scale in (1, REFINED):
+        tried = np.meshgrid(lean + scale * LEANS, fan + scale * FANS)
+        leans, fans = (values.reshape(-1, 1) for values in tried)
+        moved = (spans.T[:, None] - (leans + fans * across) * ys) * LEAN_BINS / digit
+        moved -= moved.min()
+        length = int(moved.max()) + 2
+        starts, stops = (moved + length * np.arange(len(leans))[:, None]).reshape(2, -1)
+        cover = vetting.coverage(starts, stops, None, length * len(leans)).reshape(-1, length)
+        sharpness = (cover**2).sum(axis=1) / cover.sum(axis=1)
+        best = np.argmax(sharpness * (1 - LEAN_COST * (np.abs(leans) + np.abs(fans)).ravel()))
+        lean, fan = leans[best, 0], fans[best, 0]
+    return np.asarray(lean + fan * np.array([-0.5, 0.5]))
