@@ -190,10 +190,10 @@ def _stacked_bands(counts: Array, heights: Array) -> list[tuple[int, int]]:
     `counts` are those of each cell's entries. A note of two lines in one cell makes no rows.
     """
     written, several = (counts > 0).sum(axis=1), (counts > 1).sum(axis=1)
-    stacked = several >= np.maximum(STACKED_COLUMNS * written, min(2, counts.shape[1]))
+    stacked = several >= np.maximum(STACKED_COLUMNS * written, min(2, *counts.shape))
     if not stacked.any():
         return []
-    throughout = several.sum() >= STACKED_TABLE * written.sum()
+    throughout = several.sum() >= STACKED_TABLE * written.sum() or len(counts) == 1
     tall = heights > TALL_BAND * np.quantile(heights, LOW_QUANTILE, method="lower")
     like_rest = throughout and heights[0] > HEADING_HEIGHT * np.median(heights[stacked])
     return [
@@ -231,7 +231,7 @@ def _linked(columns: list[Array], digit: float) -> Array:
 def _apart(rows: Array, counts: Array, digit: float) -> Array:
     """Without the lesser of any two rows that lie too close. `counts` are of their entries."""
     levels = rows.mean(axis=1)
-    steps = np.diff(levels[counts > FULL_ROW * counts.max()])
+    steps = np.diff(levels[counts >= FULL_ROW * counts.max()])
     least = max(LEAST_PITCH * digit, LEAST_OF_PITCH * np.median(steps) if len(steps) > 2 else 0)
     kept = np.zeros(len(rows), bool)
     for row in np.argsort(-counts, kind="stable"):

@@ -80,7 +80,6 @@ def _writing(marks: Marks, cell: Cell, writing: Writing) -> tuple[Marks, float, 
     (across, down), (top, bottom) = _offsets(marks, cell).T, cell.frame[1::2]
     off_centre = np.maximum(across, down)
     crumbs = (marks.height < CRUMB_HEIGHT * (bottom - top)) & (off_centre > CRUMB_OFFSET)
-    crumbs &= marks.height < GHOST_HEIGHT * cell.digit
     found = [] if crumbs.all() else candidates(marks, tuple(cell.frame))
     found = [pair for pair in found if pair[1].size > LEAST_HEIGHT * cell.digit]
     small = (marks.height >= SMALL_PIXELS) & (marks.shade > SMALL_SHADE * cell.shade)

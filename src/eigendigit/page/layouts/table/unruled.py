@@ -17,7 +17,7 @@ from eigendigit.page.layouts.table.aligning import (
     with_unruled_walls,
 )
 from eigendigit.page.layouts.table.phrases import Phrases, find_phrases, legible, number_height
-from eigendigit.page.marks.marks import Marks
+from eigendigit.page.marks.marks import Marks, are_bent
 from eigendigit.page.ruling import vetting
 from eigendigit.page.ruling.removal import Writing
 from eigendigit.page.ruling.tilt import fit_fan
@@ -165,8 +165,8 @@ def _table(block: Writing, level: Lines, upright: Lines, digit: float) -> Grid |
     ruled = Grid(grid.level[~cutting[0]], grid.upright[~cutting[1]])
     grid = with_unruled_walls(ruled, block)
     marks = marks[grid.holds(marks.centre)]
-    if (title := _in_title(grid, ruled, marks, digit)).any():
-        return _table(replace(block, marks=marks[~title]), level, upright, digit)
+    if (stray := _in_title(grid, ruled, marks, digit) | _in_margin(grid, marks)).any():
+        return _table(replace(block, marks=marks[~stray]), level, upright, digit)
     return grid if _is_table(grid, ruled, marks, digit) else None
 
 
@@ -183,6 +183,19 @@ def _in_title(grid: Grid, ruled: Grid, marks: Marks, digit: float) -> Array:
             across = lie_across(grid, line, digit) & long
             title |= own & across.any() & (len(line) <= max(grid.shape[1] / 2, 1))
     return title
+
+
+def _in_margin(grid: Grid, marks: Marks) -> Array:
+    """Which marks are specks or scratches that have made a first or last column of their own."""
+    (height, width), (rows, columns) = grid.shape, grid.cell_of(marks.centre)
+    stray, ruled = np.zeros(len(marks), bool), grid.upright.drawn.any(axis=1)
+    for column in (0, width - 1) if width > 2 else ():
+        own = columns == column
+        sparse = len(np.unique(rows[own & marks.could_be_digit])) < FILLED_SHARE * height
+        stray |= own & (
+            sparse and not (are_bent(marks[own]).any() or ruled[column : column + 2].any())
+        )
+    return stray
 
 
 def _is_table(grid: Grid, ruled: Grid, marks: Marks, digit: float) -> bool:
