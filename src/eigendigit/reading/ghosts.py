@@ -31,6 +31,7 @@ _ONE_WAY_SHARE = 0.25  # of its characters, in fields with no doubt
 # Worth: about how many characters read as digits, one way round.
 _STEEPNESS = 4  # the power of a character's chance
 _GAIN, _MARGIN = 1.2, 0.5  # times the other way's, and this much more, for a way to be clear
+_PROOF = 2  # and so much more again, for ink to be dropped: one odd digit proves nothing
 _SAMPLE = 12  # places that decide for all of one shade
 _MIRRORS = 1, 0  # as `cv2.flip` counts them: for a sheet turned over sideways, or upwards
 
@@ -64,7 +65,7 @@ def without_ghosts(
         behind = max(mirrored)
         if not _beats(ahead, behind) or all(_BOTH_WAYS.issuperset(one.text) for one in own):
             doubted |= {at.box for at in pale if behind > ahead + _MARGIN or shades[at] < very}
-        if _beats(behind, ahead) and not low:
+        if _beats(behind - _PROOF, ahead) and not low:
             worths = _worths([at.grey for at in pale], reader)
             ghosts = set(compress(pale, ~_beats(worths[0], worths[1:].max(axis=0))))
     if ghosts:

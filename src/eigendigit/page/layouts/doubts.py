@@ -37,6 +37,7 @@ STRAY_HEIGHT = 0.45  # of the writing's
 STROKE_HEIGHT = 0.6  # the same for one straight stroke, as any fibre or scratch is
 # But this is writing, however small or faint it is.
 PAIR_WIDTH = 1.2  # of a single mark that is two digits
+FIT_HEIGHTS = 0.7, 1.4  # of the writing's: or they are just like it, but for their shade
 SHRED = 1.3  # length over breadth, of a mark that is left over from the line that it lies along
 EVEN_HEIGHT, FIRM_SHADE = 0.65, 0.45  # or its marks are all so tall, and this share as dark
 
@@ -89,7 +90,8 @@ def place_of(
     if _is_aside(digits, writing):
         doubt = Doubt.ASIDE
     elif _is_slight(digits, writing):
-        doubt = Doubt.PALE if is_clear_writing(digits, writing, writing.shade) else Doubt.SLIGHT
+        clear = is_clear_writing(digits, writing, writing.shade) or fit_in(digits, writing)
+        doubt = Doubt.PALE if clear else Doubt.SLIGHT
     else:
         doubt = doubt_about(number, writing) or doubt
     number = one_line(number)
@@ -141,6 +143,14 @@ def is_clear_writing(digits: Marks, writing: Writing, shade: float) -> bool:
     return bool(are_bent(digits).any() or (even and firm))
 
 
+def fit_in(digits: Marks, writing: Writing) -> bool:
+    """Whether marks have the size and the upright shape of the page's digits, and stand clear."""
+    height = digits.height * digits.sheet.scale / max(writing.digit * writing.marks.sheet.scale, 1)
+    fit = (height > FIT_HEIGHTS[0]) & (height < FIT_HEIGHTS[1]) & ~digits.near_desk
+    fit &= (digits.width < PAIR_WIDTH * digits.height) & (digits.shade > ROW_SHADE)
+    return bool(fit.any() and (fit.sum() > 1 or are_bent(digits[fit]).any()))
+
+
 def are_shreds(marks: Marks, writing: Writing) -> Array:
     """Which marks lie lengthwise on a line that was erased."""
     shreds = np.zeros(len(marks), bool)
@@ -162,7 +172,7 @@ def doubt_about(line: Line, writing: Writing) -> Doubt | None:
     around = _Around(*line.marks.bounds(), line.size, max(line.marks.shade.tolist()))
     if _is_cut(around, writing.cut) or _has_stub(around, line.marks.sheet):
         return Doubt.CUT
-    if len(line.marks) == 1 and is_circle(line.marks):
+    if line.tall.sum() == 1 and is_circle(line.marks[line.tall]):
         return Doubt.HARDWARE
     heights = line.marks.height[line.tall]
     if line.marks.shared.any() or heights.max() > DOUBLE_HEIGHT * max(writing.digit, heights.min()):

@@ -16,6 +16,7 @@ from eigendigit.page.layouts.doubts import (
     FIRM_SHADE,
     NEXT_DIGIT,
     are_shreds,
+    fit_in,
     is_clear_writing,
     place_of,
 )
@@ -185,7 +186,9 @@ def _places(clump: Marks, writing: Writing, attached: bool, room: Array) -> list
             place = place_of(number, own, 1, 1, Doubt.GAP if unsure else None, limits)
             pale = not len(digits.without_ghosts(writing.shade))
             if not sure or clump.near_desk.any() or (pale and are_bent(digits).sum() < PALE_BENDS):
-                place = replace(place, doubt=Doubt.SLIGHT)
+                place = replace(
+                    place, doubt=Doubt.PALE if fit_in(digits, writing) else Doubt.SLIGHT
+                )
             elif pale:
                 place = replace(place, doubt=Doubt.PALE)
             places.append(place)

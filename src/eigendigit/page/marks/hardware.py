@@ -11,13 +11,15 @@ MARGIN = 0.14  # of the picture's shorter side, from its edge or from the desk
 LONELY = 0.7  # of its own length: a mark with a digit nearer than this is one of a number
 MOST = 60  # marks in the margin that are examined, which bounds the work
 LEAST_LENGTH = 12  # pixels
+ECHO_SHADE = 0.25  # of their shade: anything fainter is a JPEG's echo, and no digit
 
 # A hole shows as a disc, a rim or a crescent.
 ROUND_ASPECT = 1.4  # its length over its breadth, at most
 ROUND_LEEWAY = 0.08  # of its radius: how far its outline strays from a circle, on average
 CIRCLE_LEEWAY = 0.015  # the same, for a circle that no hand drew
+DOUBTFUL_LEEWAY = 0.025  # and for one that hardly any hand draws
 CIRCLE_ASPECT = 0.05  # of its height: how far its width is from that, at most
-PIXEL_LEEWAY = 0.3  # pixels, on top of either leeway
+PIXEL_LEEWAY = 0.3  # pixels, on top of each leeway
 HOLLOW = 0.45  # of its radius: within this it is all ink or all paper
 
 # A staple is a straight bar, or two.
@@ -42,8 +44,10 @@ def find_hardware(marks: Marks) -> tuple[Array, Array]:
         if _is_lonely(marks, i):
             stray = _stray_from_circle(marks[i : i + 1])
             holes[i], suspects[i] = stray < CIRCLE_LEEWAY, stray < ROUND_LEEWAY or _is_bar(marks, i)
-    written = marks[marks.could_be_digit & ~suspects & ~marks.aside & ~marks.cut]
-    if suspects.any() and len(written):
+    if not suspects.any():
+        return holes, suspects
+    firm = marks.could_be_digit & (marks.shade > ECHO_SHADE * marks.shade[suspects].min())
+    if len(written := marks[firm & ~suspects & ~marks.aside & ~marks.cut]):
         left, top, right, bottom = written.bounds()
         suspects &= ((marks.centre < (left, top)) | (marks.centre > (right, bottom))).any(axis=1)
     return holes & suspects, suspects & ~holes
@@ -53,7 +57,7 @@ def is_circle(mark: Marks) -> bool:
     """Whether one mark is rounder than anyone writes a 0."""
     width, height = float(mark.width[0]), float(mark.height[0])
     even = abs(width - height) <= 1 + CIRCLE_ASPECT * height
-    return even and height >= LEAST_LENGTH and _stray_from_circle(mark) < CIRCLE_LEEWAY
+    return even and height >= LEAST_LENGTH and _stray_from_circle(mark) < DOUBTFUL_LEEWAY
 
 
 def _in_margin(marks: Marks) -> Array:
@@ -71,6 +75,7 @@ def _is_lonely(marks: Marks, index: int) -> bool:
     reach = LONELY * max(right - left, bottom - top)
     near = (marks.left < right + reach) & (marks.right > left - reach)
     near &= (marks.top < bottom) & (marks.bottom > top) & marks.could_be_digit
+    near &= marks.shade > ECHO_SHADE * marks.shade[index]
     near[index] = False
     others = np.flatnonzero(near)
     return not len(others) or (

@@ -28,8 +28,8 @@ TIP_SHADE = 70  # shades, at most
 TIP_SOFTNESS = 7  # shades per pixel of its width, at most
 TIP_AREA = 7  # squared pen widths, at most
 TIP_SHARE = 0.1  # of the sheet: more is a digit that fills its picture
-# So is a stroke of blurred writing, but that is like the rest.
-STROKE_SHADE, STROKE_PEN = 0.45, 1.4  # of the writing's: at least, and at most
+# So is a stroke of blurred writing, but that is in the same pen as the rest.
+STROKE_PEN = 1.8  # of the writing's, at most
 
 # Which marks could be digits, and not specks, blots or dashes.
 SMALLEST = 8  # pixels of height
@@ -228,9 +228,7 @@ def _without_tips(marks: Marks) -> Marks:
     tips = marks.facts[:, TIP] > 0
     if not tips.any():
         return marks
-    written = marks[~tips]
-    alike = marks.shade > STROKE_SHADE * written.usual_shade()
-    return marks[~tips | (alike & (marks.pen < STROKE_PEN * written.usual_pen()))]
+    return marks[~tips | (marks.pen < STROKE_PEN * marks[~tips].usual_pen())]
 
 
 def _without_desk(marks: Marks, sides: Array) -> Marks:
