@@ -1,4 +1,4 @@
-"""Compiles the reading kernels while the package is built, so that the first `read` need not."""
+"""Compiles the kernels while the package is built, so that the first `read` or fit need not."""
 
 import os
 import subprocess
@@ -15,8 +15,10 @@ SCRIPT = """
 import sys
 sys.path.insert(0, "src")
 from eigendigit.base.machine_code import SHIPPED, remove_unused
+from eigendigit.features.warm_up import warm_up as warm_up_classifier
 from eigendigit.reading.warm_up import warm_up
 warm_up()
+warm_up_classifier()
 remove_unused(SHIPPED)
 """
 

@@ -1,14 +1,16 @@
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import ndimage
+from scipy import ndimage, special
 from sklearn.datasets import make_moons
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import cross_val_score
 
 import eigendigit as ed
+from benchmarks.spoiling import spoiled
 from eigendigit.models.metrics import calibration_error, error_after_rejecting
 
 
@@ -130,6 +132,62 @@ def test_partial_fit_takes_classes_but_not_labels_of_another_kind(make, digits):
     assert (model.predict(x) == y).all()
 
 
-def test_one_small_image_is_not_taken_for_a_batch(mnist_model):
+@pytest.mark.parametrize("shape", [(16, 16), (64, 64), (28, 28, 3)])
+def test_one_image_is_not_taken_for_a_batch(mnist_model, shape):
+    image = np.zeros(shape)
+    image[4:-4, shape[1] // 2] = 1
     with pytest.raises(ed.InputError, match="one image is"):
-        mnist_model.predict(np.eye(16))
+        mnist_model.predict(image)
+
+
+@pytest.mark.parametrize("shape", [(28, 28), (56, 64)])
+@pytest.mark.parametrize("kind", ["frame", "part of a frame", "underline", "shadow"])
+def test_crops_as_users_cut_them(mnist_model, public, kind, shape):
+    images, truth = (part[:400] for part in public("mnist", "test"))
+    assert mnist_model.score(spoiled(images, kind, shape), truth) >= 0.97
+
+
+def test_a_model_taught_on_framed_crops_reads_clean_ones(public):
+    images, labels = public("mnist", "train")
+    model = ed.DigitClassifier().fit(spoiled(images[:600], "frame", (28, 28)), labels[:600])
+    assert model.score(images[-1000:], labels[-1000:]) > 0.97
+
+
+def test_weights_give_weighted_kernel_ridge_regression():
+    x, y = make_moons(600, noise=0.3, random_state=0)
+    weights = np.random.default_rng(0).exponential(size=600) * (1 + 4 * y)
+    ours = ed.KernelClassifier(gamma=2.0, alpha=0.5).fit(x, y, weights).model_.stage
+    theirs = KernelRidge(alpha=0.5, kernel="rbf", gamma=2.0)
+    theirs.fit(x, np.eye(2)[y] - ours.intercept, weights)
+    np.testing.assert_allclose(ours.scores(x), theirs.predict(x) + ours.intercept, atol=0.02)
+
+
+def test_digit_weights_count_as_repeats_in_any_unit(digits):
+    x, y = digits[0][:100], digits[1][:100]
+    weights, new = np.arange(100) % 3, digits[0][-200:]
+    repeated = ed.DigitClassifier().fit(x.repeat(weights, axis=0), y.repeat(weights))
+    weighted = ed.DigitClassifier().fit(x[::-1], y[::-1], weights[::-1] / 1024)
+    np.testing.assert_allclose(weighted.predict_proba(new), repeated.predict_proba(new), atol=1e-6)
+
+
+@pytest.mark.parametrize("make", [ed.KernelClassifier, ed.DigitClassifier])
+def test_the_heavier_of_two_labellings_wins(make, digits):
+    x, y = digits[0][:300], digits[1][:300]
+    model = make().fit(np.vstack([x, x]), np.r_[y, 9 - y], np.repeat([1, 0.1], 300))
+    assert model.score(x, y) > 0.98
+    assert model.partial_fit(x, 9 - y, sample_weight=np.full(300, 10)).score(x, 9 - y) > 0.98
+
+
+def test_decision_function_gives_the_log_odds(digits):
+    x, y = digits[0][:100], digits[1][:100]
+    many, two = ed.DigitClassifier().fit(x, y), ed.DigitClassifier().fit(x, y > 4)
+    chances = special.softmax(many.decision_function(x), axis=1)
+    np.testing.assert_allclose(chances, many.predict_proba(x), atol=1e-6)
+    chances = special.expit(two.decision_function(x))
+    np.testing.assert_allclose(chances, two.predict_proba(x)[:, 1], atol=1e-6)
+
+
+def test_a_pickle_holds_nothing_packed_for_this_processor(mnist_model, digits):
+    expected, content = mnist_model.predict(digits[0]), pickle.dumps(mnist_model.model_)
+    assert b"Gaussians" not in content
+    assert (pickle.loads(content).predict(digits[0]) == expected).all()

@@ -29,11 +29,12 @@ def reference(image, view):
     (yy, xy), (_, xx) = np.cov(places, aweights=ink.ravel(), bias=True) + np.eye(2) / 12
     slant = view.upright * np.clip(xy / yy, -1, 1)
     sides = np.sqrt([yy, xx - 2 * slant * xy + slant**2 * yy])
-    steps = view.span / 32 * sides * (sides.max() / sides) ** view.aspect
-    down, across = np.maximum(np.floor(steps + 0.5), 1).astype(int)
+    side, middle = view.side, (view.side - 1) / 2
+    steps = view.span / side * sides * (sides.max() / sides) ** view.aspect
+    down, across = np.maximum(np.floor(steps * (1 if side == 32 else 0.75) + 0.5), 1).astype(int)
     ink = np.add.reduceat(ink, np.arange(0, ink.shape[0], down), axis=0)
     ink = np.add.reduceat(ink, np.arange(0, ink.shape[1], across), axis=1)
-    dy, dx = (np.indices((32, 32)) - 15.5) * steps[:, None, None]
+    dy, dx = (np.indices((side, side)) - middle) * steps[:, None, None]
     where = [(y0 + dy + 0.5) / down - 0.5, (x0 + dx + slant * dy + 0.5) / across - 0.5]
     canvas = ndimage.map_coordinates(ink, where, order=1, mode="grid-constant")
 
@@ -41,11 +42,11 @@ def reference(image, view):
     gaps = np.angle((east + 1j * south) * np.exp(-0.25j * np.pi * np.arange(8))[:, None, None])
     planes = np.hypot(east, south) * np.sqrt(2) * np.sin(np.maximum(np.pi / 4 - np.abs(gaps), 0))
 
-    pitch = 32 / view.grid
+    pitch = side / view.grid
     centres = (np.arange(view.grid)[:, None] + 0.5) * pitch - 0.5
-    window = np.arange(32) - np.clip(np.round(centres - 7.5), 0, 16)
-    pool = np.exp(-((np.pi * (np.arange(32) - centres) / (2 * pitch)) ** 2))
-    pool *= (window >= 0) & (window < 16)
+    window = np.arange(side) - np.clip(np.round(centres - side / 4 + 0.5), 0, side / 2)
+    pool = np.exp(-((np.pi * (np.arange(side) - centres) / (2 * pitch)) ** 2))
+    pool *= (window >= 0) & (window < side / 2)
     sums = np.einsum("ry,dyx,cx->rcd", pool, planes, pool).ravel()
     return np.sqrt(sums / sums.sum())
 
@@ -61,7 +62,14 @@ def blob(seed, height, width):
     st.integers(0, 999),
     st.integers(4, 150),
     st.integers(4, 150),
-    st.builds(View, st.floats(3, 7), st.floats(0, 1), st.floats(0, 1), st.integers(3, 16)),
+    st.builds(
+        View,
+        st.floats(3, 7),
+        st.floats(0, 1),
+        st.floats(0, 1),
+        st.integers(3, 16),
+        side=st.sampled_from([16, 32]),
+    ),
     st.sampled_from([1, -1]),
 )
 def test_kernels_match_the_plain_reference(seed, height, width, view, polarity):
@@ -107,15 +115,22 @@ def test_unusable_values_are_refused(value):
         direction_features(images)
 
 
-def test_a_plain_processor_with_no_cache_gives_the_same_features(digits, tmp_path):
+def test_a_plain_processor_with_no_cache_gives_the_same_results(digits, tmp_path):
     np.save(tmp_path / "images.npy", digits[0][:20])
     script = (
         "import numpy as np; from eigendigit.features import directions as d; assert d.LANES == 8;"
-        "np.save('found.npy', d.direction_features(np.load('images.npy')));"
+        "from eigendigit.models.kernel import Expansion, Stage;"
+        "x = d.direction_features(np.load('images.npy')); axes = np.eye(288, dtype='f4');"
+        "stage = Stage(Expansion(0 * x[0], axes, x), axes[:20, :20], 0 * x[0, :20]);"
+        "np.savez('found.npz', x=x, scores=stage.scores(x));"
         "assert not d._describe.stats.cache_hits"
     )
     nowhere = {"NUMBA_CACHE_DIR": str(tmp_path / "images.npy" / "no folder")}
     plain = os.environ | nowhere | {"NUMBA_CPU_NAME": "generic"}
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=plain, check=True)
     expected = direction_features(digits[0][:20])
-    np.testing.assert_allclose(np.load(tmp_path / "found.npy"), expected, atol=1e-3)
+    with np.load(tmp_path / "found.npz") as found:
+        np.testing.assert_allclose(found["x"], expected, atol=1e-3)
+        np.testing.assert_allclose(
+            found["scores"], np.exp(2 * expected @ expected.T - 2), atol=1e-3
+        )

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from eigendigit.base.arrays import Array, flat
 from eigendigit.datasets.batches import Batches, in_memory
-from eigendigit.features.directions import as_images
+from eigendigit.features.images import as_images
 from eigendigit.models.levels import Levels, merged
 
 NO_SUMS = "A model file holds no sums to add to. Use fit, on all the data."

@@ -17,27 +17,32 @@ class _InPasses(Classifier):
     _method: ClassVar[type]
     _fitter: ClassVar[Any]
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit to samples X and labels y."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit to samples X and labels y. A weight of 2 counts as two copies, and 0 as none."""
         settings = self._method(**self.get_params() | {"random_state": seed_of(self.random_state)})
-        return self._keep(self._fitter.of(settings, self._batches(X, y, None)))
+        return self._keep(self._fitter.of(settings, self._batches(X, y, sample_weight)))
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Add samples to the sums and solve again. The first call is `fit`.
 
         The axes, the centres and the calibration stay as that call set them, so give it a fair
         sample of every class. `classes` is optional.
         """
         if not hasattr(self, "model_"):
-            summed = self.fit(X, y)._fit.summed
+            summed = self.fit(X, y, sample_weight)._fit.summed
         elif hasattr(self, "_fit"):
-            summed = self._fit.summed.plus(self._batches(X, y, None, reset=False))
+            summed = self._fit.summed.plus(self._batches(X, y, sample_weight, reset=False))
         else:
             raise InputError(NO_SUMS)
         known = all_classes(
             self.classes_, self.classes_ if classes is None else np.asarray(classes)
         )
         return self._keep(self._fit.solved(summed, known))
+
+    def decision_function(self, X: Any) -> Any:
+        """Scores whose softmax is `predict_proba`; for two classes, the log odds of the second."""
+        logits = self._apply(self._fitted.logits, X)
+        return logits[:, 1] - logits[:, 0] if logits.shape[1] == 2 else logits
 
     def _keep(self, fit: Any) -> Self:
         self._fit, self.model_, self.classes_ = fit, fit.model, fit.model.classes

@@ -19,11 +19,12 @@ class DirectionFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Takes
 
     Parameters
     ----------
-    span : standard deviations of the ink that the 32×32 canvas covers.
+    span : standard deviations of the ink that the canvas covers.
     aspect : 1 keeps the aspect ratio, and 0 fills the canvas both ways.
     upright : the share of the slant that is removed.
     grid : pooling centres along each side. There are 8 · grid² features.
     bends : give instead 1,024 features of where edges end and turn. Use it with a grid near 12.
+    side : the canvas is 32 pixels square, or 16, which is quicker and suits a grid up to 5.
     """
 
     def __init__(
@@ -33,12 +34,14 @@ class DirectionFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Takes
         upright: float = View.upright,
         grid: int = View.grid,
         bends: bool = False,
+        side: int = View.side,
     ) -> None:
         self.span = span
         self.aspect = aspect
         self.upright = upright
         self.grid = grid
         self.bends = bends
+        self.side = side
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -26,3 +26,8 @@ def random_warps(
     bumps /= np.linalg.norm(bumps, axis=1, keepdims=True)
     bends = elastic * bumps @ rng.standard_normal((count, 2, _KNOTS, _KNOTS)) @ bumps.T
     return np.asarray(affine_warps(matrices, np.zeros((count, 2))) + bends, np.float32)
+
+
+def halved(warps: Array) -> Array:
+    """The same warps for a canvas of half the side."""
+    return np.asarray((warps[:, :, ::2, ::2] + warps[:, :, 1::2, 1::2]) / 4)

@@ -8,7 +8,9 @@ from eigendigit.models.base import softmax
 _USUAL = 6.0  # the answer when there are no rows to judge by
 
 
-def fit_sharpness(scores: Array, truth: Array, evidence: int) -> float:
+def fit_sharpness(
+    scores: Array, truth: Array, evidence: int, weights: Array | None = None
+) -> float:
     """The T for which softmax(T · scores) is likeliest to give the one-hot `truth`.
 
     The truth is softened by one error in `evidence` + 2, as in Platt's method, so that a few rows
@@ -16,10 +18,15 @@ def fit_sharpness(scores: Array, truth: Array, evidence: int) -> float:
     """
     scores = scores.astype(np.float64)
     doubt = 1 / (evidence + 2)
-    wanted = np.vdot(scores, (1 - doubt) * truth + doubt * (1 - truth) / (truth.shape[1] - 1))
+    counted = (
+        scores
+        if weights is None or not len(scores)
+        else scores * (weights / weights.mean())[:, None]
+    )
+    wanted = np.vdot(counted, (1 - doubt) * truth + doubt * (1 - truth) / (truth.shape[1] - 1))
     low, high = 0.1, 100.0
     for _ in range(12):  # the slope of the log-likelihood falls with T, so bisect
         middle = (low * high) ** 0.5
-        slope = wanted - np.vdot(scores, softmax(middle * scores)) + 1e-3 * (_USUAL - middle)
+        slope = wanted - np.vdot(counted, softmax(middle * scores)) + 1e-3 * (_USUAL - middle)
         low, high = (middle, high) if slope > 0 else (low, middle)
     return float(low)

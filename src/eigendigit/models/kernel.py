@@ -1,13 +1,17 @@
 """Frozen least-squares models on Gaussian kernel features."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from eigendigit.base.arrays import Array, check_amount, check_count, check_shape
 from eigendigit.base.errors import InputError
+from eigendigit.features.gaussians import Gaussians
 from eigendigit.features.kernel import kernel_features, kernel_sums, lift_centres
+from eigendigit.features.lanes import LANES
+from eigendigit.features.tiles import panels
 from eigendigit.models.base import Classifier, by_chunks
 
 
@@ -27,6 +31,14 @@ class Expansion:
     @cached_property
     def lifted(self) -> Array:
         return lift_centres(self.centres, 1.0)
+
+    @property
+    def narrow(self) -> bool:
+        """Whether it works in float32 throughout, so that it can be `packed`."""
+        return bool(self.origin.dtype == self.axes.dtype == np.float32)
+
+    def packed(self) -> Gaussians:
+        return Gaussians.of(self.origin, self.axes, self.centres)
 
     def project(self, x: Array) -> Array:
         return (x - self.origin).astype(self.axes.dtype, copy=False).dot(self.axes)  # type: ignore[no-any-return]
@@ -49,12 +61,23 @@ class Stage:
         check_shape("intercept", self.intercept, classes)
 
     def scores(self, x: Array) -> Array:
-        return self.scores_of_projected(self.expansion.project(x))
+        if x.dtype == np.float64 or not self.expansion.narrow:
+            return self.scores_of_projected(self.expansion.project(x))
+        gaussians, weights = self._packed
+        return gaussians.scores(x, weights)[:, : len(self.intercept)] + self.intercept
 
     def scores_of_projected(self, projected: Array) -> Array:
         scores = kernel_sums(projected, self.expansion.lifted, self.weights)
         scores += self.intercept
         return scores
+
+    @cached_property
+    def _packed(self) -> tuple[Gaussians, Array]:
+        return self.expansion.packed(), panels(self.weights, LANES)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the packed matrices, which suit this processor alone."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import partial
 
 import numpy as np
 
@@ -12,11 +12,11 @@ from eigendigit.datasets.batches import Batch, Batches, LocalBatches
 from eigendigit.linalg.sums import Moments
 from eigendigit.models.base import all_classes
 from eigendigit.models.calibration import fit_sharpness
+from eigendigit.models.census import Census
 from eigendigit.models.kernel import Expansion, KernelModel, KernelSettings, Stage
-from eigendigit.models.kernel_plan import Chooser, Lens, Recipe, make_plan, one_hot, solve_stage
+from eigendigit.models.kernel_plan import Chooser, Recipe, make_plan, one_hot, solve_stage, sums_at
 from eigendigit.models.least_squares import LabelSums, LeastSquaresMethod
 
-_PIECE_VALUES = 16_000_000  # kernel features at a time
 _Totals = list[LabelSums]
 
 
@@ -26,77 +26,69 @@ class Summed:
 
     recipe: Recipe
     chooser: Chooser
-    expansions: Sequence[Sequence[Expansion]]  # for each lens, those that see it
-    totals: Sequence[_Totals]  # likewise; empty before any row
+    expansions: Sequence[Expansion]  # one for each lens
+    totals: _Totals  # likewise; empty before any row
 
     @staticmethod
     def start(
         recipe: Recipe,
         chooser: Chooser,
-        expansions: Sequence[Sequence[Expansion]],
+        expansions: Sequence[Expansion],
         junk: Sequence[Array] = (),
     ) -> "Summed":
         """`junk` holds, through each lens, rows that should score 0 for every class."""
-        totals: list[_Totals] = [[] for _ in expansions]
-        for index, x in enumerate(junk):
-            none = np.zeros((len(x), len(chooser.classes)))
-            totals[index] = [
-                _sums(seeing, x, none, chooser.classes) for seeing in expansions[index]
-            ]
+        classes = chooser.classes
+        totals = [
+            LabelSums(classes, sums_at(seeing, x, np.zeros((len(x), len(classes))), None, recipe))
+            for seeing, x in zip(expansions, junk, strict=False)
+        ]
         return Summed(recipe, chooser, expansions, totals)
 
     def plus(self, batches: Batches, leave_held: bool = False) -> "Summed":
-        """One pass for each lens."""
-        totals = []
-        for index, before in enumerate(self.totals):
-            job = self.recipe.lenses, index, self.chooser, self.expansions[index], leave_held
-            step = f"Summing view {index + 1}" if len(self.totals) > 1 else "Summing"
-            totals.append(_merge(before, batches.fold(step, partial(_summarise, *job), _merge)))
-        return replace(self, totals=totals)
+        """A pass for each lens, to save memory. The first lens shares the pass of the second."""
+        first, *others = range(len(self.expansions))
+        passes = [[first, *others[:1]], *([other] for other in others[1:])]
+        totals: _Totals = []
+        for number, lenses in enumerate(passes, 1):
+            job = partial(_summarise, replace(self, totals=[]), lenses, leave_held)
+            totals += batches.fold(
+                f"Summing view {number}" if others[1:] else "Summing", job, _merge
+            )
+        return replace(self, totals=_merge(self.totals, totals))
 
     def plus_held(self, held: Batch) -> "Summed":
         return self.plus(LocalBatches(held.pieces, len(held))) if len(held) else self
 
-    def solve(self, classes: Array) -> list[list[Stage]]:
-        def solved(expansion: Expansion, sums: LabelSums) -> Stage:
-            moments = sums.over(classes)
+    def solve(self, classes: Array) -> list[Stage]:
+        def solved(pair: tuple[Expansion, LabelSums]) -> Stage:
+            moments = pair[1].over(classes)
             assert isinstance(moments, Moments)
-            return solve_stage(expansion, moments, self.recipe.alpha)
+            return solve_stage(pair[0], moments, self.recipe.alpha)
 
-        pairs = zip(self.expansions, self.totals, strict=True)
-        return [list(map(solved, expansions, totals)) for expansions, totals in pairs]
+        return list(map(solved, zip(self.expansions, self.totals, strict=True)))
 
     def classes_with(self, others: Array) -> Array:
-        return all_classes(self.totals[0][0].classes, others)
+        return all_classes(self.totals[0].classes, others)
 
 
-def _summarise(
-    lenses: Sequence[Lens],
-    index: int,
-    chooser: Chooser,
-    expansions: Sequence[Expansion],
-    leave_held: bool,
-    batch: Batch,
-) -> _Totals:
+def _summarise(summed: Summed, indices: list[int], leave_held: bool, batch: Batch) -> _Totals:
+    recipe, chooser = summed.recipe, summed.chooser
     batch = batch[~chooser.held(batch)] if leave_held else batch
-    features = lenses[0](batch.x, 0)
-    hard, used = chooser.split(features, batch)
-    rows = [lenses[index](batch.x[used], 0) if index else features[used]]
-    first, difficult = 1 + index * chooser.copies, batch.x[hard]
-    rows += [lenses[index](difficult, first + copy) for copy in range(chooser.copies)]
-    x = np.concatenate(rows)
-    labels = np.concatenate([batch.labels[used], np.tile(batch.labels[hard], chooser.copies)])
-    if not len(x):
+    features = recipe.lenses[0](batch.x, 0)
+    hard, used = (np.flatnonzero(mask) for mask in chooser.split(features, batch))
+    if not len(used):
         return []
-    classes = np.unique(labels)
-    return [_sums(expansion, x, one_hot(labels, classes), classes) for expansion in expansions]
+    rows, weights = np.concatenate([used, np.tile(hard, chooser.copies)]), chooser.weights(batch)
+    classes, difficult = np.unique(batch.labels[used]), batch.x[hard]
+    targets = one_hot(batch.labels[rows], classes), None if weights is None else weights[rows]
 
+    def through(index: int) -> LabelSums:
+        lens, first = recipe.lenses[index], 1 + index * chooser.copies
+        plain = lens(batch.x[used], 0) if index else features[used]
+        x = np.concatenate([plain, *(lens(difficult, first + i) for i in range(chooser.copies))])
+        return LabelSums(classes, sums_at(summed.expansions[index], x, *targets, recipe))
 
-def _sums(expansion: Expansion, x: Array, y: Array, classes: Array) -> LabelSums:
-    count = 1 + len(x) * len(expansion.centres) // _PIECE_VALUES
-    pieces = zip(np.array_split(x, count), np.array_split(y, count), strict=True)
-    parts = (Moments.of(expansion.features(a), b, rough=True) for a, b in pieces)
-    return LabelSums(classes, reduce(Moments.__add__, parts))
+    return list(map(through, indices))
 
 
 def _merge(a: _Totals, b: _Totals) -> _Totals:
@@ -117,19 +109,20 @@ class KernelFit:
         recipe = Recipe(
             (_as_given,), centres, settings.n_components, settings.alpha, settings.gamma
         )
-        plan = make_plan(batches, replace(recipe, hard_rows=12_000), settings.random_state)
+        census = Census.of(batches)
+        plan = make_plan(census, replace(recipe, hard_rows=12_000), settings.random_state)
         classes, held = plan.chooser.classes, plan.held
-        summed = Summed.start(recipe, plan.chooser, [plan.expansions]).plus(batches, True)
-        [[stage]] = summed.solve(classes)
+        summed = Summed.start(recipe, plan.chooser, plan.expansions).plus(census.batches, True)
+        [stage] = summed.solve(classes)
         scores = stage.scores(flat(held.x))
-        sharpness = fit_sharpness(scores, one_hot(held.labels, classes), len(held))
+        sharpness = fit_sharpness(scores, one_hot(held.labels, classes), len(held), held.weights)
         return KernelFit(KernelModel(classes, settings, stage, sharpness), summed).solved(
             summed.plus_held(held), classes
         )
 
     def solved(self, summed: Summed, classes: Array) -> "KernelFit":
         classes = summed.classes_with(classes)
-        [[stage]] = summed.solve(classes)
+        [stage] = summed.solve(classes)
         found = stage.expansion
         kind = found.origin.dtype  # float64 data is answered in float64
         wide = Expansion(found.origin, found.axes.astype(kind), found.centres.astype(kind))

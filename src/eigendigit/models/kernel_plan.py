@@ -8,46 +8,52 @@ row's place, made for each class apart, so the order of the rows and their batch
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from operator import add
 from typing import Any
 
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.datasets.batches import Batch, Batches, joined
+from eigendigit.datasets.batches import Batch, joined
 from eigendigit.features.kernel import kernel_features
+from eigendigit.features.tiles import PAIRS_ARE_QUICK
 from eigendigit.linalg.solve import penalised
 from eigendigit.linalg.subspaces import principal_axes
 from eigendigit.linalg.sums import Moments
 from eigendigit.models.base import check_classes
+from eigendigit.models.census import Census
 from eigendigit.models.kernel import Expansion, Stage
 
 Lens = Callable[[Array, int], Array]
 """The features of samples: as they are for 0, and differently distorted for each other number."""
 _Found = tuple[Batch, list[Batch]]  # centres, and held rows
 
-_SAMPLE_ROWS, _SAMPLE_VALUES = 10_000, 30_000_000
+_SAMPLE_ROWS, _SAMPLE_VALUES = 10_000, 50_000_000
 _POOL_ROWS = 60_000  # that may become centres
 _HELD_ROWS = 5_000
+_LEAST_VARIANCE = 0.05  # of the mean, so that whitening does not magnify noise
 _ALWAYS_HARD = 0.3  # a margin
 _SMALL_CENTRES, _SCOUT_AXES = 320, 64
+_PIECE_VALUES = 16_000_000  # kernel features at a time
 _SAMPLE, _POOL, _HELD, _EASY, _CENTRE = range(5)  # independent streams of random numbers
 
 
 @dataclass(frozen=True)
 class Recipe:
-    lenses: tuple[Lens, ...]  # a stage is fitted for each
+    lenses: tuple[Lens, ...]  # a stage is fitted for each; the scout sees the first
     centres: int
     axes: int
     alpha: float
     gamma: float | None = None
     reach: float = 0.6  # without a gamma, it is this over the total variance
+    whitening: float = 0  # each axis is divided by its variance to this power
     hard_share: float = 0.15  # at least; in a small data set, more
     hard_rows: int = 3_000
     easy_share: float = 0.15  # of the other rows; likewise
     most_copies: int = 0  # distorted ones, of each hard row
     copied_rows: int = 0  # copies are made until there are this many
+    relative: bool = False  # the rows' weights are scaled to a mean of 1
 
 
 @dataclass(frozen=True)
@@ -81,6 +87,12 @@ class Chooser:
     easy_share: float
     held_share: float
     copies: int
+    unit: float  # of weight
+
+    def weights(self, batch: Batch) -> Array | None:
+        if self.unit == 1:
+            return batch.weights
+        return (np.ones(len(batch)) if batch.weights is None else batch.weights) / self.unit
 
     def margins(self, features: Array, labels: Array) -> Array:
         """How far the true class leads for the scout. A class that it does not know never leads."""
@@ -116,6 +128,21 @@ def smaller(expansion: Expansion, kept_axes: int) -> Expansion:
     return Expansion(expansion.origin, *parts)
 
 
+def sums_at(
+    expansion: Expansion, x: Array, y: Array, weights: Array | None, recipe: Recipe
+) -> Moments:
+    """The moments of the kernel features of rows x, and of targets y that are 0 or 1."""
+    spread_out = recipe.gamma is None  # from 0 to 1, so that rounding the features loses nothing
+    if PAIRS_ARE_QUICK and expansion.narrow and spread_out and weights is None:
+        return expansion.packed().moments(x, y)
+    pieces = np.array_split(range(len(x)), 1 + len(x) * len(expansion.centres) // _PIECE_VALUES)
+    parts = (
+        Moments.of(expansion.features(x[at]), y[at], None if weights is None else weights[at], True)
+        for at in pieces
+    )
+    return reduce(add, parts)
+
+
 def solve_stage(expansion: Expansion, sums: Moments, alpha: float) -> Stage:
     """Least squares, with alpha times the function's squared norm in the kernel's own space."""
     penalty = kernel_features(expansion.centres, expansion.lifted)
@@ -123,16 +150,17 @@ def solve_stage(expansion: Expansion, sums: Moments, alpha: float) -> Stage:
     return Stage(expansion, *(part.astype(np.float32) for part in penalised(sums, penalty)))
 
 
-def make_plan(batches: Batches, recipe: Recipe, seed: int | None) -> Plan:
-    """Three passes: count the classes, take a sample, and pick the centres."""
+def make_plan(census: Census, recipe: Recipe, seed: int | None) -> Plan:
+    """Two passes: take a sample, and pick the centres."""
     rng = np.random.default_rng(seed)
     dice = Dice(int(rng.integers(2**20)))
-    counts = batches.fold("Counting", lambda batch: Counter(batch.labels.tolist()), add)
+    batches, counts = census.batches, census.counts
     classes = np.array(sorted(counts))
     check_classes(classes)
 
     def sample(batch: Batch) -> list[list[Batch]]:
-        size = min(_SAMPLE_ROWS, _SAMPLE_VALUES / recipe.lenses[0](batch.x[:1], 0).size)
+        width = sum(lens(batch.x[:1], 0).size for lens in recipe.lenses)
+        size = min(_SAMPLE_ROWS, _SAMPLE_VALUES / width)
         chosen = dice.sample(batch, counts, size, _SAMPLE)
         return [[replace(chosen, x=lens(chosen.x, 0)) for lens in recipe.lenses]]
 
@@ -140,7 +168,7 @@ def make_plan(batches: Batches, recipe: Recipe, seed: int | None) -> Plan:
     order = np.argsort(dice.roll(seen[0].rows, _EASY))
     drafts = [_draft(through.x[order], recipe, rng) for through in seen]
     small = smaller(drafts[0], _SCOUT_AXES)
-    chooser = _scout(small, seen[0], classes, counts.total(), recipe, dice)
+    chooser = _scout(small, seen[0], classes, census, recipe, dice)
 
     def gather(batch: Batch) -> _Found:
         pool = dice.sample(batch, counts, _POOL_ROWS, _POOL)
@@ -149,16 +177,22 @@ def make_plan(batches: Batches, recipe: Recipe, seed: int | None) -> Plan:
     found, held = batches.fold("Choosing centres", gather, partial(_merge, recipe.centres))
     ends = np.cumsum([draft.axes.shape[1] for draft in drafts])
     pairs = zip(drafts, np.hsplit(found.x, ends[:-1]), strict=True)
-    return Plan(chooser, tuple(replace(d, centres=c.copy()) for d, c in pairs), joined(held))
+    expansions = tuple(replace(draft, centres=centres.copy()) for draft, centres in pairs)
+    return Plan(chooser, expansions, joined(held))
 
 
 def _scout(
-    small: Expansion, seen: Batch, classes: Array, total: int, recipe: Recipe, dice: Dice
+    small: Expansion, seen: Batch, classes: Array, census: Census, recipe: Recipe, dice: Dice
 ) -> Chooser:
-    sums = Moments.of(small.features(seen.x), one_hot(seen.labels, classes), rough=True)
+    total = census.counts.total()
+    mean = census.weight / total
+    weights = None if seen.weights is None else seen.weights / mean
+    scout = solve_stage(
+        small, sums_at(small, seen.x, one_hot(seen.labels, classes), weights, recipe), 0.01
+    )
     hard = max(recipe.hard_share, recipe.hard_rows / total)
     easy, held = max(hard, recipe.easy_share), min(0.2, _HELD_ROWS / total)
-    chooser = Chooser(dice, classes, solve_stage(small, sums, 0.01), np.inf, easy, held, 0)
+    chooser = Chooser(dice, classes, scout, np.inf, easy, held, 0, mean if recipe.relative else 1)
     margins = chooser.margins(seen.x, seen.labels)
     below = max(float(np.quantile(margins, hard)), _ALWAYS_HARD) if hard < 1 else np.inf
     copies = int(recipe.copied_rows / (total * np.mean(margins <= below)))
@@ -172,7 +206,9 @@ def _draft(features: Array, recipe: Recipe, rng: np.random.Generator) -> Expansi
     unit = np.abs(centred).max() or 1.0
     centred = (centred / unit).astype(np.float32, copy=False)
     axes = principal_axes(centred, recipe.axes, rng)
-    variance = float(np.square(centred @ axes).sum()) / len(centred) or 1.0
+    variances = np.square(centred @ axes).mean(axis=0, dtype=np.float64)
+    stretch = (variances + _LEAST_VARIANCE * (variances.mean() or 1)) ** -recipe.whitening
+    axes, variance = axes * stretch, float(variances @ stretch**2) or 1.0
     scale = (
         np.sqrt(recipe.reach / variance) / unit if recipe.gamma is None else np.sqrt(recipe.gamma)
     )
@@ -186,18 +222,23 @@ def _candidates(pool: Batch, recipe: Recipe, chooser: Chooser, drafts: list[Expa
     `x` holds their projections for all lenses side by side, and `weights` their keys in the draw.
     """
     first, *others = recipe.lenses
-    parts = []
+    draws = []
     for copy in range(1 + min(chooser.copies, 1 + 2 * recipe.centres // max(len(pool), 1))):
         features = first(pool.x, copy)
         margins = chooser.margins(features, pool.labels)
         odds = np.clip(1 - margins, 0, 1) ** 4 + 1e-3
+        odds = odds if pool.weights is None else odds * pool.weights
         keys = -np.log(chooser.dice.roll(pool.rows, _CENTRE + copy)) / odds
         best = np.argsort(keys)[: recipe.centres]
-        drawn = pool[best]
-        seen = features[best], *(lens(drawn.x, copy) for lens in others)
-        x = np.hstack(list(map(Expansion.project, drafts, seen)))
-        parts.append(replace(drawn, x=x, weights=keys[best]))
+        draws.append((pool[best], features[best], keys[best]))
         pool = pool[margins < chooser.hard_below] if copy == 0 else pool
+    last = np.sort(np.concatenate([keys for _, _, keys in draws]))[: recipe.centres].max(initial=0)
+    parts = []
+    for copy, (drawn, features, keys) in enumerate(draws):
+        won = slice(np.searchsorted(keys, last, "right"))
+        seen = features[won], *(lens(drawn.x[won], copy) for lens in others)
+        x = np.hstack(list(map(Expansion.project, drafts, seen)))
+        parts.append(replace(drawn[won], x=x, weights=keys[won]))
     return _first(recipe.centres, parts)
 
 

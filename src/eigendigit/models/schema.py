@@ -1,7 +1,7 @@
 """The one schema of model files: a tree of dataclasses.
 
 Its arrays become tensors and the rest becomes JSON, under the names of the fields: renaming a field
-or a kind changes the file format.
+or a kind changes the file format. A field marked "added" has its default in older files.
 """
 
 from collections.abc import Iterator, Mapping
@@ -66,6 +66,7 @@ def build_tree(value: Any, kinds: Kinds, arrays: dict[str, Array]) -> Any:
         return value
     if "kind" in value:
         kind = kinds[value["kind"]]
+        value = {f.name: f.default for f in fields(kind) if f.metadata.get("added")} | value
         parts = {field: build_tree(value[field.name], kinds, arrays) for field in fields(kind)}
         for field, part in parts.items():
             wanted: Any = field.type

@@ -11,7 +11,8 @@ from eigendigit.base.memory import require_memory
 from eigendigit.base.threads import map_rows
 from eigendigit.datasets.batches import Batch, Batches
 from eigendigit.features import random_relu
-from eigendigit.features.directions import View, as_images, direction_features
+from eigendigit.features.directions import View, direction_features
+from eigendigit.features.images import as_images
 from eigendigit.models.base import Classifier, by_chunks
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
 from eigendigit.features.directions import View
+from eigendigit.features.patches import Patches
 from eigendigit.models.base import Classifier
 from eigendigit.models.digit import DigitModel, DigitSettings
 from eigendigit.models.file import read_model_file
@@ -35,6 +36,7 @@ _KINDS: dict[str, type] = {
     "least-squares": LeastSquaresModel,
     "least-squares-settings": LeastSquaresMethod,
     "minmax": MinMax,
+    "patches": Patches,
     "pipeline": Chain,
     "projection": Projection,
     "random-relu": RandomReLU,

@@ -3,11 +3,11 @@
 import numpy as np
 
 from eigendigit.models.base import Classifier
-from eigendigit.models.digit import LEAST_LIKENESS, DigitModel
+from eigendigit.models.digit import LEAST_LIKENESS, QUICK_LIKENESS, DigitModel
 from eigendigit.models.kernel import KernelModel, Stage
 from eigendigit.models.least_squares import LeastSquaresModel
 from eigendigit.models.onnx import wire
-from eigendigit.models.onnx.directions import direction_features, find_ink
+from eigendigit.models.onnx.directions import direction_features, find_ink, patch_features
 from eigendigit.models.onnx.graph import Graph, Value, stored
 from eigendigit.models.steps import Chain, Directions, MinMax, Step
 from eigendigit.models.subspace import SubspaceModel
@@ -81,12 +81,14 @@ def _scores(stage: Stage, x: Value) -> Value:
 
 def _both_stages(model: DigitModel, ink: Value) -> Value:
     """Both stages run on every image, and the quick one answers where it does in Python."""
-    features = [direction_features(ink, view) for view in model.views]
-    quick = _scores(model.quick, features[0])
+    seen = ((direction_features(ink, view), layer) for view, layer in model.sights)
+    features = [patch_features(x, layer) if layer else x for x, layer in seen]
+    quick = _scores(model.quick, direction_features(ink, model.quick_view))
     first, *others = map(_scores, model.full, features)
     full = first.to("Mean", *others)
     full = full * full.sum(1).to("Clip", LEAST_LIKENESS, 1.0) * float(model.full_sharpness)
     sure = _lead(quick, len(model.classes)) > float(model.margin)
+    sure = sure.to("And", quick.sum(1) > QUICK_LIKENESS) if model.glance else sure
     return sure.to("Where", quick * float(model.quick_sharpness), full)
 
 

@@ -5,12 +5,11 @@ Images are (n, h, w), and a number for each image is (n, 1, 1).
 
 import numpy as np
 
-from eigendigit.features import bends
+from eigendigit.features import bends, patches
 from eigendigit.features.directions import View, pooling
-from eigendigit.features.normalise import MAX_SLANT, PAPER_BAND, SIDE
+from eigendigit.features.normalise import MAX_SLANT, PAPER_BAND
 from eigendigit.models.onnx.graph import Value
 
-_OFFSETS = np.arange(SIDE) - (SIDE - 1) / 2
 _SOBEL = np.outer([1.0, 2, 1], [-1, 0, 1])
 
 
@@ -31,9 +30,10 @@ def find_ink(images: Value) -> Value:
 def direction_features(ink: Value, view: View) -> Value:
     canvas = _draw(ink, view).to("Unsqueeze", [1])
     east, south = (canvas.to("Conv", k[None, None], pads=[1] * 4) for k in (_SOBEL, _SOBEL.T))
-    starts, weights = pooling(view.grid)
-    pool = np.zeros((view.grid, SIDE))
-    np.put_along_axis(pool, starts[:, None] + np.arange(weights.shape[1]), weights, axis=1)
+    starts, weights = pooling(view.grid, view.side)
+    pool = np.zeros((view.grid, view.side))
+    taps = np.arange(view.side // 2)
+    np.put_along_axis(pool, starts[:, None] + taps, weights[:, taps], axis=1)
     compass, planes = [east, south, -east, -south], []
     for this, following in zip(compass, compass[1:] + compass[:1], strict=True):
         planes += [this - following.to("Abs"), this.to("Min", following) * np.sqrt(2)]
@@ -54,6 +54,13 @@ def bend_features(directions: Value, cells: int) -> Value:
     return _roots(maps.graph.constant(bends.pooling(cells)) @ first.to("Concat", *others, axis=2))
 
 
+def patch_features(directions: Value, layer: patches.Patches) -> Value:
+    cells = directions.to("Reshape", [0, -1, 8]).to("Gather", patches.cells_of_patches(), axis=1)
+    white = cells.to("Reshape", [0, 0, -1]) @ layer.whitening
+    likeness = white @ layer.filters - (white * white).sum(2).to("Sqrt") * patches.THRESHOLD
+    return _roots(white.graph.constant(patches.pooling()) @ likeness.to("Relu"))
+
+
 def _roots(sums: Value) -> Value:
     sums = sums.to("Flatten")
     return (sums / (sums.sum(1) + 1e-30)).to("Sqrt")
@@ -72,17 +79,20 @@ def _draw(ink: Value, view: View) -> Value:
     slant = (xy / yy).to("Clip", -MAX_SLANT, MAX_SLANT) * float(view.upright)
     wide, tall = (xx - slant * xy * 2.0 + slant * slant * yy).to("Abs").to("Sqrt"), yy.to("Sqrt")
     step_x, step_y = (
-        own * (other / own).to("Max", 1.0).to("Pow", float(view.aspect)) * (view.span / SIDE)
+        own * (other / own).to("Max", 1.0).to("Pow", float(view.aspect)) * (view.span / view.side)
         for own, other in ((wide, tall), (tall, wide))
     )
-    across, down = ((step + 0.5).to("Floor").to("Max", 1.0) for step in (step_x, step_y))
+    across, down = (
+        (step * view.coarseness + 0.5).to("Floor").to("Max", 1.0) for step in (step_x, step_y)
+    )
 
-    rise = step_y * _OFFSETS[:, None]
+    offsets = np.arange(view.side) - (view.side - 1) / 2
+    rise = step_y * offsets[:, None]
     block_y, block_x = ((y + 0.5) / down).to("Floor"), ((x + 0.5) / across).to("Floor")
     blend = (-((y0 + rise + 0.5) / down - 0.5 - block_y).to("Abs") + 1.0).to("Relu")
     merge = block_x.to("Transpose", perm=[0, 2, 1]).to("Equal", x).as_float()
     lines = (blend @ ink @ merge).to("Pad", [0, 0, 1, 0, 0, 2])
-    place = (x0 + slant * rise + step_x * _OFFSETS + 0.5) / across + 0.5
+    place = (x0 + slant * rise + step_x * offsets + 0.5) / across + 0.5
     place = place.to("Clip", 0.0, width + 1.0)
     pixel = place.to("Floor")
     left, right = (lines.to("GatherElements", p.as_index(), axis=2) for p in (pixel, pixel + 1.0))
