@@ -1,18 +1,23 @@
-"""The peer: a small tuned CNN, trained with PyTorch and served with ONNX Runtime."""
+"""The peer: a small tuned CNN, trained with PyTorch and served in the quickest of several ways."""
 
+import copy
 import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 
 import numpy as np
 import onnxruntime
 import torch
 from torch import nn
 
+from benchmarks.harness import seconds
 from eigendigit.base.arrays import Array
 from eigendigit.base.threads import thread_count
 
 BATCH = 128
+Predict = Callable[[Array], Array]
 
 
 def _block(inputs: int, outputs: int) -> list[nn.Module]:
@@ -20,8 +25,21 @@ def _block(inputs: int, outputs: int) -> list[nn.Module]:
     return [convolution, nn.MaxPool2d(2), nn.BatchNorm2d(outputs), nn.ReLU()]
 
 
+@cache
+def bfloat16_is_quicker() -> bool:
+    """It is only where the processor multiplies it."""
+    images, labels = np.ones((8 * BATCH, 28, 28), np.uint8), np.arange(8 * BATCH) % 10
+    return min(
+        (True, False), key=lambda short: seconds(partial(_train, images, labels, 1, 0, short))
+    )
+
+
 def train(images: Array, labels: Array, epochs: int = 4, seed: int = 0) -> nn.Module:
-    """Train on 28×28 bytes, in float32 and channels-last, with AdamW and one cycle."""
+    """Train on 28×28 bytes, channels-last, with AdamW and one cycle, in the quicker precision."""
+    return _train(images, labels, epochs, seed, bfloat16_is_quicker())
+
+
+def _train(images: Array, labels: Array, epochs: int, seed: int, bfloat16: bool) -> nn.Module:
     torch.manual_seed(seed)
     torch.set_num_threads(thread_count())
     dense = [nn.Linear(32 * 7 * 7, 128, bias=False), nn.BatchNorm1d(128), nn.ReLU()]
@@ -33,8 +51,9 @@ def train(images: Array, labels: Array, epochs: int = 4, seed: int = 0) -> nn.Mo
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, total_steps=epochs * steps)
     for _ in range(epochs):
         for rows in torch.randperm(len(x))[: steps * BATCH].reshape(steps, BATCH):
-            scores = net(x[rows].contiguous(memory_format=torch.channels_last))
-            loss = nn.functional.cross_entropy(scores, y[rows], label_smoothing=0.1)
+            with torch.autocast("cpu", torch.bfloat16, bfloat16):
+                scores = net(x[rows].contiguous(memory_format=torch.channels_last))
+                loss = nn.functional.cross_entropy(scores, y[rows], label_smoothing=0.1)
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
@@ -42,19 +61,54 @@ def train(images: Array, labels: Array, epochs: int = 4, seed: int = 0) -> nn.Mo
     return net.eval()
 
 
-def serve(net: nn.Module) -> Callable[[Array, int], Array]:
-    """A function from raw images and a batch size to labels."""
+def _in_onnx_runtime(net: nn.Module, threads: int) -> Predict:
+    """In float32: it has no bfloat16 convolution, and its bytes are no quicker on this network."""
     file = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         names = {"input_names": ["x"], "dynamic_axes": {"x": {0: "n"}}}
         torch.onnx.export(net, (torch.zeros(2, 1, 28, 28),), file, dynamo=False, **names)
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = thread_count()
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # or it slows the next
     session = onnxruntime.InferenceSession(file.getvalue(), options)
+    return lambda x: session.run(None, {"x": x[:, None] * np.float32(1 / 255)})[0].argmax(axis=1)
 
-    def predict(images: Array, batch: int) -> Array:
-        parts = (images[start : start + batch, None] for start in range(0, len(images), batch))
-        scores = [session.run(None, {"x": part * np.float32(1 / 255)})[0] for part in parts]
-        return np.concatenate(scores).argmax(axis=1)
+
+def _in_pytorch(net: nn.Module, kind: torch.dtype, threads: int) -> Predict:
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        sample = torch.zeros(2, 1, 28, 28, dtype=kind)
+        frozen = torch.jit.freeze(torch.jit.trace(copy.deepcopy(net).to(kind), sample))
+
+    @torch.no_grad()
+    def predict(images: Array) -> Array:
+        if torch.get_num_threads() != threads:
+            torch.set_num_threads(threads)
+        x = torch.tensor(images)[:, None].to(kind) / 255
+        return frozen(x.contiguous(memory_format=torch.channels_last)).argmax(1).numpy()
 
     return predict
+
+
+def _in_batches(predict: Predict, batch: int, workers: int, images: Array) -> Array:
+    parts = [images[start : start + batch] for start in range(0, len(images), batch)]
+    if workers == 1 or len(parts) == 1:
+        return np.concatenate(list(map(predict, parts)))
+    with ThreadPoolExecutor(workers) as pool:
+        return np.concatenate(list(pool.map(predict, parts)))
+
+
+def servers(net: nn.Module) -> Iterator[tuple[str, Predict]]:
+    """Functions from raw images to labels, with their descriptions.
+
+    The cores either share each batch, or each take batches of their own.
+    """
+    kind = torch.bfloat16 if bfloat16_is_quicker() else torch.float32
+    for workers, threads in {(1, thread_count()), (thread_count(), 1)}:
+        runtimes = {
+            "ONNX Runtime": _in_onnx_runtime(net, threads),
+            f"PyTorch, {kind}": _in_pytorch(net, kind, threads),
+        }
+        for name, predict in runtimes.items():
+            for batch in (50, 100, 200):
+                words = f"{name}, {workers} batch(es) of {batch} at a time"
+                yield words, partial(_in_batches, predict, batch, workers)

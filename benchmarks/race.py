@@ -5,7 +5,8 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from statistics import mean, median
 
@@ -21,6 +22,7 @@ from sklearn.svm import SVC
 import eigendigit as ed
 from benchmarks import cnn
 from benchmarks.harness import DATA, peak_memory, seconds, system, table, timed
+from benchmarks.spoiling import SPOILERS, spoiled
 from eigendigit.base.arrays import Array, flat
 from eigendigit.base.threads import thread_count
 from eigendigit.models.metrics import calibration_error, error_after_rejecting
@@ -82,24 +84,27 @@ def network(epochs: int) -> Callable[[Array, Array, int], object]:
     return lambda x, y, seed: cnn.train(x, y, epochs, seed)
 
 
-def served(net: object, images: Array) -> Predict:
-    """In ONNX Runtime, with whichever batch size is quickest here."""
-    predict = cnn.serve(net)
-    batch = min((25, 50, 100, 250), key=lambda n: seconds(lambda: predict(images[:2000], n)))
-    return lambda x: predict(x, batch)
+def quickest(net: object, images: Array) -> tuple[Predict, Predict]:
+    """The network's quickest servers here: of many images, and of one."""
+    servers = dict(cnn.servers(net))
+    many = min(servers, key=lambda name: seconds(partial(servers[name], images[:2000])))
+    one = min(servers, key=lambda name: seconds(partial(servers[name], images[:1]), 50))
+    print(f"The CNN is served by {many}; one image by {one.partition(',')[0]}.")
+    return servers[many], servers[one]
 
 
 def run(name: str, fit: Callable, data: Split, seeds: tuple[int, ...]) -> Result:
     x, y, test, truth = data
-    fit(x[:3000], y[:3000], 0)
-    errors, times = [], []
+    fit(x[:1000], y[:1000], 0)
+    errors, times, is_network = [], [], name.startswith("CNN")
     for seed in seeds:
         model, took = timed(lambda seed=seed: fit(x, y, seed))
-        predict = served(model, test) if name.startswith("CNN") else model
+        predict = next(cnn.servers(model))[1] if is_network else model
         errors.append(int((predict(test) != truth).sum()))
         times.append(took)
+    predict, predict_one = quickest(model, test) if is_network else (model, model)
     many = seconds(lambda: predict(test), 9 if len(seeds) > 1 else 1)
-    one = seconds(lambda: [predict(test[i : i + 1]) for i in range(500)]) / 500
+    one = seconds(lambda: [predict_one(test[i : i + 1]) for i in range(500)]) / 500
     return Result(name, errors, median(times), many, one)
 
 
@@ -138,9 +143,11 @@ def plot(results: list[Result]) -> None:
         colour, place = "C0" if "eigen" in r.name else "0.35", (r.fit, mean(r.errors) / 100)
         axes.plot(*place, "o", color=colour)
         axes.annotate(r.name, place, (0, 7), textcoords="offset points", color=colour, ha="center")
-    axes.set(xscale="log", xlim=(1, 100), xlabel="Training time (s)", ylabel="MNIST test error (%)")
+    axes.set(
+        xscale="log", xlim=(0.3, 50), xlabel="Training time (s)", ylabel="MNIST test error (%)"
+    )
     axes.set_ylim(0, 1.15 * axes.get_ylim()[1])
-    axes.set_xticks(ticks := [1, 2, 5, 10, 20, 50, 100], map(str, ticks))
+    axes.set_xticks(ticks := [0.5, 1, 2, 5, 10, 20, 50], map(str, ticks))
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(Path(__file__).parents[1] / "docs/race.png", dpi=130)
 
@@ -168,10 +175,26 @@ def confidence() -> Iterator[tuple[object, ...]]:
         yield name, *(f"{figure:.2%}" for figure in np.mean(figures, axis=0))
 
 
+def crops() -> Iterator[tuple[object, ...]]:
+    x, y, test, truth = load("mnist")
+    model = ed.DigitClassifier().fit(x, y).model_
+    for kind in SPOILERS:
+        cells = []
+        for shape in ((28, 28), (56, 64)):
+            images = spoiled(test[:2000], kind, shape)
+            shares = (
+                np.mean(replace(model, tidies=tidies).predict(images) == truth[:2000])
+                for tidies in (True, False)
+            )
+            each = seconds(partial(model.predict, images)) / len(images)
+            cells += ["{:.1%} ({:.1%})".format(*shares), f"{each * 1e6:.2g} µs"]
+        yield kind, *cells
+
+
 def costs() -> None:
     script = (
-        "import time, eigendigit.features.directions as d, numpy as np; t = time.perf_counter();"
-        "d.direction_features(np.eye(9, dtype='u1')[None]); print(time.perf_counter() - t)"
+        "import time; from eigendigit.features.warm_up import warm_up; t = time.perf_counter();"
+        "warm_up(); print(time.perf_counter() - t)"
     )
     with tempfile.TemporaryDirectory() as cache:
         line = [
@@ -183,21 +206,23 @@ def costs() -> None:
     start = f"import eigendigit as ed; d = ed.load_dataset({str(DATA / 'mnist')!r});"
     fit = "ed.DigitClassifier().fit(d.images, d.labels)"
     _, peak = peak_memory([sys.executable, "-c", start + fit])
-    print(f"\nThe first call compiles for {first:.1f} s; later processes load for {later:.1f} s.")
+    print(f"\nCompiling the kernels takes {first:.1f} s; later processes load for {later:.1f} s.")
     print(f"A process that loads MNIST and fits it peaks at {peak / 1e6:.0f} MB.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["mnist", "others"])
+    parser.add_argument("--only", choices=["mnist", "others", "crops"])
     only = parser.parse_args().only
     print(system())
-    if only != "others":
+    if only in (None, "mnist"):
         race()
-    if only != "mnist":
+    if only in (None, "others"):
         table(("Data", "Test images", "fast", "best", "PCA + SVC"), other_sets())
         table(("Data", "Calibration error", "Error after rejecting 2%"), confidence())
         costs()
+    if only in (None, "crops"):
+        table(("Crop", "28×28", "Time", "56×64", "Time"), crops())
 
 
 if __name__ == "__main__":
