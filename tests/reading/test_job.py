@@ -16,3 +16,8 @@ def test_a_job_survives_json():
     job = Job.of("table", parse_rules(["##"], ["2=1.."], ["3=007,15"]), BUNDLED)
     again = Job.from_dict(json.loads(json.dumps(job.as_dict())))
     assert (again.layout, again.rules, again.model) == ("table", job.rules, str(BUNDLED))
+
+
+def test_a_rosters_column_may_be_named(tmp_path):
+    (roster := tmp_path / "class.csv").write_text("Seat,ID\n1,007\n2,012\n")
+    assert rules_of(None, None, f"{roster}:ID", None)[None].allowed == {"007", "012"}

@@ -144,7 +144,7 @@ def _unexpected(field: FormField, value: Any) -> str:
     if field.luhn and not Automaton(_Luhn()).matches(value):
         return "its check digit is wrong"
     low, high = field.range or (None, None)
-    size = number_of(value) if field.kind == "id" else value
+    size: Any = number_of(value) if field.kind == "id" else value
     if low is not None and (size is None or size < low):
         return f"not at least {_shown(low)}" if high is None else _outside(low, high)
     if high is not None and (size is None or size > high):

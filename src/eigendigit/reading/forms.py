@@ -21,7 +21,6 @@ from eigendigit.page.forms.chart import chart_of, grey_of
 from eigendigit.page.forms.entries import Entry, Photo, entry_of
 from eigendigit.page.forms.landmarks import METHODS
 from eigendigit.page.forms.mapping import resizing
-from eigendigit.page.forms.pieces import UNIT
 from eigendigit.page.forms.printing import Printing, printings_of
 from eigendigit.reading.checking import Found
 from eigendigit.reading.entries import read_entries
@@ -32,11 +31,11 @@ from eigendigit.reading.results import Page, field_of, word_picture
 from eigendigit.recognition.judging import Reading, no_number
 
 _ADRIFT = 1 / 3  # of the fields in the photo: with more adrift, the page is another printing
+_DISPLACED = 1  # fields whose lines are elsewhere: a crease may do that to one
 _SHARP = 0.6  # a reduced photo's least pixels to one of a window's, or it is decoded in full
 _SLIGHT, _GHOST = 0.4, 0.25  # of the page's usual shade: in doubt; and nothing, if it is no number
 _DARKEST_GHOST = 40  # of 255: show-through is no darker, however bold the page's pen
 _FEWEST_UNREAD = 3  # fields: if so many and most are no numbers, the form's picture may be turned
-_SMALL_PRINT = 0.3 * UNIT  # a window's pixels: the height of a label in a box's corner
 _CHANGED = 0.25  # of the fields with ink: with fewer changed, the copy is the reference's own sheet
 
 
@@ -79,20 +78,17 @@ def read_copy(page: Pending, job: Job) -> Page:
             whole = page.decode(None).picture
             photo = Photo(whole, photo.alignment.then(resizing(photo.shape, whole.shape)))
         entries = [entry_of(photo, printing) for printing in printings]
-        doubts = [entry.doubt for entry in entries if entry.doubt is not Doubt.OUTSIDE]
-        if doubts.count(Doubt.ADRIFT) <= _ADRIFT * len(doubts):
+        if _are_in_place(entries):
             turns, scan = photo.turns, Scan(photo.picture, scan.size)
             fields = _fields(form, entries, page, scan, job)
             break
     else:
-        reading = no_number(Doubt.NO_MATCH)
+        reading, (height, width) = no_number(Doubt.NO_MATCH), scan.picture.shape[:2]
         if len(job.forms) > 1:
             reading = replace(
                 reading, objections={Doubt.NO_MATCH: "the page does not match any form"}
             )
-        fields = [
-            field_of(Found(None, 1, 1, (0, 0, *scan.picture.shape[1::-1]), reading), page, scan)
-        ]
+        fields = [field_of(Found(None, 1, 1, (0, 0, width, height), reading), page, scan)]
     rendered = job.render(scan, fields) if job.render else None
     return Page(fields, page.count_in_file, scan.size, turns, rendered)
 
@@ -105,6 +101,12 @@ def _matches(picture: Bytes, forms: Sequence[Form]) -> Iterator[tuple[Form, Phot
         while found := [(one, form) for form in forms if (one := next(ways[form], None))]:
             for alignment, form in sorted(found, key=lambda pair: -pair[0].share):
                 yield form, Photo(picture, alignment)
+
+
+def _are_in_place(entries: list[Entry]) -> bool:
+    doubts = [entry.doubt for entry in entries if entry.doubt is not Doubt.OUTSIDE]
+    displaced = sum(entry.is_displaced for entry in entries)
+    return doubts.count(Doubt.ADRIFT) <= _ADRIFT * len(doubts) and displaced <= _DISPLACED
 
 
 def _fields(form: Form, entries: list[Entry], page: Pending, scan: Scan, job: Job) -> list[Field]:
@@ -148,10 +150,9 @@ def _placed(
     """A reading with what the page knows: that its ink is print, faint or out of place."""
     written = entry.written
     if written and entry.is_old:
-        small = written.height < _SMALL_PRINT
-        if not is_reference and (small or value_of(field, reading.text) is None):
+        if not is_reference and (entry.is_aside or value_of(field, reading.text) is None):
             reading = Reading()
-        elif small or not is_reference:
+        elif entry.is_aside or not is_reference:
             reading = reading.doubted(Doubt.PRINTED)
     elif written and written.shade < _SLIGHT * usual_shade:
         is_ghost = written.shade < min(_GHOST * usual_shade, _DARKEST_GHOST) and not (

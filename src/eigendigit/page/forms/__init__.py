@@ -1,9 +1,10 @@
 """Locating on a copy of a known form. The *reference* is the form's picture, blank or filled in.
 
 1. `chart` reduces the reference to its print, which `landmarks` and `anchors` pick points from.
-2. `aligning` finds the `mapping` from the reference to a copy, and checks it.
-3. `printing` learns what is printed in and around each field's box.
-4. `entries` takes that print off the copy, and gathers the writing that belongs to the box.
+2. `aligning` finds the `mapping` from the reference to a copy, and `moves` tells another printing.
+3. `printing` learns what is printed in and around each field's box: its `frames`, and `pieces`.
+4. `entries` takes frames and `labels` off the copy. What is left and `belonging` to the box is
+   what was `written` there.
 
 `cells` lists the boxes that are printed on a picture, for a user to choose from.
 

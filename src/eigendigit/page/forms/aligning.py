@@ -9,7 +9,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -18,7 +17,7 @@ from eigendigit.base.arrays import Array, Bytes
 from eigendigit.page.forms.anchors import HALF, anchors_of
 from eigendigit.page.forms.chart import SIDE, Chart, darkness
 from eigendigit.page.forms.landmarks import Fit, Landmarks, Method, fits, landmarks_of
-from eigendigit.page.forms.mapping import Mapping, inside, resizing, sampled
+from eigendigit.page.forms.mapping import Mapping, halvings_for, inside, resizing, sampled
 from eigendigit.page.forms.moves import Fixtures
 from eigendigit.page.paper.sheet import shrink, square
 
@@ -28,7 +27,7 @@ _FINE_SPACING, _FINE_COUNT, _FINE_REACH = 13, 700, 4
 _COARSE_MISS, _FINE_MISS = 2.0, 1.2  # by which an anchor may miss the map, and still count fully
 _GROWTH = 0.3 * SIDE  # how much farther from the landmarks each round looks
 _ROUNDS = 6  # at most
-_SETTLED = 3.0  # a round that moves nine anchors in ten by less is the last
+_SETTLED, _MOST = 3.0, 0.9  # a round that moves this share of the anchors by less is the last
 _ALIKE = 0.55  # the least likeness of an anchor that is found
 _IN_PLACE = 2.5  # how far from its place it may then be
 _FEWEST, _LEAST_SHARE = 12, 0.35  # anchors that are found, and of those on the form, for a match
@@ -75,14 +74,15 @@ class Copy:
 
     def __init__(self, picture: Bytes) -> None:
         self.shape = picture.shape[:2]
-        self._grey = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+        grey = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+        self._grey = np.asarray(grey, np.uint8)
         small = shrink(self._grey, np.sqrt(self._grey.size) / SIDE)
         self.target = Target(darkness(small))
         self.from_small = resizing(small.shape, self.shape)
 
     def laid_over(self, chart: Chart, mapping: Mapping) -> Bytes:
-        """Its darkness in the chart's frame. Beyond the photo's edge there is none."""
-        factor = 2 ** max(int(np.log2(mapping.scale(np.divide(chart.size, 2)) * 1.2)), 0)
+        """Its darkness in the chart's frame."""
+        factor = 2 ** halvings_for(mapping.scale(np.divide(chart.size, 2)))
         grey = shrink(self._grey, factor)
         mesh = mapping.then(resizing(self.shape, grey.shape)).mesh(np.eye(3), chart.size)
         return darkness(sampled(grey, mesh))
@@ -93,7 +93,7 @@ class Aligner:
 
     def __init__(self, chart: Chart) -> None:
         self.chart, self._printed = chart, chart.print_of(chart.dark)
-        self._target = Target(chart.dark, chart.paper & ~chart.filled & 1)
+        self._target = Target(chart.dark, chart.paper & ~chart.filled)
         self._fixtures = Fixtures(chart, self._printed)
         inner = np.asarray(cv2.erode(chart.paper, square(HALF)), np.uint8)
         away = cv2.distanceTransform(1 - chart.filled, cv2.DIST_L2, 3)
@@ -101,7 +101,7 @@ class Aligner:
         halved = _halved(self._printed), _halved(inner)
         self._coarse = anchors_of(*halved, _COARSE_SPACING, _COARSE_COUNT, away[::2, ::2])
 
-    @cached_property
+    @property
     def has_print(self) -> bool:
         """Whether there is enough to align by."""
         return len(self._fine) >= _FEWEST
@@ -128,7 +128,7 @@ class Aligner:
             targets = mapping(2 * places[alike] + 0.5)
             mapping = mapping.refitted(points[near][alike], targets, _COARSE_MISS)
             moves = np.linalg.norm(mapping(points) - before, axis=1)[near]
-            if tried.all() and np.quantile(moves, 0.9) < _SETTLED * mapping.scale(points[0]):
+            if tried.all() and np.quantile(moves, _MOST) < _SETTLED * mapping.scale(points[0]):
                 break
         return mapping
 

@@ -35,7 +35,7 @@ class Anchors:
         The likeness is the correlation of the two patches, from −1 to 1.
         """
         room = HALF + reach
-        padded = cv2.copyMakeBorder(image, room, room, room, room, cv2.BORDER_CONSTANT)
+        padded = np.pad(image, room)
         shifts, likeness = _search(padded, np.ascontiguousarray(self.points), self.patches, reach)
         return self.points + shifts, likeness
 
@@ -67,7 +67,7 @@ def _search(padded: Bytes, corners: Array, patches: Array, reach: int) -> tuple[
         for y in range(wide):
             row, row_squares = 0.0, 0.0
             for x in range(wide):
-                shade = np.float32(padded[corners[i, 1] + y, corners[i, 0] + x])
+                shade = float(padded[corners[i, 1] + y, corners[i, 0] + x])
                 area[y * wide + x] = shade
                 row, row_squares = row + shade, row_squares + shade * shade
                 sums[y + 1, x + 1] = sums[y, x + 1] + row

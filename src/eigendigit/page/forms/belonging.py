@@ -3,21 +3,23 @@
 Lengths are in a window's pixels, unless they are in heights of the writing.
 """
 
-import cv2
 import numpy as np
 
-from eigendigit.base.arrays import Bytes
+from eigendigit.base.arrays import Array, Bytes
 from eigendigit.fields.doubts import Doubt
+from eigendigit.page.forms.chart import dilated, opened
 from eigendigit.page.forms.pieces import UNIT, Pieces, grown, part
 from eigendigit.page.forms.printing import Printing
 
 _ON_THE_FRAME = 0.1 * UNIT  # a piece that reaches no farther into the box is a shred of its frame
 _SHRED = 0.95  # and so is a long one with this share of it in a line's zone
+_POINT_ROOM = 1.2  # heights: a smaller piece that is farther from the figures is a speck
 
 # Ink that is shared with the surroundings.
 _TOO_TALL = 1.6  # box heights: a taller piece is more than one figure
 _JOINED, _SHARE_OF_EACH = 1.15, 0.28  # times a figure's size, and its least share in two boxes
 _DEEP = 0.3 * UNIT  # how far a neighbour's stroke may reach into the box, without a doubt
+_ASTRAY = 0.4  # of a figure, that lies so near an empty box without a frame
 _TOO_CLOSE = 0.4  # heights: a neighbour's figure so near may be this field's
 
 # A line through the figures.
@@ -36,6 +38,7 @@ def own_ink(printing: Printing, pieces: Pieces, clean: Bytes) -> tuple[Bytes, Do
     ours, theirs = pieces.mean(printing.own), pieces.mean(printing.others)
     free = real & (theirs == 0) & ~printing.walled[(pieces.left + pieces.right) // 2]
     own = pieces.continued(own & real & figures.any(), free)
+    own &= pieces.is_figure | _are_beside(pieces, own & pieces.is_figure)
 
     at_edge = (pieces.left == 0) | (pieces.right == clean.shape[1])
     too_tall = pieces.height > _TOO_TALL * max(printing.box[3] - printing.box[1], UNIT)
@@ -49,14 +52,33 @@ def own_ink(printing: Printing, pieces: Pieces, clean: Bytes) -> tuple[Bytes, Do
         ends = Pieces.of(pieces.mask(intruders) & printing.own)
         if (deep := (ends.width > _DEEP / 2) & (ends.height > _DEEP)).any():
             mask, is_shared = mask if mask.any() else ends.mask(deep), True
+    if not (mask.any() or printing.is_framed):  # it may have been written beside its place
+        around = np.zeros_like(clean)
+        part(around, grown(printing.box, _DEEP, _DEEP))[:] = 1
+        astray = free & (pieces.height > _DEEP) & (pieces.mean(around) > _ASTRAY)
+        mask, is_shared = pieces.mask(astray), astray.any()
     return mask, Doubt.SHARED if is_shared else None
+
+
+def _are_beside(pieces: Pieces, figures: Array) -> Array:
+    """Which pieces lie where a point or a sign of these figures might."""
+    if not figures.any():
+        return figures
+    height = pieces.height[figures].max()
+    left, top, right, bottom = grown(pieces.bounds(figures), _POINT_ROOM * height, height / 2)
+    return np.asarray(
+        (pieces.right > left)
+        & (pieces.left < right)
+        & (pieces.bottom > top)
+        & (pieces.top < bottom)
+    )
 
 
 def is_struck(own: Bytes, height: float) -> bool:
     """Whether one straight line runs through the middle of some figures."""
-    thick = cv2.dilate(own, np.ones((_STRIKE_WOBBLE, 1), np.uint8))
+    thick = dilated(own, np.ones((_STRIKE_WOBBLE, 1), np.uint8))
     run = np.ones((1, round(_STRIKE_LENGTH * height) | 1), np.uint8)
-    if not (mask := np.asarray(cv2.morphologyEx(thick, cv2.MORPH_OPEN, run), np.uint8)).any():
+    if not (mask := opened(thick, run)).any():
         return False
     lines, clear = Pieces.of(mask), round(_STRIKE_CLEAR * height)
     for left, top, right, bottom in zip(

@@ -22,7 +22,7 @@ from eigendigit.page.paper.sheet import (
 SIDE = 800  # pixels, of a square as large as a chart: a form's usual print is legible so
 _LEAST_UNIT, _MOST_SIDE = 18, 1400  # pixels: a chart is larger, up to the second, for small boxes
 _REACH = 15  # pixels: whatever is dark and broader is no print
-_SMOOTHED = 5  # pixels: or the paper would be as light as its grain, and a sharpened rim
+_SMOOTHED = 5  # pixels of a median, or paper would be as light as its grain or a sharpened rim
 _WHITE, _DIMMEST = 0.9, 0.5  # the quantile that is lit paper, and the least light, as its share
 _PAPER_SIDE, _PAPER_REACH = 150, 9  # pixels: of the thumbnail that finds the sheet, and its bands
 _PAPER_LIGHT = 0.55  # of the fields' light: anything darker around them is the desk
@@ -101,7 +101,7 @@ def grey_of(picture: Bytes) -> Bytes:
 
 def darkness(grey: Bytes, reach: float = _REACH) -> Bytes:
     """The share of its paper's light that each pixel lacks. A dark desk's texture counts less."""
-    ground = closed(cv2.blur(grey, (_SMOOTHED, _SMOOTHED)), reach)
+    ground = closed(cv2.medianBlur(grey, _SMOOTHED), reach)
     lit = np.maximum(ground, max(int(_DIMMEST * quantile(ground[::8, ::8], _WHITE)), 1))
     return np.asarray(cv2.divide(cv2.subtract(ground, grey), lit, scale=255), np.uint8)
 
@@ -119,11 +119,19 @@ def crests(dark: Bytes) -> Bytes:
     return np.asarray(dark >= highest).view(np.uint8)
 
 
+def dilated(image: Bytes, window: Bytes) -> Bytes:
+    return np.asarray(cv2.dilate(image, window), np.uint8)
+
+
+def opened(image: Bytes, window: Bytes) -> Bytes:
+    return np.asarray(cv2.morphologyEx(image, cv2.MORPH_OPEN, window), np.uint8)
+
+
 def runs(dark: Bytes, across: int, down: int) -> Bytes:
     """The darkness of straight lines at least so long, which may slope by a pixel or two."""
     run = np.ones((down | 1, across | 1), np.uint8)
     slack = np.ones((3, 1) if across > down else (1, 3), np.uint8)
-    return np.asarray(cv2.morphologyEx(cv2.dilate(dark, slack), cv2.MORPH_OPEN, run), np.uint8)
+    return opened(dilated(dark, slack), run)
 
 
 def _usual_unit(boxes: Array) -> float:
@@ -138,6 +146,6 @@ def _paper(grey: Bytes, boxes: Sequence[Box]) -> Bytes:
     for edge in (np.array(boxes) * stretch).astype(int).tolist():
         cv2.rectangle(held, edge[:2], edge[2:], 1, cv2.FILLED)
     lit = (light > _PAPER_LIGHT * np.median(light[held > 0])).view(np.uint8)
-    areas = cv2.connectedComponents(cv2.morphologyEx(lit, cv2.MORPH_OPEN, square(3)) | held)[1]
+    areas = cv2.connectedComponents(opened(lit, square(3)) | held)[1]
     hull = cv2.convexHull(cv2.findNonZero(np.isin(areas, areas[held > 0]).view(np.uint8)))
     return np.asarray(cv2.fillConvexPoly(held, hull, 1), np.uint8)

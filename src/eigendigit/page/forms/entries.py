@@ -6,6 +6,7 @@
 4. The pieces that remain are shared out between this box and its surroundings.
 """
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -15,10 +16,10 @@ from eigendigit.base.arrays import Array, Bytes
 from eigendigit.fields.doubts import Doubt
 from eigendigit.page.forms.aligning import Alignment
 from eigendigit.page.forms.belonging import is_struck, own_ink
-from eigendigit.page.forms.chart import darkness, grey_of, inked
-from eigendigit.page.forms.frames import without
+from eigendigit.page.forms.chart import darkness, dilated, grey_of, inked
+from eigendigit.page.forms.frames import has_lines, without
 from eigendigit.page.forms.labels import labels_on
-from eigendigit.page.forms.mapping import inside, resizing, sampled
+from eigendigit.page.forms.mapping import halvings_for, inside, resizing, sampled
 from eigendigit.page.forms.pieces import UNIT, Pieces, grown, part
 from eigendigit.page.forms.printing import REACH, Printing, evenness_of
 from eigendigit.page.forms.written import ROOM_BESIDE, Written
@@ -27,11 +28,11 @@ from eigendigit.page.paper.sheet import Box, corners, project, quantile, shift, 
 # Lengths are in a window's pixels, unless they are in heights of the writing.
 _PLAY = 6  # how far a window may be shifted
 _PULL = 0.004  # of the print's darkness, that each pixel of that costs
-_FEWEST_POINTS = 20  # on lines of one direction, for them to be checked
 _LINE_SHADE = 0.3  # of their median: the least darkness of a line that is there
 _BARE, _LINE_OVER_GRAIN = 0.25, 1.5  # the quantile that is bare paper, and a line's times that
 _LINES_FOUND = 0.6  # the share of them that must be: one wall of two is not enough
 _INSET = 0.12 * UNIT  # of the box, that may be beyond the photo's edge
+_CAPTION = 0.42  # of the box's height, from its top or its foot
 _AT_EDGE = 2  # the copy's pixels: ink so near its edge is cut
 _BLOT = 0.55  # of the reference's evenness: anything less is not empty paper
 
@@ -49,7 +50,9 @@ class Entry:
         box: The field's box and its writing, in the copy's pixels.
         shown: The same part of the copy, upright.
         written: None if there is no writing.
+        is_displaced: Whether it is adrift, and lines lie where the reference has none.
         is_old: Whether all its figures are on the reference too: print, or that very sheet's.
+        is_aside: Whether they keep to the top or the foot of the box, as a caption does.
         is_changed: Whether it has a figure more or less than on the reference.
     """
 
@@ -57,7 +60,9 @@ class Entry:
     shown: Bytes
     written: Written | None
     doubt: Doubt | None
+    is_displaced: bool
     is_old: bool
+    is_aside: bool
     is_changed: bool
 
 
@@ -77,11 +82,11 @@ class Photo:
 
     def scale(self, printing: Printing) -> float:
         """The picture's pixels to one of a window's."""
-        return self.mapping.scale(printing.centre) * float(np.linalg.det(printing.to_chart)) ** 0.5
+        return self.mapping.scale(printing.centre) * math.sqrt(np.linalg.det(printing.to_chart))
 
     def window(self, printing: Printing) -> Bytes:
         """In grey, and with _PLAY more on each side."""
-        factor = 2 ** max(int(np.log2(self.scale(printing) * 1.2)), 0)
+        factor = 2 ** halvings_for(self.scale(printing))
         if factor not in self._sizes:
             self._sizes[factor] = shrink(self._sizes[1], factor)
         picture, (width, height) = self._sizes[factor], printing.size
@@ -111,8 +116,8 @@ def entry_of(photo: Photo, printing: Printing) -> Entry:
 
     written, whole = None, _bounds(own | printing.own)
     if own.any():
-        strangers = cv2.dilate(pieces.mask(pieces.mean(printing.own) < 1), square(_EDGE))
-        near = np.asarray(cv2.dilate(own, square(_EDGE)), np.uint8)
+        strangers = dilated(pieces.mask(pieces.mean(printing.own) < 1), square(_EDGE))
+        near = dilated(own, square(_EDGE))
         ruled = without(dark, labels.printed) * (near | (1 - strangers))
         ruled = np.maximum(ruled, np.minimum(dark, lines))
         written = _written(printing, own, clean * near, ruled, photo.scale(printing))
@@ -127,9 +132,13 @@ def entry_of(photo: Photo, printing: Printing) -> Entry:
     elif _is_adrift(printing, dark, photo.alignment):
         doubt = Doubt.ADRIFT
     place = _upright_box(on_copy(whole), photo.shape)
+    is_displaced = doubt is Doubt.ADRIFT and has_lines(inked(clean) & strokes)
     is_old = labels.shared and not labels.new
+    is_aside = not part(own, grown(box, 0, -_CAPTION * (box[3] - box[1]))).any()
     is_changed = labels.lost or (labels.new and written is not None)
-    return Entry(place, part(grey, whole), written, doubt, is_old, is_changed)
+    return Entry(
+        place, part(grey, whole), written, doubt, is_displaced, is_old, is_aside, is_changed
+    )
 
 
 def _written(printing: Printing, own: Bytes, ink: Bytes, ruled: Bytes, scale: float) -> Written:
@@ -148,7 +157,7 @@ def _shift_onto(printing: Printing, dark: Bytes) -> tuple[int, int]:
     under = (
         np.sqrt(dark.ravel()[(points @ (1, dark.shape[1]))[:, None] + offsets], dtype=np.float32)
         for points in (*printing.lines, printing.marks)
-        if len(points) >= _FEWEST_POINTS
+        if len(points)
     )
     y, x = divmod(int(np.argmax(scores * sum((one.mean(axis=0) for one in under), 1))), len(steps))
     return x, y
@@ -156,13 +165,12 @@ def _shift_onto(printing: Printing, dark: Bytes) -> tuple[int, int]:
 
 def _is_adrift(printing: Printing, dark: Bytes, alignment: Alignment) -> bool:
     """Lines of both directions fix a box. Without, the print around it must be in place too."""
-    near = cv2.dilate(dark, square(_EDGE))
+    near = dilated(dark, square(_EDGE))
     least = _LINE_OVER_GRAIN * (quantile(near[::3, ::3], _BARE) + 1)
-    lines = [points for points in printing.lines if len(points) >= _FEWEST_POINTS]
-    for shades in (near[points[:, 1], points[:, 0]] for points in lines):
+    for shades in (near[points[:, 1], points[:, 0]] for points in printing.lines if len(points)):
         if np.mean(shades > max(_LINE_SHADE * np.median(shades), least)) < _LINES_FOUND:
             return True
-    return len(lines) < len(printing.lines) and not alignment.holds_at(printing.centre)
+    return not (printing.is_framed or alignment.holds_at(printing.centre))
 
 
 def _bounds(mask: Bytes) -> Box:

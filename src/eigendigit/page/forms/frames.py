@@ -8,7 +8,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.page.forms.cells import holes_in
-from eigendigit.page.forms.chart import crests, inked, runs
+from eigendigit.page.forms.chart import crests, dilated, inked, opened, runs
 from eigendigit.page.forms.pieces import UNIT, Pieces
 from eigendigit.page.paper.sheet import Box, square
 
@@ -45,8 +45,8 @@ class Frames:
     def lines_on(self, dark: Bytes) -> Bytes:
         """The darkness of the ruling, measured on this very window."""
         uprights = runs(dark, 1, _SHORT)
-        ones = cv2.dilate(crests(uprights) & inked(uprights) & ~self.upright, _run(_ZONE))
-        walls = self.upright | (cv2.dilate(self.upright, _run(_HALO)) & ~ones)
+        ones = dilated(crests(uprights) & inked(uprights) & ~self.upright, _run(_ZONE))
+        walls = self.upright | (dilated(self.upright, _run(_HALO)) & ~ones)
         lines = np.maximum(runs(dark, _LONG, 1) * self.long, uprights * walls)
         if self.dotted.any():
             lines = np.maximum(lines, runs(_joined(dark, _DOT_GAP), _LONG, 1) * self.dotted)
@@ -71,11 +71,15 @@ def without(dark: Bytes, printed: Bytes) -> Bytes:
     return np.asarray(dark * (dark > cv2.convertScaleAbs(printed, alpha=_STANDS_OUT)))
 
 
+def has_lines(ink: Bytes) -> bool:
+    return bool(runs(ink, 2 * _LONG, 1).any() or runs(ink, 1, _LONG).any())
+
+
 def find_frames(dark: Bytes, box: Box) -> tuple[Frames, Bytes, Bytes, list[Span]]:
     """The ruling, masks of its level lines and its uprights, and the cells of a comb."""
     ink = inked(dark)
     long = runs(ink, _LONG, 1) & ink
-    thick = cv2.morphologyEx(long, cv2.MORPH_OPEN, _run(_THICKEST).T)
+    thick = opened(long, _run(_THICKEST).T)
     thick[middle_of(box)] = 1
     long &= ~thick | runs(ink, max(round(_ACROSS * (box[2] - box[0])), _LONG), 1)
     dotted = _dotted(ink & ~long)
@@ -98,7 +102,7 @@ def find_frames(dark: Bytes, box: Box) -> tuple[Frames, Bytes, Bytes, list[Span]
         (upright, across),
         (teeth, across),
     )
-    frames = Frames(*(np.asarray(cv2.dilate(mask, way), np.uint8) for mask, way in zones))
+    frames = Frames(*(dilated(mask, way) for mask, way in zones))
     own = ([one for one in some if box[0] < sum(one) / 2 < box[2]] for some in (cells, spans))
     comb = max((sorted(some) for some in own if _is_comb(some, box)), key=len, default=[])
     return frames, long | short | (dotted & ink), upright, comb
@@ -121,16 +125,15 @@ def _dotted(ink: Bytes) -> Bytes:
     """Rows of low pieces, as solid lines that carry on under any writing."""
     pieces = Pieces.of(ink)
     rows = runs(_joined(pieces.mask(pieces.height <= _THICKEST_DOT), _DOT_GAP), round(_DOTTED), 1)
-    beyond = cv2.dilate(rows, _run(_HIDDEN)) & runs(_joined(ink, _DOT_GAP), _LONG, 1)
-    return np.asarray(beyond, np.uint8)
+    return dilated(rows, _run(_HIDDEN)) & runs(_joined(ink, _DOT_GAP), _LONG, 1)
 
 
 def _teeth(ink: Bytes, long: Bytes, box: Box) -> tuple[Bytes, list[Span]]:
     """The mask of even, short uprights that stand on a line, and the spans between them."""
     least, widest, tallest = _TOOTH
-    stems = cv2.morphologyEx(ink & ~long, cv2.MORPH_OPEN, _run(least).T)
-    pieces = Pieces.of(np.asarray(stems, np.uint8))
-    standing = pieces.mean(cv2.dilate(long, _run(5).T)) > 0
+    stems = opened(ink & ~long, _run(least).T)
+    pieces = Pieces.of(stems)
+    standing = pieces.mean(dilated(long, _run(5).T)) > 0
     standing &= (pieces.width <= widest) & (pieces.height < tallest)
     standing &= (pieces.top < box[3]) & (pieces.bottom > box[1])
     ends = np.column_stack([pieces.top, pieces.bottom])
@@ -147,7 +150,7 @@ def _teeth(ink: Bytes, long: Bytes, box: Box) -> tuple[Bytes, list[Span]]:
     xs = np.linspace(xs[0], xs[-1], round((xs[-1] - xs[0]) / pitch) + 1).round().astype(int)
     mask, (top, bottom) = np.zeros_like(ink), np.median(ends[teeth], axis=0).astype(int)
     mask[max(top - _TEETH_LEEWAY, 0) : bottom + _TEETH_LEEWAY, xs] = 1  # and those under writing
-    return np.asarray(cv2.dilate(mask, _run(3)), np.uint8), list(pairwise(xs.tolist()))
+    return dilated(mask, _run(3)), list(pairwise(xs.tolist()))
 
 
 def _run(length: float) -> Bytes:

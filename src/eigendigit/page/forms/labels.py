@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
+from eigendigit.page.forms.chart import dilated
 from eigendigit.page.forms.pieces import LEAST_FIGURE, Pieces
 from eigendigit.page.forms.printing import Printing
 from eigendigit.page.paper.sheet import Box, square
@@ -19,6 +20,7 @@ _PLAY = 3  # pixels across, within which that ink may be
 _NEW_HEIGHT, _NEW_SHADE = 0.5, 0.35  # of what both have: anything less is no new figure
 _HALO = 7  # pixels across, that a label may spread to on a copy
 _TALL = 0.6  # of the new writing's height: a lower piece is none of its figures
+_IN_LINE, _AS_DARK = 0.12, 0.6  # of its height and shade: a piece so like it is one of its figures
 _STRAIGHT = 0.2  # a piece's breadth over its length, as standard deviations
 _EXACT = 0.8  # correlation, which two people's figures do not reach
 _TOOTH = 2  # widths: the least height of a comb's tooth, which stands on a line
@@ -44,22 +46,42 @@ def labels_on(printing: Printing, clean: Bytes, ink: Bytes) -> Labels:
     Nothing in the box is a label unless there is new writing beside it.
     """
     ours, inner = printing.pieces, printing.inner
-    present = printing.spines.mean(cv2.dilate(ink, square(_PLAY))) >= _COVERED
+    present = printing.spines.mean(dilated(ink, square(_PLAY))) >= _COVERED
     figures, is_label = inner & ours.is_figure, present & ~inner
     shared, any_new, any_lost = (figures & present).any(), True, (figures & ~present).any()
     if (present & inner).any():
-        theirs = Pieces.of(ink & ~cv2.dilate(ours.mask(present), square(_HALO)) & printing.own)
+        theirs = Pieces.of(ink & ~dilated(ours.mask(present), square(_HALO)) & printing.own)
         least = max(_NEW_HEIGHT * ours.height[present & inner].max(), LEAST_FIGURE)
         shade = _NEW_SHADE * ours.mean(clean)[present & inner].max()
         new = (theirs.height >= least) & (theirs.mean(clean) > shade)
         any_new, any_lost = new.any(), (figures & ~present & (ours.height >= least)).any()
         if any_new:
             is_label |= _inner_labels(printing, present & inner, clean, theirs.bounds(new))
-    shades = ours.mean(cv2.dilate(clean, square(3))) / np.maximum(ours.mean(printing.dark), 1)
-    gain = float(np.median(shades[is_label])) if is_label.any() else 0
-    printed = cv2.convertScaleAbs(printing.dark * ours.mask(is_label), alpha=gain)
-    spread = np.asarray(cv2.dilate(printed, square(_HALO)), np.uint8)
+            is_label &= ~(inner & _like_figures(printing, clean, theirs, new))
+        if any_new and any_lost:  # a scrap of the reference's writing may lie under a new stroke
+            is_label &= ~inner | (ours.mean(dilated(theirs.mask(new), square(_HALO + _PLAY))) == 0)
+    printed = cv2.convertScaleAbs(
+        printing.dark * ours.mask(is_label), alpha=_gain(printing, clean, is_label)
+    )
+    spread = dilated(np.asarray(printed, np.uint8), square(_HALO))
     return Labels(spread, bool(any_new), bool(any_lost), bool(shared))
+
+
+def _gain(printing: Printing, clean: Bytes, is_label: Array) -> float:
+    """How much darker the copy's print is. A ghost that a stroke happens to cover does not tell."""
+    ours = printing.pieces
+    telling = is_label & ours.is_real(printing.dark, ours.area > 0)
+    theirs = ours.mean(dilated(clean, square(_PLAY)))[telling]
+    return float(np.median(theirs / ours.mean(printing.dark)[telling])) if telling.any() else 1
+
+
+def _like_figures(printing: Printing, clean: Bytes, theirs: Pieces, new: Array) -> Array:
+    """The pieces that belong with the new ones: the same digit of a stamped number, say."""
+    ours, (_, top, _, bottom) = printing.pieces, theirs.bounds(new)
+    in_line = np.maximum(abs(ours.top - top), abs(ours.bottom - bottom)) < _IN_LINE * (bottom - top)
+    if printing.cells:
+        in_line |= ours.height > _TALL * (bottom - top)
+    return np.asarray(in_line & (ours.mean(clean) > _AS_DARK * theirs.mean(clean)[new].max()))
 
 
 def _inner_labels(printing: Printing, present: Array, clean: Bytes, new: Box) -> Array:
@@ -80,7 +102,7 @@ def _inner_labels(printing: Printing, present: Array, clean: Bytes, new: Box) ->
     beside = (gaps < _WORD_GAP * ours.height) & ~np.eye(len(present), dtype=bool)
     in_a_word = (beside & curved).any(axis=1)
     low = ours.height < _TALL * height
-    standing = ours.mean(cv2.dilate(printing.frames.long, square(3))) > 0
+    standing = ours.mean(dilated(printing.frames.long, square(3))) > 0
     is_tooth = standing & (ours.height > _TOOTH * ours.width)
     is_label = (low & (is_tooth | ~amid)) | (curved & exact) | (in_a_word & (curved | ~amid))
     return np.asarray(present & is_label)

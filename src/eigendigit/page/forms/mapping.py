@@ -15,6 +15,8 @@ _BUMPS = 7  # Gaussians each way, whose weighted sum is the bend
 _STIFFNESS = 0.05  # the ridge on their weights, so that paper with no print on it stays flat
 _MISSES = (4.0, 2.0, 1.0, 1.0)  # tolerances in each round of reweighting, as multiples of the last
 _FEWEST = 8  # points for a perspective: twice what determines one
+_MOST_STRETCH = 4  # times, of one direction or corner over another: no camera gives more
+_EARLY = 1.2  # an image is halved a little early, so that no thin stroke falls between samples
 _MESH = 16  # pixels between the points of a warp that are mapped exactly
 
 
@@ -72,9 +74,6 @@ class Mapping:
         return np.asarray(heights[:, 0, :, None] * heights[:, 1, None]).reshape(len(points), -1)
 
 
-_MOST_STRETCH = 4  # times, of one direction or corner over another: no camera gives more
-
-
 def is_plausible(perspective: Array, size: tuple[int, int]) -> bool:
     """Whether a sheet could look so: not mirrored, folded through the horizon or squashed flat."""
     corners = np.array([[0, 0, 1], [size[0], 0, 1], [*size, 1], [0, size[1], 1]])
@@ -86,6 +85,11 @@ def is_plausible(perspective: Array, size: tuple[int, int]) -> bool:
     return bool(np.linalg.det(slopes) > 0 and least * _MOST_STRETCH > most)
 
 
+def halvings_for(scale: float) -> int:
+    """How often to halve an image that has `scale` pixels to one of its view's."""
+    return max(int(np.log2(scale * _EARLY)), 0)
+
+
 def resizing(shape: tuple[int, ...], new_shape: tuple[int, ...]) -> Array:
     """The map from an image's pixels to those of a resized one."""
     stretch = np.diag([new_shape[1] / shape[1], new_shape[0] / shape[0], 1])
@@ -95,7 +99,7 @@ def resizing(shape: tuple[int, ...], new_shape: tuple[int, ...]) -> Array:
 def sampled(image: Bytes, mesh: Array) -> Bytes:
     """The image at a mesh's points. Beyond its edge lies paper of about its own colour."""
     paper = np.quantile(image[:: 1 + len(image) // 16, :: 1 + image.shape[1] // 16], 0.75, (0, 1))
-    view = cv2.remap(image, mesh, None, cv2.INTER_LINEAR, borderValue=np.atleast_1d(paper).tolist())  # type: ignore[call-overload]
+    view = cv2.remap(image, mesh, None, cv2.INTER_LINEAR, borderValue=np.atleast_1d(paper).tolist())
     return np.asarray(view, np.uint8)
 
 

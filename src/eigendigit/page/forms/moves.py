@@ -12,7 +12,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.page.forms.cells import cells_in
-from eigendigit.page.forms.chart import Chart, inked, runs
+from eigendigit.page.forms.chart import Chart, dilated, inked, runs
 from eigendigit.page.forms.pieces import Pieces, grown, part
 from eigendigit.page.paper.sheet import Box, quantile, square
 
@@ -91,7 +91,7 @@ class Fixtures:
 
 
 def _near_ink(printed: Bytes) -> Bytes:
-    return np.asarray(cv2.dilate(inked(printed), square(2 * _SLACK)), np.uint8)
+    return dilated(inked(printed), square(2 * _SLACK))
 
 
 def _cells(printed: Bytes) -> Array:
@@ -128,7 +128,7 @@ def _words(chart: Chart, printed: Bytes) -> list[Box]:
     ink = inked(chart.dark) & (chart.dark > _STRONG * quantile(chart.dark, _DARKEST))
     letters = ink & ~(runs(ink, _RULE, 1) | runs(ink, 1, _RULE // 2) | chart.filled)
     joined = cv2.morphologyEx(letters, cv2.MORPH_CLOSE, np.ones((1, _LETTER_GAP), np.uint8))
-    words = Pieces.of(np.asarray(joined & chart.paper, np.uint8))
+    words = Pieces.of(np.asarray(joined, np.uint8) & chart.paper)
     is_word = (words.height >= _HEIGHTS[0]) & (words.height <= _HEIGHTS[1])
     is_word &= words.width > _SHAPE * np.maximum(words.height, _LETTER_GAP)
     edges = np.column_stack([words.left, words.top, words.right, words.bottom])[is_word]

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
-from eigendigit.page.forms.chart import Chart, crests, darkness, inked
+from eigendigit.page.forms.chart import Chart, crests, darkness, dilated, inked
 from eigendigit.page.forms.frames import Frames, Span, find_frames, middle_of
-from eigendigit.page.forms.mapping import resizing
+from eigendigit.page.forms.mapping import halvings_for, resizing
 from eigendigit.page.forms.pieces import UNIT, Pieces
 from eigendigit.page.paper.sheet import (
     Box,
@@ -35,7 +35,7 @@ _TILT_POINTS = 1500
 
 _NEAR = 0.3 * UNIT  # of the box: where ruling must be found on a copy
 _STRONG = 0.25  # of the darkest such print: anything fainter may be a shadow's edge
-_SAMPLES = 150  # points of each kind
+_SAMPLES, _FEWEST = 150, 20  # points of each kind, at most; fewer than the second tell nothing
 _WALLED = 0.8 * UNIT  # from the middle of the box's height to the lines of a cell beside it
 
 
@@ -79,6 +79,11 @@ class Printing:
         """On the chart."""
         return project(self.to_chart, np.divide(self.size, 2))
 
+    @property
+    def is_framed(self) -> bool:
+        """Whether it has lines of both directions."""
+        return all(len(points) for points in self.lines)
+
 
 def printings_of(grey: Bytes, chart: Chart) -> list[Printing]:
     """One for each of the chart's boxes. `grey` is the reference."""
@@ -97,8 +102,7 @@ def evenness_of(grey: Bytes, box: Box) -> float:
 def _printing(halvings: list[Bytes], chart: Chart, index: int) -> Printing:
     to_chart, size, box = _window(chart, index)
     to_reference = np.linalg.inv(chart.from_reference) @ to_chart
-    coarseness = np.log2(np.linalg.det(to_reference[:2, :2])) / 2
-    source = halvings[int(np.clip(coarseness + 0.3, 0, len(halvings) - 1))]
+    source = halvings[min(halvings_for(np.linalg.det(to_reference) ** 0.5), len(halvings) - 1)]
     grey = _viewed(source, resizing(halvings[0].shape, source.shape) @ to_reference, size)
     own = np.asarray(cv2.rectangle(np.zeros_like(grey), box[:2], box[2:], 1, cv2.FILLED), np.uint8)
     others = _other_boxes(chart, index, to_chart, size) & ~own
@@ -108,29 +112,33 @@ def _printing(halvings: list[Bytes], chart: Chart, index: int) -> Printing:
     pieces = Pieces.of(inked(dark) & inked(clean))
     real = pieces.is_real(clean, pieces.within(own, others))
     inner = pieces.continued(pieces.within(own, others) & real, real & (pieces.mean(others) == 0))
-    near = cv2.dilate(own, square(2 * _NEAR))
+    near = dilated(own, square(2 * _NEAR))
     level[middle_of(box)] = 0
     lines = _sample(level & near, dark), _sample(upright & near & ~frames.long, dark)
     marks = _sample(pieces.mask(~inner) & ~others, dark)
+    return Printing(
+        to_chart=to_chart,
+        box=box,
+        own=own,
+        others=others,
+        frames=frames,
+        dark=clean,
+        pieces=pieces,
+        spines=pieces.thinned(crests(clean)),
+        inner=inner,
+        lines=lines,
+        marks=marks,
+        cells=cells,
+        walled=_walled(frames.long, box),
+        evenness=evenness_of(grey, box),
+    )
+
+
+def _walled(long: Bytes, box: Box) -> Array:
     middle = (box[1] + box[3]) // 2
     reach = max(round(_WALLED), box[3] - middle + round(_NEAR))
-    above, below = (
-        frames.long[max(middle - reach, 0) : middle],
-        frames.long[middle : middle + reach],
-    )
-    walled = above.any(axis=0) & below.any(axis=0)
-    parts = (
-        clean,
-        pieces,
-        pieces.thinned(crests(clean)),
-        inner,
-        lines,
-        marks,
-        cells,
-        walled,
-        evenness_of(grey, box),
-    )
-    return Printing(to_chart, box, own, others, frames, *parts)
+    above, below = long[max(middle - reach, 0) : middle], long[middle : middle + reach]
+    return np.asarray(above.any(axis=0) & below.any(axis=0))
 
 
 def _window(chart: Chart, index: int) -> tuple[Array, tuple[int, int], Box]:
@@ -178,5 +186,6 @@ def _other_boxes(chart: Chart, index: int, to_chart: Array, size: tuple[int, int
 def _sample(mask: Bytes, dark: Bytes) -> Array:
     """Evenly spread (x, y) points along the middles of the strokes in a mask."""
     points = np.argwhere(mask & crests(dark) & (dark > _STRONG * (dark * mask).max()))[:, ::-1]
-    chosen = np.linspace(0, len(points) - 1, min(len(points), _SAMPLES))
+    count = min(len(points), _SAMPLES) if len(points) >= _FEWEST else 0
+    chosen = np.linspace(0, len(points) - 1, count)
     return np.asarray(points[chosen.astype(int)])

@@ -117,7 +117,7 @@ class Written:
     def is_star(self, glyph: Span) -> bool:
         """Whether it is an asterisk, which the line reader takes for a word."""
         shape = self._shape(glyph)
-        ys, xs = np.ogrid[-1 : 1 : len(shape) * 1j, -1 : 1 : shape.shape[1] * 1j]  # type: ignore[misc]
+        ys, xs = np.ogrid[-1 : 1 : len(shape) * 1j, -1 : 1 : shape.shape[1] * 1j]
         radii = np.hypot(xs, ys)
         arms = cv2.connectedComponents(shape * (radii > _STAR_RING))[0] - 1
         if arms < _STAR_ARMS or max(shape.shape) > _BLOB_SHAPE * min(shape.shape):
