@@ -47,8 +47,28 @@ def roster(tmp_path):
         'ID,Note\n0141,5" tall\n1042,\n1057,\n',
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*as the total of the rows above")
 def test_rosters_as_people_save_them(roster, content):
     assert roster(content) == IDS
+
+
+@pytest.mark.parametrize(
+    "ids", [["3", "1", "2"], ["1", "2", "3", "6"], ["11", "12", "14", "37"], ["101", "7", "2"]]
+)
+@pytest.mark.parametrize("surname", ["Sum", "Count", "Total"])
+def test_a_person_whose_number_is_a_count_or_a_sum_by_chance_stays(roster, ids, surname):
+    names = [*["Ada", "Bo", "Cy"][: len(ids) - 1], surname]
+    assert roster("".join(f"{name},{one}\n" for name, one in zip(names, ids, strict=True))) == ids
+
+
+def test_a_count_among_ids_of_its_own_length_stays(roster):
+    ids = [*map(str, range(101, 201)), "100"]
+    assert roster("".join(f"Bo,{one}\n" for one in ids[:-1]) + "Sum,100\n") == ids
+
+
+def test_a_total_is_never_left_out_in_silence(roster):
+    with pytest.warns(UserWarning, match="row 4: 600 was left out"):
+        assert roster("Ada,100\nBo,200\nCy,300\nSum,600\n") == ["100", "200", "300"]
 
 
 def test_a_workbook(tmp_path):

@@ -1,6 +1,7 @@
 """A list of allowed values, from a roster as people keep it: with a title, names and gaps."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import takewhile
@@ -15,6 +16,7 @@ from eigendigit.fields.alphabet import is_readable
 MAX_BYTES = 50_000_000
 _MOST_COLUMNS = 100  # of numbers, that may be asked for by name
 _SHOWN_COLUMNS, _SHOWN_CHARACTERS = 12, 40  # in a message
+_ID_CHARACTERS = 3  # shorter numbers, as of a roll, often equal a count or a sum by chance
 
 _PLAIN = re.compile(r"-?[0-9]+([-.,][0-9]+)*")
 _TIME = re.compile(r"[0-9]{1,2}(:[0-9]{2}){1,2}")
@@ -131,7 +133,9 @@ def _heading(rows: list[Row], place: int) -> str:
 
 
 def _entries(rows: list[Row], place: int, name: str) -> list[str]:
-    """The numbers of a column, without its totals."""
+    """The numbers of a column, without the totals below a list of IDs."""
+    plain = (row.cells.get(place, "") for row in rows if not _says_total(row))
+    shortest = min((len(cell) for cell in plain if _is_value(cell)), default=0)
     values: list[str] = []
     group = 0  # where the entries since the last total begin
     for row in rows:
@@ -142,8 +146,12 @@ def _entries(rows: list[Row], place: int, name: str) -> list[str]:
                 raise InputError(
                     f"{name}, row {row.number}: {shown!r} is not a number that can be read."
                 )
-        elif _says_total(row) and (_totals(cell, values[group:]) or _totals(cell, values)):
+        elif _says_total(row) and any(_totals(cell, values[at:], shortest) for at in (group, 0)):
             group = len(values)
+            warnings.warn(
+                f"{name}, row {row.number}: {cell} was left out, as the total of the rows above.",
+                stacklevel=1,
+            )
         else:
             values.append(cell)
     return values
@@ -154,11 +162,17 @@ def _says_total(row: Row) -> bool:
     return len(words) == 1 and bool(_TOTAL.fullmatch(words[0]))
 
 
-def _totals(cell: str, values: list[str]) -> bool:
-    """Whether `cell` is the count or the sum of the values. Sum is also a surname."""
-    may_add = len(values) > 2 and all(map(str.isdecimal, [cell, *values]))  # 1, 2, 3 is no sum
+def _totals(cell: str, values: list[str], shortest: int) -> bool:
+    """Whether `cell` is the count or the sum of the values, and not by chance.
+
+    Sum is also a surname, and a lost person costs more than a total among the allowed values.
+    `shortest` is the length of the column's shortest entry.
+    """
+    if shortest < _ID_CHARACTERS or not values:
+        return False
+    may_add = len(values) > 2 and all(map(str.isdecimal, [cell, *values]))
     is_sum = may_add and float(cell) == sum(map(float, values))
-    return is_sum or (len(values) > 0 and cell == str(len(values)))
+    return is_sum or (cell == str(len(values)) and len(cell) < shortest)
 
 
 def _tidied(values: list[str]) -> list[str]:
