@@ -173,6 +173,12 @@ def test_processes_and_a_cluster_read_as_threads_do(tmp_path, monkeypatch, clust
     assert list(ed.read(sources, "number", range=(0, 9), scheduler=cluster)) == local
 
 
+def test_further_frames_are_named_on_a_cluster_too(cluster, tmp_path):
+    zip_code().save(tmp_path / "two.gif", save_all=True, append_images=[zip_code().rotate(180)])
+    with pytest.warns(UserWarning, match="two.gif has several frames"):
+        list(ed.read(tmp_path / "two.gif", "number", scheduler=cluster))
+
+
 @pytest.mark.parametrize("threads", ["1", "2"])
 def test_a_callers_loop_keeps_its_blas_threads(monkeypatch, threads):
     def counts():

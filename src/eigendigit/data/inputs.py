@@ -107,9 +107,7 @@ def pending_pages(item: Input, start: int = 0, stop: int | None = None) -> Itera
         with open_document(source) as document:
             if not document.count:
                 raise InputError("it has no pages")
-            if document.has_more_frames:
-                message = f"{name} has several frames, and only the first was read."
-                warnings.warn(f"{message} Save them as a PDF or a TIFF.", stacklevel=2)
+            note_further_frames(name, document)
             if document.count == 1:
                 decode = _OnlyPage(source, document if document.outlives_block else None)
                 yield Pending(name, 1, 1, decode, document.pixels)
@@ -124,6 +122,12 @@ def pending_pages(item: Input, start: int = 0, stop: int | None = None) -> Itera
                 yield Pending(name, index + 1, document.count, partial(_unpack, outcome), pixels)
     except InputError as error:
         yield Pending(name, 1, 1, partial(_unpack, error))
+
+
+def note_further_frames(name: str, document: Document) -> None:
+    if document.has_more_frames:
+        message = f"{name} has several frames, and only the first was read."
+        warnings.warn(f"{message} Save them as a PDF or a TIFF.", stacklevel=2)
 
 
 def _decode(document: Document, index: int, enough: int | None = None) -> Scan:

@@ -9,7 +9,7 @@ from typing import Any
 from eigendigit.base.cluster import connect, on_cluster, share
 from eigendigit.base.errors import InputError
 from eigendigit.base.parallel import map_on
-from eigendigit.data.inputs import Input, pending_pages
+from eigendigit.data.inputs import Input, note_further_frames, pending_pages
 from eigendigit.data.pictures import explained, open_document
 from eigendigit.reading.batches import in_batches
 from eigendigit.reading.job import Job
@@ -34,7 +34,7 @@ def read_on_cluster(
 def _parts(client: Any, inputs: Iterable[Input]) -> Iterator[_Part]:
     for name, source in inputs:
         try:
-            content, count = _load(source)
+            content, count = _load(name, source)
         except InputError as error:
             content, count = error, 1
         if count > _PAGES_A_TASK:
@@ -43,11 +43,13 @@ def _parts(client: Any, inputs: Iterable[Input]) -> Iterator[_Part]:
             yield name, content, count, start, min(start + _PAGES_A_TASK, count)
 
 
-def _load(source: Any) -> tuple[Any, int]:
+def _load(name: str, source: Any) -> tuple[Any, int]:
     if isinstance(source, InputError):
         raise source
-    with open_document(source) as document, explained():
-        content = Path(source).read_bytes() if isinstance(source, str | os.PathLike) else source
+    with open_document(source) as document:
+        note_further_frames(name, document)  # here, since nobody sees a worker's notices
+        with explained():
+            content = Path(source).read_bytes() if isinstance(source, str | os.PathLike) else source
         return content, max(document.count, 1)
 
 
