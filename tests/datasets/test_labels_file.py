@@ -72,6 +72,6 @@ def test_faults(read, content, message):
 
 
 def test_an_endless_line_is_refused(tmp_path):
-    (tmp_path / "labels.csv").write_text("file,text\na.png," + "7" * 3_000_000)
-    with pytest.raises(InputError, match="line of more than 2 million"):
+    (tmp_path / "labels.csv").write_text("file,text\na.png," + "7" * 18_000_000)
+    with pytest.raises(InputError, match="line of over 16 MB"):
         read_labels_file(tmp_path / "labels.csv")

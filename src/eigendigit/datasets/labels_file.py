@@ -6,15 +6,12 @@ from typing import NamedTuple
 
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
-from eigendigit.data.tables import Moment, Row, from_header, read_table
-from eigendigit.datasets.formats.file import File
-from eigendigit.datasets.formats.text import text_lines
+from eigendigit.data.tables import Moment, Row, from_header, read_table, table_content
 from eigendigit.datasets.names import is_picture_name
 
 # In order of preference, where a header has several.
 _FILE_NAMES = ("file", "filename", "path", "filepath", "image", "imagepath", "name")
 _TEXT_NAMES = ("text", "label", "digit", "number", "class", "value")
-_MOST_LINE_CHARACTERS = 2 << 20
 
 
 class Labelled(NamedTuple):
@@ -36,9 +33,8 @@ def read_labels_file(path: PathLike) -> list[Labelled]:
     kept. It may be empty.
     """
     path = Path(path)
-    for _ in text_lines(File(path), _MOST_LINE_CHARACTERS):  # refuses a longer one, unread
-        pass
-    rows = read_table(path.read_bytes(), str(path), lambda rows: bool(_untitled(rows)))
+    content = table_content(path, str(path))
+    rows = read_table(content, str(path), lambda rows: bool(_untitled(rows)))
     if not (rows := _untitled(rows)):
         raise InputError(f'{path} needs a header with the columns "file" and "text".')
     columns = _columns(rows.pop(0), path) if _is_header(rows[0]) else _Columns(0, 1, 1)

@@ -11,6 +11,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.image import Image
 
+from eigendigit.base.scratch import scratch_folder
 from eigendigit.export.cells import Content, number_format, typed
 from eigendigit.fields.field import Field
 from eigendigit.fields.values import EXACT_DIGITS
@@ -72,7 +73,8 @@ class Banner(NamedTuple):
 @contextmanager
 def open_book(stream: BinaryIO, reserved: Sequence[str]) -> Iterator["Book"]:
     """A workbook that is written to the stream at the end. Until then, its rows are on disk."""
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as folder:
+        scratch = str(folder)
         workbook = xlsxwriter.Workbook(stream, {"tmpdir": scratch, "constant_memory": True})
         yield Book(workbook, scratch, reserved)
         try:
