@@ -10,10 +10,12 @@ import numpy as np
 import onnxruntime
 import pytest
 from PIL import Image
+from sklearn.datasets import dump_svmlight_file
 
 import eigendigit as ed
 from eigendigit.base.outputs import check_output
 from eigendigit.cli.outputs import CLASSIFIER
+from eigendigit.study.material import gather
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +38,24 @@ def test_the_model_keeps_its_scaling(command, shared_data, tmp_path):
     source, flags = shared_data / "zipdata", "--method subspace --rank 18 --scale minmax"
     command("train", source, "-o", tmp_path / "m", *flags.split())
     assert accuracy(command, tmp_path / "m", source) == 1891 / 2007
+
+
+def test_a_libsvm_test_file_counts_like_the_training_file(command, digits, tmp_path):
+    x, y = digits[0].reshape(-1, 64) / 1, digits[1]
+    many, few, model = (str(tmp_path / name) for name in ("a.svm", "b.svm", "m"))
+    dump_svmlight_file(x[:300], y[:300], many, zero_based=True)
+    dump_svmlight_file(x[:3], y[:3], few, zero_based=True)
+    command("train", many, "-o", model, "--method", "subspace")
+    done = command("evaluate", model, few, "--json")
+    assert json.loads(done.stdout)["accuracy"] == 1
+    assert "from 0, like those of the training file" in done.stderr
+    with pytest.warns(UserWarning, match="from 0, like those of the training file"):
+        assert (gather(many, few).test.images == digits[0][:3]).all()
+    with pytest.warns(UserWarning) as notices:  # noqa: PT030
+        gather(few, many)
+    assert "counts from 0, but the training file was read as counting from 1" in str(
+        notices[-1].message
+    )
 
 
 def test_one_digit_against_the_rest(command, public, tmp_path):

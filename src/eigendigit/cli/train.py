@@ -116,9 +116,9 @@ def train(
 
             batches = Shipped(local, threads)
         model = training.train(method, settings, batches, stream, scale == Scale.minmax)
-    shape = "x".join(map(str, stream.shape))
+    notes = {"shape": "x".join(map(str, stream.shape)), "index_base": stream.index_base}
     levels = specimens.levels(model)
-    save_model(model, output, levels, trained_on=training.fingerprint(first), shape=shape)
+    save_model(model, output, levels, trained_on=training.fingerprint(first), **notes)
     notice(f"Read {stream.layout}.")
     seconds = time.perf_counter() - start
     notice(f"Wrote {output}: {method}, {len(model.classes)} classes, in {seconds:.1f} s.")

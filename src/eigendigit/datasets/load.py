@@ -62,8 +62,13 @@ class Source:
         path = _locate(source)
         self.parts: dict[str, Pair | Pictures] = {**(self._find(path) if path else _digits())}
 
-    def stream(self, split: str, like: tuple[int, int] | None = None) -> DataStream:
-        """Picture files are fitted to the size `like`, unless the options name another."""
+    def stream(
+        self, split: str, like: tuple[int, int] | None = None, index_base: int | None = None
+    ) -> DataStream:
+        """Picture files are fitted to the size `like`, unless the options name another.
+
+        `index_base` is that of the training data, for a LIBSVM file that cannot tell its own.
+        """
         part = self.parts.get(split) or self.parts["all"]
         if isinstance(part, Pictures):
             options = replace(self.options, transpose=bool(self.options.transpose))
@@ -72,6 +77,7 @@ class Source:
             stream.names = names
         else:
             images, labels = part
+            images.training_base = index_base
             if isinstance(images, Encoded):
                 images = images.decoded(self.options.shape or like)
             stream = DataStream(images, labels, self.options)

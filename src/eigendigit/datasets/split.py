@@ -55,6 +55,7 @@ class DataStream:
         length = images.shape[layout.axis]
         self.count = length if length >= 0 else count
         self.shape = layout.shape[::-1] if self._transpose else layout.shape
+        self.index_base = images.index_base
         self.labelled = labels is not None or layout.label is not None
         self.layout = (
             f"{self.shape[0]}×{self.shape[1]} images in {images.name}, {layout}"

@@ -29,7 +29,8 @@ def open_test_split(
     """The test split. For a model of one width, picture files are fitted to its training size."""
     shape = notes.get("shape")
     like = None if isinstance(model, DigitModel) else Options.checked(shape=shape).shape
-    return Source(source, Options.checked(**options)).stream("test", like)
+    base = Options.checked(index_base=notes.get("index_base")).index_base
+    return Source(source, Options.checked(**options)).stream("test", like, base)
 
 
 def predictions(

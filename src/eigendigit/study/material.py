@@ -12,7 +12,7 @@ from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
 from eigendigit.datasets.load import Source
 from eigendigit.datasets.options import Options
-from eigendigit.datasets.split import Dataset
+from eigendigit.datasets.split import Dataset, DataStream
 
 DEFAULT_TRAIN_SIZE = 0.7
 MOST_CLASSES = 200
@@ -85,17 +85,19 @@ def gather(
 ) -> Material:
     """Load a source's two splits, or divide its one."""
     files: list[Path] = []
-    loaded: list[Dataset] = []
+    streams: list[DataStream] = []
 
     def splits(given: PathLike | Dataset, *wanted: str) -> list[Dataset]:
         if isinstance(given, Dataset):
             return [given]
         opened = Source(given, Options.checked(**options))
         files.extend(opened.files)
+        loaded = []
         for split in wanted[: len(opened.parts)]:
-            like = loaded[0].images.shape[1:] if loaded else None
-            loaded.append(opened.stream(split, like).load())
-        return loaded[-len(wanted[: len(opened.parts)]) :]
+            like = (streams[0].shape, streams[0].index_base) if streams else ()
+            streams.append(opened.stream(split, *like))
+            loaded.append(streams[-1].load())
+        return loaded
 
     if test is None:
         first, *second = splits(source, "train", "test")

@@ -217,6 +217,27 @@ def test_libsvm_that_may_count_from_zero_is_refused(tmp_path):
         load_dataset(path, shape=(8, 8))
 
 
+@pytest.mark.parametrize("zero_based", [True, False])
+@pytest.mark.parametrize("names", [("set-train.svm", "set-test.svm"), ("usps.t", "usps")])
+def test_a_small_libsvm_file_counts_like_its_other_split(tmp_path, zero_based, names):
+    many, few = digits(200), digits(3, 300)
+    for name, (images, labels) in zip(names, (many, few), strict=True):
+        dump_svmlight_file(rows_of(images) / 1, labels, str(tmp_path / name), zero_based=zero_based)
+    with pytest.warns(UserWarning, match=f"from {int(not zero_based)}, like those of {names[0]}"):
+        assert_holds(tmp_path / names[1], *few)
+
+
+@pytest.mark.parametrize("count", [1, 3, 5, 8])
+def test_a_small_libsvm_file_from_zero_is_never_shifted_in_silence(tmp_path, count):
+    path = str(tmp_path / "a.svm")
+    for start in range(0, 200, 5):
+        images, labels = digits(count, start)
+        dump_svmlight_file(rows_of(images) / 1, labels, path, zero_based=True)
+        with warnings.catch_warnings(action="error"), pytest.raises((UserWarning, InputError)) as e:
+            load_dataset(path)
+        assert "--index-base" in str(e.value)
+
+
 def test_a_long_libsvm_line_is_not_read_whole(tmp_path):
     path = write(tmp_path / "a.gz", "1 1:1 2:1 3:1\n1" + " 1:1" * 10_000_000)
     tracemalloc.start()

@@ -3,6 +3,9 @@
 import math
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +16,7 @@ from eigendigit.datasets.formats.file import File
 from eigendigit.datasets.formats.stored import Loaded, narrowed
 from eigendigit.datasets.formats.text import text_lines
 from eigendigit.datasets.layout import PICTURE_ROUGHNESS, roughness
+from eigendigit.datasets.names import parse_name
 from eigendigit.datasets.options import Options
 
 _PAIR = rb"([ \t]+\d+:[-+\d.eE]+)"
@@ -23,6 +27,7 @@ MOST_INDEX = 256 * 256
 _MOST_LINE_CHARACTERS = 64 * MOST_INDEX
 _SAMPLE_VALUES = 400_000  # of the images that are looked at to find their shape and first index
 _FEWEST = 4  # images; fewer lean either way by chance
+_CONVINCING = 10  # images; fewer now and then pass every check for the wrong base
 _RUNS_ON = 0.4  # of the ink: the least gap between running on within a row, and from its end
 _CENTRED = 0.35  # pixels: the most that centres scatter when whole-pixel moves have aligned them
 _NEAR_MIDDLE = 0.1  # of the height: ink further off, on average, has not been centred at all
@@ -30,6 +35,37 @@ _ROUNDING = 0.41  # pixels: how much such a centre's column then differs from it
 _SURE = 3  # standard errors
 
 _ROW = re.compile(r"[^\s:]++(?:\s++\d++:[^\s:]++)*+", re.ASCII)
+
+
+class _Entries(NamedTuple):
+    """The index:value pairs of a file, each with the number of its image."""
+
+    where: str
+    images: Array
+    indices: Array
+    values: Array
+    labels: Array  # one an image
+
+    @property
+    def most(self) -> int:
+        return int(self.indices.max(initial=0))
+
+    def table(self, width: int, shift: int, step: int = 1) -> Array:
+        """Every `step`th image, with index i in column i + `shift`."""
+        count = len(self.labels)
+        require_memory(2 * count * width * self.values.itemsize, f"The pixels of {self.where}")
+        dense = np.zeros((-(-count // step), width), self.values.dtype)
+        chosen = self.images % step == 0 if step > 1 else slice(None)
+        dense[self.images[chosen] // step, self.indices[chosen] + shift] = self.values[chosen]
+        return dense
+
+
+class _Counting(NamedTuple):
+    """What a file's indices stand for."""
+
+    base: int  # the first pixel's index
+    shape: tuple[int, int]
+    sure: bool  # else the images only lean that way
 
 
 class Libsvm(Loaded):
@@ -43,33 +79,40 @@ class Libsvm(Loaded):
         self.file, self.options = file, options
 
     def load(self) -> Array:
+        entries = self._entries()
+        self.index_base, shape = self._settled(self._counting(entries), entries.most)
+        whole = entries.table(1 + math.prod(shape), 1 - self.index_base)
+        whole[:, 0] = entries.labels
+        return whole
+
+    def _entries(self) -> _Entries:
         rows = [
             self._row(text, number)
             for number, line in enumerate(text_lines(self.file, _MOST_LINE_CHARACTERS), 1)
             if (text := line.partition("#")[0].strip())
         ]
-        lengths = [len(row) // 2 for row in rows]
         indices = np.concatenate([row[1::2] for row in rows]).astype(np.int32)
         values = narrowed(np.concatenate([row[2::2] for row in rows] + [row[:1] for row in rows]))
-        images, most = np.repeat(np.arange(len(rows)), lengths), int(indices.max(initial=0))
+        images = np.repeat(np.arange(len(rows)), [len(row) // 2 for row in rows])
+        return _Entries(self.where, images, indices, *np.split(values, [len(indices)]))
 
-        def table(width: int, shift: int, step: int = 1) -> Array:
-            """Every `step`th image, with index i in column i + `shift`."""
-            require_memory(2 * len(rows) * width * values.itemsize, f"The pixels of {self.where}")
-            dense = np.zeros((-(-len(rows) // step), width), values.dtype)
-            chosen = images % step == 0 if step > 1 else slice(len(indices))
-            dense[images[chosen] // step, indices[chosen] + shift] = values[: len(indices)][chosen]
-            return dense
-
-        base = self._stated_base(indices)
-        sample = table(most + 1, 0, 1 + len(rows) * most // _SAMPLE_VALUES)
+    def _counting(self, entries: _Entries) -> _Counting:
+        """What this file says or shows. Taking the wrong base moves every image by a column."""
+        base, most = self._stated_base(entries.indices), entries.most
+        sample = entries.table(most + 1, 0, 1 + len(entries.labels) * most // _SAMPLE_VALUES)
         shape = self.options.shape or _square_of(sample[:, base != 0 :])
-        if most - (base != 0) >= math.prod(shape):
+        if most - (base != 0) >= (pixels := math.prod(shape)):
             raise InputError(f"{self.where} has index {most}, past a {shape[0]}×{shape[1]} image.")
-        base = self._apparent_base(indices, sample, shape) if base is None else base
-        whole = table(1 + math.prod(shape), 1 - base)
-        whole[:, 0] = values[len(indices) :]
-        return whole
+        if base is not None or most == pixels:
+            return _Counting(1 if base is None else base, shape, True)
+        images = np.pad(sample, ((0, 0), (0, pixels - sample.shape[1])))
+        images = images[images.any(axis=1)].reshape(-1, *shape)
+        if len(images) < _FEWEST:
+            return _Counting(1, shape, False)
+        base, sure = _base_by_row_ends(entries.indices, shape[1]), True
+        if base is None:
+            base, sure = _base_by_centring(images)
+        return _Counting(base, shape, sure and len(images) >= _CONVINCING)
 
     def _stated_base(self, indices: Array) -> int | None:
         """The first pixel's index. The format has 1; scikit-learn has 0, and may say so."""
@@ -82,28 +125,45 @@ class Libsvm(Loaded):
             return int(said[1] == b"one")
         return self.options.index_base
 
-    def _apparent_base(self, indices: Array, sample: Array, shape: tuple[int, int]) -> int:
-        """What the images show: taking the wrong base moves them all by a column."""
-        if sample.shape[1] > math.prod(shape):
-            return 1
-        images = np.pad(sample, ((0, 0), (0, math.prod(shape) - sample.shape[1])))
-        images = images[images.any(axis=1)].reshape(-1, *shape)
-        if len(images) < _FEWEST:
-            base, sure = 1, False
-        elif (shown := _base_by_row_ends(indices, shape[1])) is not None:
-            base, sure = shown, True
-        else:
-            base, sure = _base_by_centring(images)
+    def _settled(self, own: _Counting, most: int) -> tuple[int, tuple[int, int]]:
+        """The base and shape. A file that cannot tell goes by the other split of its data set."""
+        trained = self.training_base
+        if own.sure:
+            if trained not in (None, own.base):
+                warnings.warn(
+                    f"{self.where} counts from {own.base}, but the training file was read as "
+                    f"counting from {trained}. If one program wrote both, train with "
+                    f"--index-base {own.base}.",
+                    stacklevel=1,
+                )
+            return own.base, own.shape
+        (base, shape, is_backed), why = own, ""
+        for name, other in self._other_splits():
+            if most - other.base < math.prod(other.shape) and (other.sure or other.base == 0):
+                (base, shape, is_backed), why = other, f", like those of {name}"
+                break
+        if trained is not None:
+            base, is_backed, why = trained, True, ", like those of the training file"
         doubt = (
             f"The indices of {self.where} could count from 1, as in LIBSVM, or from 0, as in "
             "scikit-learn, which moves every image by a pixel."
         )
         cure = "Say which with --index-base 0 or --index-base 1."
-        if not sure and base == 0:
+        if base == 0 and not is_backed:
             raise InputError(f"{doubt} {cure}")
-        if not sure:
-            warnings.warn(f"{doubt} They were taken to count from 1. {cure}", stacklevel=1)
-        return base
+        warnings.warn(f"{doubt} They were taken to count from {base}{why}. {cure}", stacklevel=1)
+        return base, shape
+
+    def _other_splits(self) -> Iterator[tuple[str, _Counting]]:
+        """Of the files beside this one whose names differ only in the split, as usps and usps.t."""
+        split, *rest = parse_name(self.file.name)
+        for path in sorted(self.file.path.parent.glob("*")):
+            name = parse_name(path.name)
+            if name.split != split and list(name[1:]) == rest and path.is_file():
+                with suppress(InputError, OSError):  # its faults are for when it is loaded itself
+                    other = Libsvm(File(path), self.options)
+                    if LIBSVM_LINE.search(other.file.start(1 << 16)):
+                        yield path.name, other._counting(other._entries())
 
     def _row(self, text: str, number: int) -> Array:
         where = f"{self.where}, line {number}"

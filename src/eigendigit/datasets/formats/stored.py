@@ -19,6 +19,8 @@ class Stored(ABC):
     images_first = False  # whether the format itself says that the first axis counts images
     split_hint: str | None = None  # the split that the folder or file around it names
     classes: Array | None = None  # the labels, if its label column holds only places among them
+    index_base: int | None = None  # the first pixel's index, once sparse text has been read
+    training_base: int | None = None  # that of the training data, if this is to be tested on
 
     def __init__(self, name: str, where: str) -> None:
         self.name, self.where = name, where
