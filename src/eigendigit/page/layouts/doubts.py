@@ -135,9 +135,8 @@ def is_clear_writing(digits: Marks, writing: Writing, shade: float) -> bool:
     height = digits.height.max(initial=0)
     if height < LEGIBLE_HEIGHT:
         return False
-    side_by_side = digits.centre[:, 0].max() > digits.right.min()
     firm = digits.shade.min() > FIRM_SHADE * shade
-    if not (side_by_side or (firm and digits.width.max() > PAIR_WIDTH * height)):
+    if not (_side_by_side(digits) or (firm and digits.width.max() > PAIR_WIDTH * height)):
         return False
     even = len(digits) > 1 and digits.height.min() > EVEN_HEIGHT * height
     return bool(are_bent(digits).any() or (even and firm))
@@ -148,7 +147,13 @@ def fit_in(digits: Marks, writing: Writing) -> bool:
     height = digits.height * digits.sheet.scale / max(writing.digit * writing.marks.sheet.scale, 1)
     fit = (height > FIT_HEIGHTS[0]) & (height < FIT_HEIGHTS[1]) & ~digits.near_desk
     fit &= (digits.width < PAIR_WIDTH * digits.height) & (digits.shade > ROW_SHADE)
-    return bool(fit.any() and (fit.sum() > 1 or are_bent(digits[fit]).any()))
+    return bool(fit.any() and (_side_by_side(digits[fit]) or are_bent(digits[fit]).any()))
+
+
+def _side_by_side(marks: Marks) -> bool:
+    """Whether the first mark and the last stand next to each other, and not one over the other."""
+    (x, y), (last_x, last_y) = marks.centre[[0, -1]].tolist()
+    return bool(last_x > marks.right[0] and abs(last_y - y) < last_x - x)
 
 
 def are_shreds(marks: Marks, writing: Writing) -> Array:

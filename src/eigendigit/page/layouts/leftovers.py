@@ -89,7 +89,7 @@ def leftovers(marks: Marks, lines: list[Line], writing: Writing) -> Iterator[Lef
     loose[loose] = ~_are_among(marks[loose], digits, (0, 0)) & ~are_shreds(marks[loose], writing)
     among = _are_among(marks, digits, (AMONG, 0))
     if (pieces := loose & tall & ~settled).any():  # such as the loose top of a 5
-        among |= pieces & _are_among(marks, digits, (0, SMALLER))
+        loose &= ~(pieces & _are_among(marks, digits, (0, SMALLER)))
     for members in _clumps(marks, np.flatnonzero(loose)):
         clump, attached = marks[members], bool(size[members].any())
         if settled[members].all() or among[members].all():
