@@ -147,6 +147,18 @@ def test_faint_or_small_writing_is_not_a_blank_cell(text, x, options):
     assert places(picture)["t1r2c2"].ink.size > 1
 
 
+def test_a_small_number_under_a_large_one_is_not_dropped_unseen():
+    picture = write(write(written(ruled(YS, XS)), "25", 300, 186), "354", 300, 238, size=15)
+    assert Doubt.MORE in read(picture, "table")[4].doubts
+
+
+def test_a_number_in_a_cell_of_two_rows_goes_to_the_first():
+    picture = written(ruled(YS, XS), [row[:2] for row in ROWS])
+    picture[170:190, 424:576] = 240
+    found = read(write(picture, "2.35", 450, 160), "table")
+    assert [(field.text, field.status) for field in found[2:6:3]] == [("2.35", "ok"), ("", "blank")]
+
+
 def test_a_correction_is_read_in_place_of_what_is_crossed_out():
     picture = write(write(written(ruled(YS, XS)), "3", 280, 200), "7", 350, 200)
     line(picture, 278, 200, 306, 240, 306, 200, 278, 240, 278, 215, 306, 225)

@@ -95,7 +95,8 @@ class Writing:
         middles = self.upright[strokes].ends().mean(axis=1)[:, ::-1]
         settled = (np.abs(ones[:, None] - middles).max(axis=2) < 1).any(axis=1)
         marks = _without(self.source, self.level, upright)
-        return replace(self, marks=marks, upright=upright, possible_ones=ones[~settled])
+        restored = replace(self, marks=marks, upright=upright, possible_ones=ones[~settled])
+        return restored.with_broken_lines()
 
     def levelled(self, least: float = 0) -> "Writing":
         """With level lines of writing, if they are tilted by at least this many radians."""

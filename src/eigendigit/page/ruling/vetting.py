@@ -97,15 +97,18 @@ def writing_along(grid: Grid, written: Marks, digit: float) -> list[Array]:
         cores = (np.array([starts[:, axis], stops[:, axis]])[:, None] - places[beside]) / digit
         bins = np.clip(cores * BINS, -reach, reach) + reach + 2 * reach * beside
         weights = (drawn * sizes[:, 1 - axis]).ravel()
-        amounts = coverage(*bins.reshape(2, -1), weights, 2 * reach * len(walls))
+        amounts = coverage(bins.reshape(2, -1), 2 * reach * len(walls), weights)
         amounts = amounts.reshape(len(walls), -1)
         found.append(np.column_stack([amounts[:, reach], amounts.max(axis=1)]))
     return found
 
 
-def coverage(starts: Array, stops: Array, weights: Array | None, length: int) -> Array:
-    """For each whole number below `length`, the summed weight of the stretches that hold it."""
-    first, last = np.clip(np.array([starts, stops]) + 0.5, 0, length).astype(np.intp)
+def coverage(stretches: Array, length: int, weights: Array | None = None) -> Array:
+    """For each whole number below `length`, the summed weight of the stretches that hold it.
+
+    `stretches` has a row of their starts, and a row of their stops.
+    """
+    first, last = np.clip(stretches + 0.5, 0, length).astype(np.intp)
     changes = np.bincount(first, weights, length + 1) - np.bincount(last, weights, length + 1)
     return np.cumsum(changes[:-1])
 

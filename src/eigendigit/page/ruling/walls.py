@@ -36,6 +36,11 @@ class Walls:
     def __getitem__(self, which: Array) -> "Walls":
         return Walls(self.path[which], self.drawn[which])
 
+    @property
+    def ruled(self) -> Array:
+        """Which walls are drawn anywhere."""
+        return np.asarray(self.drawn.any(axis=1))
+
     def strips(self, x: Array) -> Array:
         last = self.path.shape[1] - 1
         return np.asarray(np.minimum(np.maximum(x / STEP, 0), last).astype(np.intp))

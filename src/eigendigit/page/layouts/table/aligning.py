@@ -128,10 +128,11 @@ def _gutters(spans: Array, gaps: Array, needed: float, digit: float) -> list[flo
     origin, scale = spans.min(), BINS / digit
     spans, gaps = (spans - origin) * scale, (gaps - origin) * scale
     length = int(spans.max()) + 1
-    cuts, found = coverage(*spans.T, None, length), []
+    cuts = coverage(spans.T, length)
+    found: list[float] = []
     clear = _runs(cuts[:-1] == 0)
     while len(gaps):
-        gains = coverage(*gaps.T, None, length) - CUT_COST * cuts
+        gains = coverage(gaps.T, length) - CUT_COST * cuts
         if gains.max() <= 0 or (not found and gains.max() < needed):
             break
         runs = _runs(gains == gains.max())

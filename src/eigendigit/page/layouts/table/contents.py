@@ -9,7 +9,8 @@ import numpy as np
 from eigendigit.base.arrays import Array
 from eigendigit.fields.doubts import Doubt
 from eigendigit.page.layouts.candidates import candidates
-from eigendigit.page.layouts.doubts import doubt_about
+from eigendigit.page.layouts.doubts import doubt_about, is_clear_writing
+from eigendigit.page.layouts.place import frame_around
 from eigendigit.page.marks.lines import Line
 from eigendigit.page.marks.marks import GHOST_SHADE, GHOST_SHARE, Marks
 from eigendigit.page.marks.trimming import one_line
@@ -98,10 +99,19 @@ def _writing(marks: Marks, cell: Cell, writing: Writing) -> tuple[Marks, float, 
         for weight, other in others
         if weight > RIVAL_PROMINENCE * prominence and other.size > RIVAL_HEIGHT * line.size
     ]
-    doubt = Doubt.MORE if rivals or line.has_hole() else doubt_about(_tailless(line), writing)
+    own = one_line(line).marks
+    more = rivals or line.has_hole() or _has_note(own, marks[small & ~crumbs], cell, writing)
+    doubt = Doubt.MORE if more else doubt_about(_tailless(line), writing)
     if not doubt and len(line.marks) == 1 and _is_slash(line.marks):
         doubt = Doubt.SLASH
-    return one_line(line).marks, line.size, doubt
+    return own, line.size, doubt
+
+
+def _has_note(own: Marks, marks: Marks, cell: Cell, writing: Writing) -> bool:
+    """Whether several clear digits or letters, however small, lie outside the number's crop."""
+    left, top, right, bottom = frame_around(own.bounds(), cell.digit)
+    away = ((marks.centre < (left, top)) | (marks.centre > (right, bottom))).any(axis=1)
+    return bool(away.sum() > 1 and is_clear_writing(marks[away], writing, cell.shade))
 
 
 def _tailless(line: Line) -> Line:

@@ -188,7 +188,7 @@ def _in_title(grid: Grid, ruled: Grid, marks: Marks, digit: float) -> Array:
 def _in_margin(grid: Grid, marks: Marks) -> Array:
     """Which marks are specks or scratches that have made a first or last column of their own."""
     (height, width), (rows, columns) = grid.shape, grid.cell_of(marks.centre)
-    stray, ruled = np.zeros(len(marks), bool), grid.upright.drawn.any(axis=1)
+    stray, ruled = np.zeros(len(marks), bool), grid.upright.ruled
     for column in (0, width - 1) if width > 2 else ():
         own = columns == column
         sparse = len(np.unique(rows[own & marks.could_be_digit])) < FILLED_SHARE * height
@@ -263,8 +263,8 @@ def _lean(phrases: Phrases, digit: float) -> Array:
         moved = (spans.T[:, None] - (leans + fans * across) * ys) * LEAN_BINS / digit
         moved -= moved.min()
         length = int(moved.max()) + 2
-        starts, stops = (moved + length * np.arange(len(leans))[:, None]).reshape(2, -1)
-        cover = vetting.coverage(starts, stops, None, length * len(leans)).reshape(-1, length)
+        apart = (moved + length * np.arange(len(leans))[:, None]).reshape(2, -1)
+        cover = vetting.coverage(apart, length * len(leans)).reshape(-1, length)
         sharpness = (cover**2).sum(axis=1) / cover.sum(axis=1)
         best = np.argmax(sharpness * (1 - LEAN_COST * (np.abs(leans) + np.abs(fans)).ravel()))
         lean, fan = leans[best, 0], fans[best, 0]
