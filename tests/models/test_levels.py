@@ -70,7 +70,9 @@ def test_batches_and_partitions_are_remembered():
 
 
 @pytest.mark.parametrize("name", ["mnist", "usps"])
-@pytest.mark.parametrize("first", ["passthrough", MinMaxScaler(), StandardScaler(), PCA(30)])
+@pytest.mark.parametrize(
+    "first", ["passthrough", MinMaxScaler(), StandardScaler(), PCA(16), PCA(30)]
+)
 def test_no_alarm_for_any_one_image_or_class(public, name, first):
     (x, _), (z, labels) = public(name, "train"), public(name, "test")
     steps = make_pipeline(first).fit(rows_of(x[:1000]))
@@ -112,6 +114,23 @@ def test_a_saved_pipeline_is_refused_too(tmp_path, first):
             run("predict", tmp_path / "m", saved(tmp_path, CHANGES[cause](X)))
     for label in range(10):
         assert run("predict", tmp_path / "m", saved(tmp_path, X[label == Y]))
+
+
+@pytest.mark.parametrize("first", [StandardScaler(), PCA(40), PCA(12), MinMaxScaler()])
+def test_no_range_slips_through_a_first_step(tmp_path, public, first):
+    x, y = (each[:600] for each in public("mnist", "test"))
+    model = make_pipeline(first, ed.LeastSquaresClassifier()).fit(rows_of(x[:400]), y[:400])
+    ed.save(model, tmp_path / "m")
+    new = x[400:].astype(float)
+    rescaled = new / 16, new / 127.5 - 1, (new - 33) / 78, 1 - new / 255
+    for changed in (*rescaled, 255 - new):
+        np.save(tmp_path / "x.npy", changed)
+        with pytest.raises(ed.InputError, match=r"range|polarity"):
+            run("predict", tmp_path / "m", tmp_path / "x.npy")
+    if not isinstance(first, MinMaxScaler) and model[-1].n_features_in_ >= 16:
+        for changed in rescaled:
+            with pytest.warns(UserWarning, match=r"range|polarity"):
+                model.predict(rows_of(changed))
 
 
 def test_a_study_refuses_an_inverted_test_set():

@@ -14,9 +14,9 @@ from eigendigit.datasets.options import Options
 from eigendigit.datasets.split import DataStream
 from eigendigit.models.base import Classifier
 from eigendigit.models.digit import DigitModel
-from eigendigit.models.levels import Levels, opposes, sample_of
+from eigendigit.models.levels import Levels, objection_by_mean, sample_of
 from eigendigit.models.metrics import Confusion, calibration_error, error_after_rejecting
-from eigendigit.models.steps import Projection, Standard, stages_of
+from eigendigit.models.steps import MinMax, Projection, Standard, stages_of
 from eigendigit.models.subspace import SubspaceModel
 from eigendigit.models.training import against_rest, batch_rows, fingerprint, positive_of
 
@@ -55,17 +55,25 @@ def predictions(
 
 def _objection(model: Classifier, levels: Sequence[Levels | None], images: Array) -> str | None:
     """From the first stage whose training data is known. scikit-learn's steps keep only a mean."""
-    if not any(levels):
+    if not levels:
         return None
     x = sample_of(images)
     for place, (stage, known) in enumerate(zip(stages_of(model), levels, strict=True)):
         if known:
             objection = known.objection(x, any_scale=isinstance(stage, SubspaceModel))
             return objection and "After the model's first steps: " * bool(place) + objection
-        if not place and isinstance(stage, Projection | Standard) and opposes(stage.mean, x):
-            return "The model was trained on images of the opposite polarity. Invert these."
-        x = stage.transform(x)
+        mean = None if place else _mean_image(stage)
+        if mean is not None and (objection := objection_by_mean(mean, x)):
+            return objection
+        if any(levels[place:]):
+            x = stage.transform(x)
     return None
+
+
+def _mean_image(step: object) -> Array | None:
+    if isinstance(step, MinMax):  # the middle of each pixel's range looks much like it
+        return np.asarray((step.low + step.high) / 2)
+    return step.mean if isinstance(step, Projection | Standard) else None
 
 
 def evaluate_on(

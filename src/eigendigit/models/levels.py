@@ -34,8 +34,9 @@ _OCTAVES = _Tolerance(0.7, 1.6)  # of contrast
 _SHIFT = _Tolerance(0.2, 0.2)  # of the contrast, by which the paper may move
 _MEAN_SHIFT = 0.1  # of the contrast; noise moves the extremes alone
 _OPPOSITE = -0.5  # the correlation with the mean image; no class or lone digit is so unlike it
-_CENTRED = 0.1  # the most that the fill of centred features is off a half
-_ALIKE = 0.08  # of training's deviations in contrast, fill and corners
+_PEAK_RATIOS = 0.25, 20  # the least and most that images' peak value is, against the mean image's
+_CENTRED = 0.05  # the most `_shared` that a scaler's or PCA's training output has
+_ALIKE = 0.97  # the least `_shared` of such output for another range; USPS's 1s alone have 0.94
 _ALL_ALIKE = (
     "These samples differ far less than those that the model was trained on, as when images of "
     "another range pass through a scaler or PCA. Give them the training range and polarity."
@@ -59,6 +60,7 @@ class Levels:
     sums: tuple[float, ...]  # of each trait
     squares: tuple[float, ...]
     ends: tuple[float, ...]  # the least and the greatest value that were seen, for messages
+    shared: float  # the sum of each batch's `_shared`, once for each of its images
 
     @staticmethod
     def of(x: Array) -> "Levels | None":
@@ -66,7 +68,7 @@ class Levels:
             return None
         sums = (len(x) * np.mean(traits**power, axis=0) for power in (1, 2))
         totals, squares = (tuple(each.tolist()) for each in sums)
-        return Levels(len(x), totals, squares, _ends(x))
+        return Levels(len(x), totals, squares, _ends(x), len(x) * _shared(x))
 
     def as_note(self) -> list[Any]:
         return list(astuple(self))
@@ -75,14 +77,16 @@ class Levels:
     def from_note(note: Any) -> "Levels | None":
         if note is None:
             return None
-        count, sums, squares, (low, high) = note
+        count, sums, squares, (low, high), shared = note
         parts = [tuple(map(float, _Traits(*part))) for part in (sums, squares)]
-        if not (count >= 1 and np.isfinite(np.r_[count, *parts]).all()):
+        if not (count >= 1 and np.isfinite(np.r_[count, shared, *parts]).all()):
             raise ValueError("the levels of its training data are not numbers")
-        return Levels(float(count), parts[0], parts[1], (float(low), float(high)))
+        return Levels(float(count), parts[0], parts[1], (float(low), float(high)), float(shared))
 
     def objection(self, x: Array, any_scale: bool = False) -> str | None:
         """Why `x` is unlike the training data. With `any_scale`, a plain factor does not matter."""
+        if self.shared < _CENTRED * self.count and len(x) >= _FEW and _ALIKE < _shared(x) < 1:
+            return _ALL_ALIKE  # centring has moved them all to one far place
         if not (count := len(traits := _traits(x))):
             return None
         seen = _Traits(*np.median(traits, axis=0))
@@ -111,10 +115,6 @@ class Levels:
                 f"The model was trained on values from {_span(self.ends)}, but this data has "
                 f"another range, {_span(_ends(x))}. Give it the training range and polarity."
             )
-        # Centring, as by PCA, turns a far smaller range into rows that are all but the same.
-        centred = abs(usual.fill - 0.5) < _CENTRED
-        if centred and count >= _FEW and (traits.std(axis=0)[-3:] < _ALIKE * spread[-3:]).all():
-            return None if (traits == traits[0]).all() else _ALL_ALIKE
         return None
 
 
@@ -123,13 +123,35 @@ def merged(one: Levels | None, other: Levels | None) -> Levels | None:
         return one or other
     sums, squares = np.add([one.sums, one.squares], [other.sums, other.squares]).tolist()
     ends = _ends(np.array([*one.ends, *other.ends]))
-    return Levels(one.count + other.count, tuple(sums), tuple(squares), ends)
+    return Levels(
+        one.count + other.count, tuple(sums), tuple(squares), ends, one.shared + other.shared
+    )
 
 
-def opposes(mean: Array, x: Array) -> bool:
-    """Whether these images are, on average, the negative of a training set's mean image."""
-    both = np.stack([mean, flat(sample_of(x)).mean(axis=0)])
-    return bool(np.ptp(both, axis=1).all() and np.corrcoef(both)[0, 1] < _OPPOSITE)
+def objection_by_mean(mean: Array, x: Array) -> str | None:
+    """Why `x` is unlike training data of which only the mean image is known."""
+    both = np.stack([mean, (rows := flat(sample_of(x)).astype(np.float64)).mean(axis=0)])
+    if not np.ptp(both, axis=1).all():
+        return None
+    if np.corrcoef(both)[0, 1] < _OPPOSITE:
+        return "The model was trained on images of the opposite polarity. Invert these."
+    least, most = np.multiply(_PEAK_RATIOS, np.abs(mean).max())
+    is_centred = np.abs(mean).max() < np.ptp(mean)  # so its peak says nothing of the images'
+    if (peak := np.abs(rows).max()) < least or (peak > most and not is_centred):
+        return (
+            f"The model's training images average {_span(_ends(mean))}, but this data has another "
+            f"range, {_span(_ends(x))}. Give it the training range and polarity."
+        )
+    return None
+
+
+def _shared(x: Array) -> float:
+    """The share of the rows' energy that their mean has: 0 if centred, 1 if all are the same."""
+    rows = flat(sample_of(x)).astype(np.float64)
+    rows = rows[(np.abs(rows) < LARGEST).all(axis=1)]
+    if (rows == rows[:1]).all():
+        return 1
+    return float(np.square(rows.mean(axis=0)).mean() / np.square(rows).mean())
 
 
 def sample_of(x: Array) -> Array:
