@@ -97,6 +97,21 @@ def test_one_hot_columns_as_pandas_names_them(tmp_path, labels):
     assert_holds(tmp_path / "a.csv", IMAGES, labels)
 
 
+def test_one_hot_columns_named_by_plain_numbers(tmp_path):
+    labels = np.array([3, 5, 8])[LABELS % 3]
+    pixels = pandas.DataFrame(rows_of(IMAGES)).add_prefix("pixel")
+    pixels.join(pandas.get_dummies(labels, dtype=int)).to_csv(tmp_path / "a.csv", index=False)
+    assert_holds(tmp_path / "a.csv", IMAGES, labels)
+
+
+@pytest.mark.parametrize("prefix", ["", "column_"])
+@pytest.mark.parametrize("last", [True, False])
+def test_column_numbers_are_no_classes(tmp_path, prefix, last):
+    frame = pandas.DataFrame(rows_of(IMAGES, np.eye(10, dtype=int)[LABELS], last))
+    frame.rename(columns=lambda at: f"{prefix}{at + 1}").to_csv(tmp_path / "a.csv", index=False)
+    assert_holds(tmp_path / "a.csv", IMAGES, LABELS)
+
+
 def test_a_row_with_two_hot_columns_is_named(tmp_path):
     hot = np.eye(10, dtype=int)[LABELS]
     hot[6] = 1

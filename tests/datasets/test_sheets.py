@@ -28,6 +28,15 @@ def test_a_sheet_is_cut_into_tiles(tmp_path, across, gutter, light):
     assert data.names[-1] == "a.png#37"
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_sheet_that_does_not_divide_is_not_shrunk_in_silence(tmp_path):
+    Image.fromarray(np.pad(sheet_of(IMAGES, 8), ((0, 3), (0, 7)))).save(tmp_path / "a.png")
+    with pytest.warns(UserWarning, match="103×167, and does not divide into tiles of 20×20"):
+        load_dataset(tmp_path / "a.png", shape="20x20")
+    Image.fromarray(IMAGES[0]).resize((167, 103)).save(tmp_path / "one.png")
+    assert len(load_dataset(tmp_path / "one.png", shape="20x20")) == 1
+
+
 def test_a_sheet_as_an_array_with_labels_in_a_file(tmp_path):
     labels = write(tmp_path / "answers.txt", as_text(LABELS[:, None]))
     np.save(tmp_path / "a.npy", sheet_of(IMAGES, 5))

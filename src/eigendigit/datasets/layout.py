@@ -235,7 +235,7 @@ class _Reading:
         if self.apart:  # then any other column, such as one of ones, is no label
             return Layout(self.axis, self.shape, run, None, others)
         if hot := self.hot:
-            classes = classes_named(() if self.axis else self.stored.header[hot])
+            classes = classes_named(() if self.axis else self.stored.header, hot)
             return Layout(self.axis, self.shape, run, hot, others - hot.stop + hot.start, classes)
         others -= label is not None
         classes = self.stored.classes if label in self.named else None

@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from eigendigit.base.arrays import Array
 from eigendigit.data.pictures import IMAGE_SUFFIXES
 
 _ELDEN = {
@@ -67,6 +70,12 @@ def is_label_name(column: str) -> bool:
 
 def is_index_name(column: str) -> bool:
     return bool(_INDEX_COLUMN.fullmatch(_letters(column)))
+
+
+def as_labels(texts: Sequence[str]) -> Array:
+    """Whole numbers if every label is written as one; else text, so that 007 stays 007."""
+    whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) for text in set(texts))
+    return np.array([int(text) for text in texts] if whole else texts)
 
 
 def _letters(column: str) -> str:

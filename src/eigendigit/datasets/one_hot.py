@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from eigendigit.base.arrays import Array
+from eigendigit.datasets.names import as_labels
 
 
 def are_one_hot(block: Array) -> Array:
@@ -15,12 +16,17 @@ def are_one_hot(block: Array) -> Array:
     return np.asarray(((block == 1).sum(axis=1) == 1) & (rest == block.shape[1] - 1))
 
 
-def classes_named(header: Sequence[str]) -> Array | None:
-    """The classes of columns named like label_1, label_2 or is_a, is_b: their names' own ends."""
-    shared = os.path.commonprefix(header)  # noqa: RUF071  # these are no paths
-    prefix = re.fullmatch(r"(.*[\W_]|label|class|digit)[^\W_]*", shared, re.IGNORECASE)
-    if not prefix:
-        return None
-    ends = [name[len(prefix[1]) :] for name in header]
-    numbers = all(re.fullmatch(r"0|[1-9][0-9]{0,17}", end) for end in ends)
-    return np.array(list(map(int, ends)) if numbers else ends)
+def classes_named(header: Sequence[str], hot: slice) -> Array | None:
+    """The classes of `hot` columns named like label_1, is_a or plain 7: their names' own ends.
+
+    None if the names say nothing, or only go on counting the columns, as col_784 after col_783.
+    """
+    shared = os.path.commonprefix(names := header[hot])  # noqa: RUF071  # these are no paths
+    named = re.fullmatch(r"(.*[\W_]|label|class|digit)[^\W_]*", shared, re.IGNORECASE)
+    prefix = named[1] if named else ""
+    classes = as_labels([name.removeprefix(prefix) for name in names])
+    if not names or classes.dtype.kind == "U":
+        return classes if named else None
+    before, after = header[: hot.start][-1:], header[hot.stop :][:1]
+    counts_on = f"{prefix}{classes[0] - 1}" in before or f"{prefix}{classes[-1] + 1}" in after
+    return None if counts_on else classes

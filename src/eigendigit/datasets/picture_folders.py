@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -14,9 +15,9 @@ from eigendigit.base.text import printable
 from eigendigit.datasets.decoding import Encoded, grey_picture
 from eigendigit.datasets.formats.stored import ImageStack, InMemory, Stored
 from eigendigit.datasets.labels_file import read_labels_file
-from eigendigit.datasets.names import is_picture_name
+from eigendigit.datasets.names import as_labels, is_picture_name
 from eigendigit.datasets.pairing import Pair
-from eigendigit.datasets.sheets import tiles_of
+from eigendigit.datasets.sheets import holds_many, tiles_of
 
 _NUMBERS = re.compile(r"(\d+)")
 
@@ -33,7 +34,7 @@ class Pictures(NamedTuple):
         inside = os.path.join(self.root, "")  # noqa: PTH118  # ten times as fast as relative_to
         names = [printable(str(p).removeprefix(inside).replace(os.sep, "/")) for p in self.paths]
         name = names[0] if len(names) == 1 else printable(self.root.resolve().name)
-        labels, where = None if self.labels is None else _labels(self.labels), str(self.root)
+        labels, where = None if self.labels is None else as_labels(self.labels), str(self.root)
         if sheets := shape and self._sheets(shape):
             counts = [len(tiles) for tiles in sheets]
             images = ImageStack(f"the tiles of {name}", where, np.concatenate(sheets))
@@ -46,9 +47,16 @@ class Pictures(NamedTuple):
 
     def _sheets(self, shape: tuple[int, int]) -> list[Array] | None:
         """Each picture's tiles, if every one is a sheet."""
-        sheets = []
+        sheets: list[Array] = []
         for path in self.paths:
-            if (tiles := tiles_of(grey_picture(path), shape)) is None:
+            if (tiles := tiles_of(picture := grey_picture(path), shape)) is None:
+                if sheets or (len(self.paths) == 1 and holds_many(picture, shape)):
+                    warnings.warn(
+                        f"{path} is {picture.shape[0]}×{picture.shape[1]}, and does not divide "
+                        f"into tiles of {shape[0]}×{shape[1]}, so each picture is one image. If "
+                        "it is a sheet, check --shape, and crop any margin.",
+                        stacklevel=1,
+                    )
                 return None
             sheets.append(tiles)
         return sheets
@@ -120,9 +128,3 @@ def _listed(path: Path) -> Pictures | None:
     if blank := next((row for row in rows if not row.text), None):
         raise InputError(f"{path}, row {blank.row}: {blank.path.name} has no label.")
     return Pictures(path.parent, [row.path for row in rows], [row.text for row in rows], path.name)
-
-
-def _labels(texts: list[str]) -> Array:
-    """Whole numbers if every label is written as one; else text, so that 007 stays 007."""
-    whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) for text in set(texts))
-    return np.array([int(text) for text in texts] if whole else texts)

@@ -7,6 +7,7 @@ from eigendigit.base.arrays import Array
 _WIDEST_GUTTER = 4  # pixels between tiles; torchvision's make_grid leaves 2
 _LEAST_INK, _FILLED = 0.005, 0.8  # of a tile's pixels; and the share of the tiles that have so much
 _MANY = 12  # tiles: no one digit has ink in so many, and none across the seams one way
+_LIKE_SIZE = 0.1  # of the largest mark's area; smaller ones are specks
 _SEAM = 0.5  # ink runs on across a sheet's seams less than this share as often as inside its tiles
 
 
@@ -31,6 +32,21 @@ def tiles_of(picture: Array, shape: tuple[int, int]) -> Array | None:
     return None
 
 
+def holds_many(picture: Array, shape: tuple[int, int]) -> bool:
+    """Whether it has room for many tiles, and as many separate marks: it is no single digit."""
+    if picture.size < _MANY * shape[0] * shape[1]:
+        return False
+    import cv2
+
+    areas = cv2.connectedComponentsWithStats(_ink(picture).astype(np.uint8))[2][1:, -1]
+    return bool(np.count_nonzero(areas > _LIKE_SIZE * areas.max(initial=0)) >= _MANY)
+
+
+def _ink(picture: Array) -> Array:
+    ink = picture > (float(picture.min()) + float(picture.max())) / 2
+    return ~ink if ink.mean() > 0.5 else ink
+
+
 def _tile_lines(length: int, side: int, gutter: int, border: int) -> Array | None:
     """(tiles, side): the rows or columns of each tile, if tiles fill this length exactly."""
     count, rest = divmod(length - 2 * border + gutter, side + gutter)
@@ -44,10 +60,7 @@ def _cut(sheet: Array, shape: tuple[int, int]) -> Array | None:
         grid = values.reshape(-1, shape[0], sheet.shape[1] // shape[1], shape[1])
         return grid.swapaxes(1, 2).reshape(-1, *shape)
 
-    low, high = float(sheet.min()), float(sheet.max())
-    ink = sheet > (low + high) / 2
-    ink = ~ink if ink.mean() > 0.5 else ink
-    tiles = tiled(sheet)
+    ink, tiles = _ink(sheet), tiled(sheet)
     tiles = tiles[: np.flatnonzero(np.ptp(tiles, axis=(1, 2))).max(initial=0) + 1]
     inked = tiled(ink)[: len(tiles)].mean(axis=(1, 2))
     if len(tiles) < 2 or np.mean((inked > _LEAST_INK) & (inked < 1)) < _FILLED:

@@ -36,6 +36,18 @@ def test_the_ways_of_writing_it(tmp_path, text):
     assert_holds(write(tmp_path / "a.txt", text), IMAGES, LABELS)
 
 
+def test_a_class_of_type_string(tmp_path):
+    head = HEAD.replace(CLASS, "@attribute class string\n")
+    assert_holds(write(tmp_path / "a.arff", head + ROWS), IMAGES, LABELS)
+
+
+def test_rows_to_be_predicted_have_no_labels(tmp_path):
+    unknown = as_text(rows_of(IMAGES)).replace("\n", ",?\n")
+    assert_holds(write(tmp_path / "a.arff", HEAD + unknown), IMAGES, None)
+    with pytest.raises(InputError, match=r"line 70.*'\?'"):
+        load_dataset(write(tmp_path / "b.arff", HEAD + unknown + ROWS))
+
+
 def test_sparse_rows_leave_out_the_first_class(tmp_path):
     table = rows_of(IMAGES, LABELS, last=True).tolist()
     unsaid = [0] * 64 + [9]

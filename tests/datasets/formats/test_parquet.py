@@ -35,6 +35,15 @@ def publish(path, images=IMAGES, labels=LABELS, names="0123456789"):
     return path
 
 
+@pytest.mark.parametrize(
+    ("column", "labels"), [({"id": range(30)}, None), ({"label": LABELS.astype(str)}, LABELS)]
+)
+def test_an_id_is_no_label_and_digits_as_text_are_numbers(tmp_path, column, labels):
+    table = pyarrow.table({"image": list(map(encoded, IMAGES)), **column})
+    parquet.write_table(table, tmp_path / "a.parquet")
+    assert_holds(tmp_path / "a.parquet", IMAGES, labels)
+
+
 def test_a_repository_of_shards(tmp_path):
     write(tmp_path / "README.md", "A data set")
     publish(tmp_path / "data/train-00000-of-00002.parquet", IMAGES[:20], LABELS[:20])

@@ -7,12 +7,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
 from eigendigit.base.errors import InputError
 from eigendigit.datasets.formats.file import File
 from eigendigit.datasets.formats.text import TextTable, text_lines
-from eigendigit.datasets.names import is_label_name
+from eigendigit.datasets.names import as_labels, is_label_name
 
 ARFF_START = re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\r\n]*)*+(@relation\b|\Z)", re.IGNORECASE)
 
@@ -42,29 +40,38 @@ class Arff(TextTable):
         nominal = [at for at, attribute in enumerate(self._attributes) if attribute.values]
         if len(nominal) == 1 and not any(map(is_label_name, names)):
             names[nominal[0]] = "class"
+        # A sparse row leaves out zeros, and the first value of a nominal attribute.
+        self._unsaid = [values[0] if values else "0" for _, values, _ in self._attributes]
         self._codes: dict[int, dict[str, str]] = {}
-        for at in nominal:
+        for at in (at for at, name in enumerate(names) if is_label_name(name)):
             _, values, numeric = self._attributes[at]
-            if values and not numeric and is_label_name(names[at]) and not self._codes:
-                self.classes = np.array(values)
+            if all(value == "?" for value in self._column(at)):  # Weka's rows to be predicted
+                self._attributes[at] = _Attribute(names[at], None, False)
+            elif not numeric and not self._codes:
+                values = values or sorted(set(self._column(at)) - {"?"})
+                self.classes = as_labels(values)
                 self._codes[at] = {value: str(code) for code, value in enumerate(values)}
         self._kept = [
             at for at, each in enumerate(self._attributes) if each.numeric or at in self._codes
         ]
         self.header = [names[at] for at in self._kept]
-        # A sparse row leaves out zeros, and the first value of a nominal attribute.
-        self._unsaid = [values[0] if values else "0" for _, values, _ in self._attributes]
 
     def lines(self) -> Iterator[str]:
         plain = all(attribute.numeric for attribute in self._attributes)
-        for number, line in enumerate(text_lines(self.file), 1):
-            text = _content(line) if number >= self.first else ""
-            if text.endswith("}"):
-                text = _WEIGHT.sub("", text)
+        for number, text in self._texts():
             if plain and "," in text and not text.startswith("{"):
                 yield text.replace("'", "")
             else:
                 yield text and self._row(text, number)
+
+    def _texts(self) -> Iterator[tuple[int, str]]:
+        """Each line's number and its row, without comment or weight. Other lines are empty."""
+        for number, line in enumerate(text_lines(self.file), 1):
+            text = _content(line) if number >= self.first else ""
+            yield number, _WEIGHT.sub("", text) if text.endswith("}") else text
+
+    def _column(self, at: int) -> Iterator[str]:
+        return (self._row_values(text, number)[at] for number, text in self._texts() if text)
 
     def _find_dialect(self) -> None:
         self.separator, self.width = ",", len(self._kept)
@@ -90,7 +97,7 @@ class Arff(TextTable):
             attributes.append(_Attribute(_unquoted(match[1]), values, numeric))
         raise InputError(f"{self.where} is cut short: it has no @data line.")
 
-    def _row(self, text: str, number: int) -> str:
+    def _row_values(self, text: str, number: int) -> list[str]:
         cells = _values(text)
         if text.startswith("{"):
             said, cells = cells, self._unsaid.copy()
@@ -105,6 +112,10 @@ class Arff(TextTable):
                 f"{self.place(number)} has {len(cells)} values, "
                 f"but there are {len(self._attributes)} attributes."
             )
+        return cells
+
+    def _row(self, text: str, number: int) -> str:
+        cells = self._row_values(text, number)
         for at, codes in self._codes.items():
             if cells[at] not in codes:
                 raise InputError(f"{self.place(number)}: {cells[at][:40]!r} is no declared class.")

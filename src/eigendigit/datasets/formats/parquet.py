@@ -16,7 +16,7 @@ from eigendigit.base.memory import require_memory
 from eigendigit.datasets.decoding import Encoded
 from eigendigit.datasets.formats.file import File
 from eigendigit.datasets.formats.stored import InMemory, Loaded, Stored, narrowed
-from eigendigit.datasets.names import is_label_name, parse_name
+from eigendigit.datasets.names import as_labels, is_index_name, is_label_name, parse_name
 from eigendigit.datasets.options import Options
 
 PARQUET_START = b"PAR1"
@@ -101,21 +101,23 @@ class _Table:
         if column.null_count:
             raise InputError(f"{self.where}: column {name!r} has missing values.")
         values: Array = column.to_numpy(zero_copy_only=False).reshape(shape)
-        return values.astype(str) if values.dtype.kind == "O" else values
+        return (
+            as_labels(list(map(str, values.flat))).reshape(shape) if values.dtype == "O" else values
+        )
 
     def labels(self, name: str) -> Array | None:
         """Hugging Face stores a class's place among its names, and -1 in a split without labels."""
         labels = self.values(self.columns([name])[name], name)
         try:
             names = json.loads(self.schema.metadata[b"huggingface"])["info"]["features"][name]
-            names = list(names["names"])
+            names = as_labels(list(map(str, names["names"])))
         except (LookupError, TypeError, ValueError):
             return labels
         if (labels == -1).all():
             return None
-        numbers = all(re.fullmatch(r"0|[1-9][0-9]{0,17}", str(each)) for each in names)
-        if numbers and labels.dtype.kind in "iu" and np.isin(labels, range(len(names))).all():
-            return np.array(names, np.int64)[labels]
+        are_places = labels.dtype.kind in "iu" and np.isin(labels, range(len(names))).all()
+        if are_places and names.dtype.kind == "i":
+            return np.asarray(names[labels])
         return labels
 
     def kind_of(self, column: Any) -> str:
@@ -146,9 +148,7 @@ class _Numbers(Loaded):
         content, columns = table.columns(list(self.header)), []
         for name, column in zip(self.header, content.columns, strict=True):
             values = table.values(column, name)
-            if values.dtype.kind == "U" and all(map(str.isdecimal, np.unique(values))):
-                values = values.astype(np.int64)  # as scikit-learn's fetch_openml gives digits
-            elif values.dtype.kind == "U":
+            if values.dtype.kind == "U":
                 self.classes, values = np.unique(values, return_inverse=True)
             columns.append(narrowed(values))
         return np.stack(columns).T
@@ -171,11 +171,12 @@ def open_parquet(files: Sequence[File], options: Options) -> list[Stored]:
     found: list[Stored] = []
     named = [name for name in kinds if is_label_name(name) or parse_name(name).role == "labels"]
     named = [str(options.labels)] if options.labels in kinds else named
+    named = named or [n for n in kinds if kinds[n] == "number" and not is_index_name(n)]
     for name, kind in kinds.items():
         where = f"{table.where}, column {name!r}"
         if kind == "picture":
             found.append(Encoded(name, where, table.count, partial(table.pictures, name)))
-        elif name in (named or [n for n in kinds if kinds[n] == "number"]) or len(kinds) == 1:
+        elif name in named or len(kinds) == 1:
             if (labels := table.labels(name)) is not None:
                 found.append(InMemory(name, where, labels))
         elif kind == "list":
