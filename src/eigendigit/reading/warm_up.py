@@ -13,6 +13,7 @@ from eigendigit.recognition.reader import Reader
 
 _PAPER, _INK = 235, 40
 _CELL_WIDTH, _CELL_HEIGHT, _MARGIN = 200, 80, 50  # pixels
+_DOT_STEP = 12  # pixels
 _TILT_DEGREES = 4  # enough that the page is straightened
 _ROWS = (("1729", "3.14", "-40"), ("0,5", "", "68"), ("x", "207", "11"))
 
@@ -51,4 +52,5 @@ def _table() -> Array:
             cv2.rectangle(page, (x, y), (x + _CELL_WIDTH, y + _CELL_HEIGHT), _INK, 2)
             place = x + 20, y + 60 + 14 * column
             cv2.putText(page, text, place, cv2.FONT_HERSHEY_SIMPLEX, 1.6, _INK, 2, cv2.LINE_AA)
+    page[-_MARGIN // 2 :, ::_DOT_STEP][:3] = _INK  # a dotted line
     return page

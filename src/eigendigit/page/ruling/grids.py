@@ -44,7 +44,7 @@ FILLED_CELLS = 2  # at least
 CELLS_FOR_FILLED = 3  # and one in so many
 WRITTEN_HEIGHT, WRITTEN_WIDTH = 0.6, 5  # of a mark that counts: at least, and at most
 WRITTEN_SHADE = 0.5  # of the writing's
-SCRAP_CELLS, SCRAP_SHARE = 6, 0.2  # and of the largest table's: a smaller one must be both
+SCRAP_SHARE = 0.1  # of the largest table's cells: a smaller one must be framed and written in
 DESK_SHARE = 0.5  # of its nodes: a grid with as many on the desk is the desk's own pattern
 
 
@@ -86,8 +86,7 @@ def without_scraps(grids: list[Grid], written: Marks) -> list[Grid]:
     return [
         grid
         for grid, size in zip(grids, sizes, strict=True)
-        if size > min(SCRAP_CELLS, SCRAP_SHARE * max(sizes))
-        or (is_framed(grid) and grid.holds(written.centre).any())
+        if size > SCRAP_SHARE * max(sizes) or (is_framed(grid) and grid.holds(written.centre).any())
     ]
 
 

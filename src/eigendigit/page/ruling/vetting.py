@@ -130,7 +130,10 @@ def real_walls(cover: Array, sides: Array, gaps: Array, along: Array, odd: Array
     neat = (cover * (cover > NEAT_SIDE)) @ sides > NEAT_SHARE * (cover @ sides)
     real &= (drawn > PARTIAL) | (neat & (drawn > LEAST_PARTIAL))
     real &= ~cut_writing(along, np.where(drawn < PARTIAL, PARTIAL_CUT_SHARE, CUT_SHARE))
-    near, doubtful = gaps < NARROW_GAP * np.median(gaps), (odd > 0) | (drawn < PARTIAL)
+    near, doubtful = (
+        gaps < NARROW_GAP * np.median(gaps),
+        (odd > 0) | (drawn < max(PARTIAL, WHOLE * np.median(drawn))),
+    )
     standing = np.where(drawn > 0, drawn + ~doubtful, np.inf)  # an open side yields to none
     # A whole line that is only faint or dotted may well bound a narrow column.
     least = np.where((odd == UNLIKE) & (drawn > NEAT_SIDE), LEAST_ROOM, np.inf)

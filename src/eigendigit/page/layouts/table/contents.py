@@ -110,8 +110,9 @@ def _writing(marks: Marks, cell: Cell, writing: Writing) -> tuple[Marks, float, 
 def _has_note(own: Marks, marks: Marks, cell: Cell, writing: Writing) -> bool:
     """Whether several clear digits or letters, however small, lie outside the number's crop."""
     left, top, right, bottom = frame_around(own.bounds(), cell.digit)
-    away = ((marks.centre < (left, top)) | (marks.centre > (right, bottom))).any(axis=1)
-    return bool(away.sum() > 1 and is_clear_writing(marks[away], writing, cell.shade))
+    x, y = marks.centre.T
+    away = marks[(x < left) | (x > right) | (y < top) | (y > bottom)]
+    return len(away) > 1 and is_clear_writing(away, writing, cell.shade)
 
 
 def _tailless(line: Line) -> Line:

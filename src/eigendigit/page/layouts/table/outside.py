@@ -16,7 +16,7 @@ from eigendigit.page.ruling.removal import FAINT_OVER_GRAIN, Writing
 
 LEAST_SHADE = 0.2  # of the writing's: anything fainter shows through, or was rubbed out
 EDGE_SHADE = 0.45  # the same at the paper's edge, which is often torn or stained
-LEAST_HEIGHT = 0.3  # of a thin mark
+LEAST_HEIGHT = 0.6  # of a thin mark: a shorter one is a speck
 BESIDE = 1.0  # a point, a sign or a faint digit lies so near one that is plainly writing
 WALL_END = 0.6  # a lone, thin mark so near a table is what is left of a wall's end
 THIN = 2.5  # pen widths
