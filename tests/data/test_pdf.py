@@ -101,6 +101,23 @@ def test_other_kinds_of_damage():
             load_picture(file)
 
 
+@pytest.mark.parametrize("tenths", [2, 5, 8])
+def test_deflated_data_that_runs_into_zeros_is_damaged(tenths):
+    grain = np.random.default_rng(1).integers(0, 4, SCAN.shape, "u1")
+    packed = zlib.compress((SCAN ^ grain).tobytes())
+    spoilt = packed[: len(packed) * tenths // 10].ljust(len(packed), b"\0")
+    with pytest.raises(InputError, match="damaged"):
+        load_picture(pdf([image(spoilt, FLATE)]))
+    without_checksum = load_picture(pdf([image(packed[:-4], FLATE)]))
+    assert ((without_checksum[..., 0] > 127) == (SCAN > 127)).all()
+
+
+def test_checking_a_fax_logs_nothing(caplog):
+    content, coding, depth = CODINGS["fax 4, no closing mark"]
+    load_picture(pdf([image(content, coding, depth=depth)]))
+    assert not caplog.records
+
+
 def test_a_scanners_open_height_is_no_damage():
     size = TALL.to_bytes(2) + WIDE.to_bytes(2)
     content = JPEG.replace(size, b"\xff\xff" + size[2:], 1)

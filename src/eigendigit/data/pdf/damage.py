@@ -72,7 +72,7 @@ def _check_jpeg_2000(image: Any, _: Declared) -> None:
 
 
 def _check_jbig2(image: Any, _: Declared) -> None:
-    image.get_bitmap().close()
+    image.get_bitmap()
 
 
 def _check_fax(image: Any, declared: Declared) -> None:
@@ -90,12 +90,8 @@ def _check_fax(image: Any, declared: Declared) -> None:
     def last_row(black_is_1: str) -> bytes:
         coding = f"{kept}/BlackIs1 {black_is_1}".encode()
         file = _FAX_PAGE % (*image.get_px_size(), coding, len(content), content)
-        with (
-            closing(pdfium.PdfDocument(file)) as document,
-            closing(document[0]) as page,
-            closing(next(page.get_objects()).get_bitmap()) as bitmap,
-        ):
-            return bytes(bitmap.to_numpy()[-1])
+        with closing(pdfium.PdfDocument(file)) as document, closing(document[0]) as page:
+            return bytes(next(page.get_objects()).get_bitmap().to_numpy()[-1])
 
     if last_row("true") == last_row("false"):
         raise ValueError("it is cut short")
@@ -105,7 +101,7 @@ def _check_samples(image: Any, declared: Declared) -> None:
     """Plain samples, perhaps packed. PDFium rounds their depth to 1, 8 or 24 bits."""
     width, height = image.get_px_size()
     if image.get_filters() == ["FlateDecode"]:
-        length = _inflated_length(bytes(image.get_data()), _MOST_PIXEL_BYTES * width * height)
+        length = _inflated_length(bytes(image.get_data()), width, height)
     else:
         length = pdfium.raw.FPDFImageObj_GetImageDataDecoded(image, None, 0)
     bits = image.get_metadata().bits_per_pixel
@@ -116,9 +112,13 @@ def _check_samples(image: Any, declared: Declared) -> None:
         raise ValueError("it is cut short" if bits else "it cannot be decoded")
 
 
-def _inflated_length(packed: bytes, most: int) -> int:
-    """Unlike PDFium, zlib reports bad codes and a wrong checksum."""
-    inflater, length = zlib.decompressobj(), 0
+def _inflated_length(packed: bytes, width: int, height: int) -> int:
+    """Unlike PDFium, zlib reports bad codes and a wrong checksum.
+
+    Some writers leave the checksum out, and the data then ends with the last row. The zeros of an
+    unfinished download are valid codes too, but end anywhere.
+    """
+    inflater, length, most = zlib.decompressobj(), 0, _MOST_PIXEL_BYTES * width * height
     for start in range(0, len(packed), _BLOCK_BYTES):
         rest = packed[start : start + _BLOCK_BYTES]
         while (
@@ -127,6 +127,8 @@ def _inflated_length(packed: bytes, most: int) -> int:
             and (block := inflater.decompress(rest, _BLOCK_BYTES))
         ):
             length, rest = length + len(block), inflater.unconsumed_tail
+    if not inflater.eof and (length > most or length % max(height, 1)):
+        raise ValueError("it is cut short")
     return length
 
 
