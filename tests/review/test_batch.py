@@ -96,7 +96,7 @@ def test_a_file_that_is_removed_while_it_is_read_stays_away(make_work, document,
         hold.set()
     with make_work(work.folder) as work:
         assert (work.files.all(), work.store.pages()) == ([], [])
-        assert not list((work.folder / "files").iterdir())
+        assert not list((work.folder / "review-files").iterdir())
         with pytest.raises(MissingError):
             work.files.receive(file_id, io.BytesIO(document))
 

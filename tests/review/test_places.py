@@ -11,6 +11,7 @@ from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import scale_box
 from eigendigit.review.places import live
 from eigendigit.review.records import Record, to_review
+from eigendigit.review.workspace import ConflictError
 from tests.review.paper import SIZE, cell_box, exported, ink_box, lines, number, store, table
 
 ADDRESS = "table", "row", "column", "text"
@@ -113,6 +114,14 @@ def test_a_change_to_a_field_that_a_new_reading_has_dropped_finds_its_place(work
     store(work, table("1 2"))
     work.decide(first, "7", version=0)
     assert exported(work, *ADDRESS) == [(1, 1, 1, "7"), (1, 1, 2, "2")]
+
+
+def test_a_stale_change_to_a_cell_does_not_hide_the_box_that_has_corrected_it(work):
+    page = store(work, table("90? 2"))
+    work.decide(work.add_field(page["id"], ink_box(1, 1))["id"], "40")
+    with pytest.raises(ConflictError):
+        work.decide(ids(page)[0], "90", version=0)
+    assert exported(work) == ["40", "2"]
 
 
 def test_a_page_that_is_drawn_larger_keeps_its_corrections_in_place(work):

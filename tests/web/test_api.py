@@ -154,7 +154,8 @@ def test_a_long_roster_stays_on_the_server_and_reading_again_needs_no_upload(cli
 def test_a_mistake_in_the_settings_names_its_box(client, settings, label, where):
     answer = client.put("/api/settings", json=settings).json
     assert (answer["error"].split(":")[0], answer["where"]) == (label, where)
-    assert client.post("/api/batches", json={"names": ["a"], "settings": settings}).json == answer
+    refusal = client.post("/api/batches", json={"names": ["a"], "settings": settings})
+    assert (refusal.status_code, refusal.json) == (400, answer | {"code": "box"})
     assert client.get("/api/work").json["files"] == []
 
 

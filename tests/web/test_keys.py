@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from eigendigit.fields.field import Rival
 from tests.review.paper import exported, ink_box, lines, store, table
-from tests.web.browsing import ACTIVE, REACTION, drag, on_screen, press, saved, serving
+from tests.web.browsing import ACTIVE, REACTION, csv_rows, drag, on_screen, press, saved, serving
 
 
 @pytest.fixture
@@ -52,6 +52,18 @@ def test_changes_wait_for_their_own_folder_and_outlive_the_tab(page, work, make_
         page.goto(f"http://{urlsplit(address).netloc}/")
         saved(page)
     assert exported(work) == ["1?", "8", "3?"]
+
+
+def test_an_export_takes_the_changes_that_a_closed_tab_could_not_send(page, review, address):
+    review(table("1? 2?"))
+    other = page.context.new_page()
+    other.route("**/api/fields/1?*", lambda route: route.abort())
+    other.goto(f"{address}#review")
+    other.fill(ACTIVE, "7")
+    press(other, "Enter")
+    expect(other.locator("#saving")).to_have_text("Some changes are not saved")
+    other.close()
+    assert [row["text"] for row in csv_rows(page)] == ["7", "2"]
 
 
 @pytest.mark.parametrize("again", [lines("1? 2? 3?"), table("1? 2? 3?")], ids=["alike", "anew"])

@@ -44,7 +44,7 @@ def serve(
         threading.Thread(target=warm_up, args=[reader], daemon=True).start()
         if browser and sys.stdout.isatty():
             # Every account can see a browser's arguments, so the key must not be among them.
-            door = private_file(workspace.folder / "open.html")
+            door = private_file(workspace.folder / "review.html")
             door.write_text(f'<meta http-equiv="refresh" content="0; url={escape(address)}">')
             threading.Thread(target=webbrowser.open, args=[door.as_uri()], daemon=True).start()
         server.run()

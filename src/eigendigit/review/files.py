@@ -62,8 +62,8 @@ class Files:
         return _file(self._db.one("file", f"{_FILES} WHERE id = ?", file_id))
 
     def ids_if_deleted(self, since: int) -> list[int] | None:
-        """The ids of all files, if any was deleted after a revision."""
-        if (self._db.note("deletion") or -1) <= since:
+        """The ids of all files, if any was deleted after a revision. −1 is before them all."""
+        if (self._db.note("deletion") or 0) <= since:
             return None
         return [id_ for (id_,) in self._db.all("SELECT id FROM files")]
 

@@ -138,7 +138,7 @@ class Forms:
         with in_box(*where, "range"):
             typed = {"range": field["range"].strip() and _ends(field["range"], kind)}
         typed["pattern"] = field["pattern"].strip()
-        typed["allowed"] = field["allowed"].strip() and split_values(field["allowed"].strip())
+        typed["allowed"] = list(filter(None, split_values(field["allowed"].strip())))
         if field["roster"]:
             typed["allowed"] = self._roster_of(as_id(field["roster"].get("id")))
         typed["order"] = kind == "date" and field["order"]

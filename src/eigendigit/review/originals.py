@@ -10,12 +10,14 @@ from typing import IO
 
 from eigendigit.base.files import atomic_write
 
+_SCRATCH = ".upload-"
+
 
 class Originals:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         folder.mkdir(mode=0o700, exist_ok=True)
-        for scratch in folder.glob("tmp*"):  # what a kill left of an upload
+        for scratch in folder.glob(f"{_SCRATCH}*"):  # what a kill left of an upload
             shutil.rmtree(scratch, ignore_errors=True)
 
     def path(self, sha256: str) -> Path:
@@ -24,7 +26,7 @@ class Originals:
     @contextmanager
     def receiving(self, stream: IO[bytes]) -> Iterator[tuple[str, Path]]:
         """A stream's hash, and a copy on disk that lasts for the block unless `keep` takes it."""
-        with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
+        with tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=self._folder) as scratch:
             copy = Path(scratch, "upload")
             with atomic_write(copy) as part, part.open("w+b") as written:
                 shutil.copyfileobj(stream, written)

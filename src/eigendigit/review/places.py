@@ -54,6 +54,15 @@ def live(records: Sequence[Record], reading: int, turns: int) -> list[Record]:
     return sorted(hosts, key=_address)
 
 
+def would_hide(record: Record, records: Sequence[Record], reading: int, turns: int) -> bool:
+    """Whether deciding a record that is not live would take the place of another decision."""
+    last = max(other.version for other in records)
+    decided = replace(record, correction=record.text, removed=False, version=last + 1)
+    after = live([decided if other.id == record.id else other for other in records], reading, turns)
+    kept = {other.id for other in after}
+    return any(other.decided and other.id not in kept for other in live(records, reading, turns))
+
+
 def _into_cells(hosts: list[Record], former: list[Record]) -> tuple[list[Record], list[Record]]:
     """The hosts, with each cell settled, and the guests that lie in no cell."""
     cells = [at for at, host in enumerate(hosts) if is_cell(host.field)]

@@ -25,7 +25,7 @@ DEFAULTS: Settings = {
     "forms": [],
 }
 RULE_BOXES = "pattern", "range", "allowed"
-_RULE = dict.fromkeys(("columns", *RULE_BOXES), "") | {"roster": {}}
+_RULE: Settings = dict.fromkeys(("columns", *RULE_BOXES), "") | {"roster": {}}
 _MOST_RULES = 200
 _LABELS = {
     "columns": "Columns",

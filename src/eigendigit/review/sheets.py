@@ -76,8 +76,8 @@ def objection_to(text: str, field: Field, job: Job) -> str:
     """What is wrong with a text that the user typed in a field, or "" if nothing is."""
     if text == field.text:
         return ""
-    if (form := _form_of(field, job)) and field.name:
-        place = form.field_named(field.name)
+    form = _form_of(field, job)
+    if place := form and next((one for one in form.fields if one.name == field.name), None):
         return "" if place.kind == "picture" else objection(place, text, job.decimal)
     if not text or field.status == "word":
         return ""

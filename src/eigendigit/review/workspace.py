@@ -23,7 +23,7 @@ from eigendigit.review.files import Files
 from eigendigit.review.forms import Forms
 from eigendigit.review.originals import Originals
 from eigendigit.review.pictures import Pictures, keepsake
-from eigendigit.review.places import live
+from eigendigit.review.places import live, would_hide
 from eigendigit.review.readers import Readers
 from eigendigit.review.records import is_unread, to_review
 from eigendigit.review.settings import DEFAULTS, Settings, job_of
@@ -59,13 +59,13 @@ class Workspace:
         with ExitStack() as opened:
             self.db = Database(private_file(self.folder / "review.sqlite"))
             opened.callback(self.db.close)
-            self.key = _key(private_file(self.folder / "key"))
+            self.key = _key(private_file(self.folder / "review.key"))
             self.id = hashlib.sha256(self.key.encode() + os.fsencode(self.folder)).hexdigest()[:12]
             self.store = Store(self.db)
-            self.files = Files(self.db, self.store, Originals(self.folder / "files"))
+            self.files = Files(self.db, self.store, Originals(self.folder / "review-files"))
             self.pictures = Pictures(self.store)
             self.readers = Readers(self.db, self.folder, model)
-            self.forms = Forms(self.db, Originals(self.folder / "forms"), self.roster)
+            self.forms = Forms(self.db, Originals(self.folder / "review-forms"), self.roster)
             self.spot_check = SpotCheck(self.db, self.store)
             self.job = lru_cache(_JOBS)(self._load_job)
             self.batch = Batch(self.db, self.files, self._reading_job)
@@ -74,9 +74,12 @@ class Workspace:
 
     def describe(self, since: int = -1) -> dict[str, Any]:
         """The work, with just the files and pages that changed after a revision."""
-        head = {"id": self.id, "revision": self.db.revision, "trouble": self.batch.trouble}
-        if since == head["revision"]:
+        revision = self.db.revision
+        head = {"id": self.id, "revision": revision, "trouble": self.batch.trouble}
+        if since == revision:
             return head
+        if since > revision:  # the folder has been put back from a backup
+            since = -1
         model = self.readers.in_use.model
         return head | {
             "folder": str(self.folder),
@@ -154,14 +157,17 @@ class Workspace:
         page, record = self.store.record(field_id)
         if is_unread(record.field):
             raise InputError("This page was not read, so it has nothing to accept or correct.")
-        objection = ""
-        if correction is not None and not confirmed:
-            placed = live(self.store.records(page), page.reading, page.turns)
-            field = next((one for one in placed if one.id == field_id), record).field
-            objection = objection_to(correction, field, self.job(page.settings_id))
+        job = self.job(page.settings_id)
         with self.db.change():
-            record = self.store.record(field_id)[1]
-            is_stale = version not in (None, record.version)
+            page, stored = self.store.snapshot(page)
+            placed = {one.id: one for one in live(stored, page.reading, page.turns)}
+            record = placed.get(field_id) or self.store.record(field_id)[1]
+            is_stale = version is not None and (
+                version != record.version
+                or (field_id not in placed and would_hide(record, stored, page.reading, page.turns))
+            )
+            is_asked = correction is not None and not confirmed
+            objection = objection_to(correction or "", record.field, job) if is_asked else ""
             if not is_stale:
                 self.store.decide(field_id, correction, removed, objection)
         if is_stale and (record.correction, record.removed) != (correction, removed):

@@ -3,26 +3,26 @@
 import base64
 import io
 import json
-import os
-import tempfile
+import tomllib
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import PureWindowsPath
 from typing import Any
 
 import numpy as np
 from flask import Blueprint, Response, request, send_file
+from werkzeug.datastructures import FileStorage
 
 from eigendigit.base.errors import InputError
 from eigendigit.data.inputs import Input
 from eigendigit.data.pictures import load_picture
 from eigendigit.export.overlay import fit, to_jpeg
-from eigendigit.fields.form_file import load_form
+from eigendigit.fields.form_file import form_of
 from eigendigit.page.forms.cells import printed_boxes
 from eigendigit.reading.job import Job
 from eigendigit.reading.read import read_pages
 from eigendigit.review.pictures import crops_of
-from eigendigit.web.incoming import DESCRIPTION, ID, body, upload, work
+from eigendigit.web.incoming import DESCRIPTION, ID, body, file_name, roster_in, upload, work
 
 editing = Blueprint("editing", __name__, url_prefix="/api")
 
@@ -84,20 +84,27 @@ def form_archive(id_: int) -> Response:
 @editing.post("/drafts")
 def open_form_file() -> dict[str, Any]:
     """A draft from a form file, which comes with the picture and the lists that it names."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch, "form")
-        folder.mkdir()
-        for part in request.files.getlist("file"):
-            name = PurePosixPath((part.filename or "").replace("\\", "/")).name
-            if name.strip(".") and name.isprintable() and ":" not in name:
-                part.save(folder / name)
-        if len(found := [file for file in folder.iterdir() if file.suffix.lower() == ".toml"]) != 1:
-            raise InputError("Send one form file, with its picture and any lists that it names.")
-        try:
-            return work().forms.draft_from(load_form(found[0]))
-        except InputError as error:
-            cause = str(error).replace(f"{folder}{os.sep}", "")
-            raise InputError(f"{cause} Drop the form file with all that it names.") from error
+    parts = {_last_part(part.filename or ""): part for part in request.files.getlist("file")}
+    if len(found := [name for name in parts if name.lower().endswith(".toml")]) != 1:
+        raise InputError("Send one form file, with its picture and any lists that it names.")
+
+    def sent(path: str) -> FileStorage:
+        if (name := _last_part(path)) not in parts:
+            raise InputError(f"It names {name}, so drop that together with it.")
+        parts[name].seek(0)
+        return parts[name]
+
+    def read_list(text: str) -> list[str]:
+        file, _, column = (text, "", "") if _last_part(text) in parts else text.partition(":")
+        return roster_in(sent(file), column)
+
+    try:
+        description = tomllib.loads(parts[found[0]].read().decode("utf-8-sig"))
+        picture = sent(str(description["picture"])).read() if "picture" in description else b""
+        form = form_of(description, picture, found[0][: -len(".toml")], read_list)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file_name(found[0])}: {error}") from error
+    return work().forms.draft_from(form)
 
 
 @editing.post("/trials")
@@ -118,6 +125,10 @@ def try_form() -> dict[str, Any]:
             for field in page.fields
         ]
     }
+
+
+def _last_part(path: str) -> str:
+    return PureWindowsPath(path).name  # which takes either kind of slash
 
 
 def _data_url(jpeg: bytes | None, turns: int) -> str | None:

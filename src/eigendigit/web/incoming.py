@@ -1,6 +1,8 @@
 """What a request brings, within limits that each have their own message."""
 
+import tempfile
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from flask import current_app, g, request
@@ -69,6 +71,12 @@ def upload(limit: Limit = FILE) -> tuple[str, FileStorage]:
     if len(uploads) != 1:
         raise InputError('Send one file, as the part "file" of a multipart form.')
     return file_name(uploads[0].filename), uploads[0]
+
+
+def roster_in(part: FileStorage, column: str | None) -> list[str]:
+    with tempfile.TemporaryDirectory() as scratch:
+        part.save(path := Path(scratch, "list"))
+        return roster.read_roster(path, column or None, name=file_name(part.filename))
 
 
 def file_name(given: object) -> str:

@@ -2,17 +2,15 @@
 
 import json
 import sqlite3
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 
 from flask import Blueprint, Response, request
 
 from eigendigit.data.pictures import IMAGE_SUFFIXES
-from eigendigit.fields.roster import read_roster
 from eigendigit.review.database import MissingError
-from eigendigit.review.settings import RULE_BOXES, as_id, settings_of
+from eigendigit.review.settings import RULE_BOXES, BoxError, as_id, settings_of
 from eigendigit.web import incoming
 from eigendigit.web.incoming import DESCRIPTION, ID, ROSTER, body_like, upload, work
 
@@ -21,20 +19,20 @@ intake = Blueprint("intake", __name__, url_prefix="/api")
 
 @intake.put("/settings")
 def remember_settings() -> dict[str, Any]:
-    """Keep the Read view as it is typed, and then say what is wrong with it, if anything."""
+    """Keep the Read view as it is typed, and say what is wrong with it, if anything."""
     settings = settings_of(incoming.body(DESCRIPTION))
     work().db.set_note("settings", settings)
-    work().job_of(settings)
+    try:
+        work().job_of(settings)
+    except BoxError as error:
+        return {"error": str(error), "where": error.where}
     return {}
 
 
 @intake.post("/roster")
 def keep_roster() -> dict[str, Any]:
     name, content = upload(ROSTER)
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "list")
-        content.save(path)
-        values = read_roster(path, request.form.get("column") or None, name=name)
+    values = incoming.roster_in(content, request.form.get("column"))
     return {"id": work().db.keep("roster", {"values": values}), "name": name, "values": values}
 
 

@@ -1,7 +1,9 @@
 // Shows the view that the address names, keeps it up to date, and says in the header how the work stands.
 
+import * as copies from "./copies.js";
 import { $, counted, showProblem } from "./dom.js";
 import * as draw from "./draw.js";
+import * as form from "./editor.js";
 import * as exporting from "./export.js";
 import { countUnsent } from "./outbox.js";
 import * as read from "./read.js";
@@ -12,7 +14,7 @@ import * as teach from "./teach.js";
 import { resumeUploads, uploading } from "./uploads.js";
 import { countOpen, gaps, isBusy, on, work } from "./work.js";
 
-const views = { read, review, export: exporting, teach, draw };
+const views = { read, form, review, copies, export: exporting, teach, draw };
 let current;
 let hasChanged = false;
 
@@ -20,7 +22,7 @@ function route() {
   const [name, ...more] = location.hash.slice(1).split("/");
   const shown = Object.hasOwn(views, name) ? name : "read";
   for (const other of Object.keys(views)) $(`#${other}-view`).hidden = other !== shown;
-  for (const tab of $("nav").children) tab.ariaCurrent = tab.hash === `#${shown}` ? "page" : null;
+  for (const tab of $("nav").children) tab.ariaCurrent = tab.hash === `#${shown === "form" ? "read" : shown}` ? "page" : null;
   current = views[shown];
   current.show?.(...more);
 }
@@ -44,7 +46,10 @@ function showGaps() {
 }
 
 history.replaceState(null, "", `/${location.hash}`); // the key is in the cookie now
-addEventListener("unhandledrejection", ({ reason }) => showProblem(reason.message));
+addEventListener("unhandledrejection", (event) => {
+  showProblem(event.reason.message);
+  if ("status" in event.reason) event.preventDefault(); // a refusal by the server is no fault of the page
+});
 $("#problem button").onclick = () => ($("#problem").hidden = true);
 addEventListener("beforeunload", (event) => countUnsent() && event.preventDefault());
 addEventListener("dragleave", () => document.body.classList.remove("dragging"));

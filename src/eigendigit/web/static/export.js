@@ -20,7 +20,7 @@ function warnings() {
   const sums = work.pages.flatMap((page) => page.failed_sums.map(({ reason }) => `${nameOf(page)}: ${reason}`));
   return [
     [...work.files.values()].some(isBusy) && note("error", "Reading is still going on."),
-    unread && note("error", `Not read: ${counted(unread, "page")}. The file says so.`, causes),
+    unread && note("error", `Not read, and marked as such: ${counted(unread, "page")}.`, causes),
     tableless.length && note("error", `No table, so left out of ${isStacked ? "the" : "any"} stack: ${counted(tableless.length, "page")}.`, tableless.map(nameOf)),
     open && note("review", `${counted(open, "doubtful field")} will go out unchecked, and marked as such.`),
     sums.length && note("review", `Not adding up, and marked as such: ${counted(sums.length, "sum")}.`, sums),
@@ -50,7 +50,7 @@ export function show() {
 
 async function save(format) {
   await settled().catch((error) => {
-    throw new Error(`Nothing was exported, as it might lack your last changes. ${error.message}`);
+    throw Object.assign(error, { message: `Nothing was exported, as it might lack your last changes. ${error.message}` });
   });
   const stack = format === "xlsx" && $("#stack").checked && !$("#stack-choice").hidden;
   const response = await send("GET", `/export?format=${format}${stack ? "&stack=1" : ""}`);

@@ -3,7 +3,7 @@
 
 import { call } from "./api.js";
 import { showProblem } from "./dom.js";
-import { decisionOf, pageById, showDrawn, takeField, tell, touch, work } from "./work.js";
+import { decisionOf, fieldById, pageById, showDrawn, takeField, tell, touch, work } from "./work.js";
 
 const waiting = new Set();
 const history = [];
@@ -58,12 +58,14 @@ export function addField(sheet, box) {
   return field;
 }
 
-// Take over what an earlier tab could not send.
-export function recover() {
+// Take over what another tab could not send. One that is open may still be sending the rest itself.
+export function recover(takesAll) {
   for (const [key, stored] of Object.entries(localStorage)) {
     if (!key.startsWith(prefix())) continue;
     const id = Number(key.slice(prefix().length));
-    const field = takeField({ id, pending: JSON.parse(stored) });
+    const pending = JSON.parse(stored);
+    if (fieldById(id)?.pending || !(takesAll || pending.hasFailed)) continue;
+    const field = takeField({ id, pending });
     waiting.add(field);
     touch(field);
   }
@@ -119,6 +121,7 @@ function markUnsent(error) {
   for (const field of waiting) {
     if (!field.pending || field.pending.hasFailed) continue;
     field.pending.hasFailed = true;
+    remember(field);
     touch(field);
   }
   return error;

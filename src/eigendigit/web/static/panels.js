@@ -39,8 +39,17 @@ export function showSum(active) {
     $("small", chip).textContent = field.name ?? `r${field.row} c${field.column}`;
     chip.title = labelOf(field);
   });
+  $(".active", strip).scrollIntoView({ block: "nearest" });
   $("#sum h2").textContent = sum.reason[0].toUpperCase() + sum.reason.slice(1);
   $("#accept-sum").hidden = members.every(isDecided);
+}
+
+// The fields of the active one's sum that the user can see now: a long sum scrolls.
+export function sumInView(active) {
+  const strip = $("#sum-fields");
+  const { top, bottom } = strip.getBoundingClientRect();
+  const isInView = (chip) => chip.top >= top - 1 && chip.bottom <= bottom + 1;
+  return failedSumsOf(active)[0].fields.filter((_, at) => isInView(strip.children[at].getBoundingClientRect())).map(fieldById);
 }
 
 export async function drawSample() {

@@ -1,7 +1,7 @@
 // Read: send files, follow the server's reading of them, and show each page with its boxes.
 
 import { call, urlOf } from "./api.js";
-import { $, button, counted, html, listed, svg } from "./dom.js";
+import { $, button, counted, html, listed, showProblem, svg } from "./dom.js";
 import { outline, upright } from "./paper.js";
 import { settings, showFault, showForms } from "./settings.js";
 import { sync } from "./sync.js";
@@ -22,7 +22,7 @@ async function withSettings(act) {
   } catch (error) {
     if (!showFault(error)) throw error;
     $("#options [aria-invalid]")?.focus();
-    throw new Error(`Nothing was read. ${error.message}`);
+    return showProblem(`Nothing was read. ${error.message}`);
   }
   await sync();
 }

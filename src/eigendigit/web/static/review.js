@@ -4,7 +4,7 @@ import { $, keyOf } from "./dom.js";
 import { fieldAt, inputOf, isInView, list, reorder, repaint, scrollTo } from "./list.js";
 import { forget, inOrder, nextToCheck, sample } from "./order.js";
 import { addField, canUndo, change, undo } from "./outbox.js";
-import { showProgress, showSum } from "./panels.js";
+import { showProgress, showSum, sumInView } from "./panels.js";
 import { neighbour, paint, showField } from "./sheet.js";
 import { decisionOf, failedSumsOf, fieldById, isDecided, isOpen, isQuestioned, on, pageById, tell, textOf } from "./work.js";
 
@@ -81,11 +81,10 @@ function accept() {
   advance();
 }
 
-// For a sum that is wrong on the paper. Its panel shows every one of these fields.
+// For a sum that is wrong on the paper.
 function acceptSum() {
-  const [sum] = failedSumsOf(list.active);
-  if (!sum || isEdited()) return accept();
-  for (const field of sum.fields.map(fieldById)) if (!isDecided(field)) change(field, { correction: field.text, confirmed: true });
+  if (!failedSumsOf(list.active).length || isEdited()) return accept();
+  for (const field of sumInView(list.active)) if (!isDecided(field)) change(field, { correction: field.text, confirmed: true });
   advance();
 }
 
@@ -121,13 +120,19 @@ function arrange() {
   renewActive();
 }
 
-const isSumMended = () => shown.wasOpen && list.active.isLive && !isOpen(list.active) && !isDecided(list.active);
+// Where the last decision leads, now that its sums have been checked again, if that is not here.
+function afterSums() {
+  const { active } = list;
+  const failing = failedSumsOf(lastLeft).flatMap((sum) => sum.fields.map(fieldById));
+  const isMended = shown.wasOpen && active.isLive && !isOpen(active) && !isDecided(active);
+  if (!failing.includes(active) && failing.some(isOpen)) return list.order.find((field) => isOpen(field) && failing.includes(field));
+  return isMended && nextToCheck(list.order, active);
+}
 
 export function refresh() {
-  const { active } = list;
   arrange();
   if (!list.active) return selectUnasked(nextToCheck(list.order) ?? list.order[0]);
-  const next = lastLeft && isSumMended() && !isEdited() && nextToCheck(list.order, active);
+  const next = lastLeft && !isEdited() && afterSums();
   if (next) selectUnasked(next);
   else showAround();
 }

@@ -4,13 +4,13 @@ import { urlOf } from "./api.js";
 import { $, fromTemplate, html, percent } from "./dom.js";
 import { decisionOf, duplicatesOf, failedSumsOf, nameOf, stateOf, textOf } from "./work.js";
 
-const RIVALS = 2; // as many as fit before the reason
+const SHORT = 5; // characters: two rivals of such a text fit before the reason, and one of a longer
 const LONG = 9; // characters that fit in large type
 
 export const cropOf = (field) => urlOf(`/fields/${field.id}/crop?box=${field.box}`);
 export const labelOf = (field) => field.name ?? (field.table ? `row ${field.row}, column ${field.column}` : "");
 
-function captionOf(field) {
+export function captionOf(field) {
   const sure = `${percent(field.confidence)} sure`;
   const [twin] = duplicatesOf(field);
   const duplicate = twin && `${nameOf(twin.sheet)} has the same ID`;
@@ -23,7 +23,7 @@ function captionOf(field) {
     questioned: field.conflict
       ? `changed elsewhere; you had ${field.conflict.removed ? "removed it" : field.conflict.correction || "nothing"}`
       : `${field.objection}. Enter keeps it, or type it again`,
-    checked: finding ? `${checked}, but ${finding}` : checked,
+    checked: finding ? `${checked} · ${finding}` : checked,
     removed: "removed",
     blank: "blank",
     word: "a word: type to give it a text",
@@ -46,7 +46,7 @@ export function paintRow(row, field, isActive) {
   input.placeholder = field.status === "word" ? "word" : "empty";
   input.ariaLabel = $(".label", row).textContent = labelOf(field);
   input.ariaLabel ||= "Reading";
-  const rivals = field.rivals.slice(0, RIVALS).map(({ text, confidence }) =>
+  const rivals = field.rivals.slice(0, field.text.length > SHORT ? 1 : 2).map(({ text, confidence }) =>
     html("button", { class: "rival", tabindex: -1, title: `Take this: ${percent(confidence)} likely` }, text),
   );
   const shown = JSON.stringify([field.rivals, captionOf(field)]);

@@ -27,10 +27,11 @@ export function showFault({ where, message }) {
 // Half a range is no mistake yet, so faults show only when a box is left.
 function save(showsFault) {
   options.dataset.layout = options.elements.layout.value;
-  saving = saving.then(() => call("PUT", "/settings", settings())).then(
-    () => clearFaults(options),
-    (error) => showsFault && error.where?.[0] !== "forms" && showFault(error),
-  );
+  saving = saving.catch(() => {}).then(async () => {
+    const { error: message, where } = await call("PUT", "/settings", settings());
+    if (!where || where[0] === "forms") clearFaults(options);
+    else if (showsFault) showFault({ where, message });
+  });
 }
 
 function addRule(values = {}) {

@@ -7,6 +7,7 @@ import { frame, through, under, upright, watchDrags } from "./paper.js";
 import { decisionOf, failedSumsOf, fieldById, nameOf, stateOf, tell, textOf, work } from "./work.js";
 
 const MOST_DRAWN = 400; // boxes, the nearest to the field in hand: thousands would slow every key
+const AROUND = 0.06; // of the page's longer side: shown around a form's fields
 const sheet = $("#sheet");
 const groups = new Map();
 let page = null;
@@ -16,9 +17,10 @@ let summed = new Set();
 
 function boxOf(field) {
   const box = frame(through(view.matrix, field.box));
-  const size = Math.min(Math.min(box.height, 2 * box.width) * 0.32, Math.max(page.width, page.height) / 40);
-  const isInside = field.table || field.name || box.y < size;
-  const label = { x: box.x + (isInside ? size / 5 : 0), y: box.y + (isInside ? size : -size / 4), "font-size": size };
+  const size = Math.min(Math.min(box.height, 2 * box.width) * (field.table ? 0.24 : 0.32), Math.max(page.width, page.height) / 50);
+  const isInside = field.table || box.y < size; // a table leaves no room outside, and a form's print is mostly above
+  const y = field.name ? box.height + size : isInside ? size : -size / 4;
+  const label = { x: box.x + size / 5, y: box.y + y, "font-size": size };
   return Object.assign(svg("g", {}, svg("rect", box), svg("text", label)), { drawn: `${field.box} ${page.turns}` });
 }
 
@@ -39,6 +41,7 @@ function wanted() {
 
 function drawBoxes() {
   const fields = wanted();
+  sheet.classList.toggle("dense", page.fields.length > MOST_DRAWN);
   for (const [field, group] of groups) {
     if (fields.has(field) && group.drawn === `${field.box} ${page.turns}`) continue;
     groups.delete(field);
@@ -50,12 +53,24 @@ function drawBoxes() {
   }
 }
 
+// Of a form, the part with the fields: on a photo of the whole sheet they would be too small to read.
+function partToShow() {
+  const boxes = page.fields.filter((field) => field.name && field.box).map((field) => through(view.matrix, field.box));
+  const whole = [0, 0, view.width, view.height];
+  const room = AROUND * Math.max(view.width, view.height);
+  const edge = (limit, at) => {
+    const edges = boxes.map((box) => box[at]);
+    return at < 2 ? Math.max(limit, Math.min(...edges) - room) : Math.min(limit, Math.max(...edges) + room);
+  };
+  return boxes.length ? whole.map(edge) : whole;
+}
+
 export function showField(field) {
   [active, page] = [field, field.sheet];
   const { id, width, height, turns } = page;
-  if (view?.of !== `${id} ${width} ${turns}`) {
-    view = { ...upright(page), of: `${id} ${width} ${turns}` };
-    sheet.setAttribute("viewBox", `0 0 ${view.width} ${view.height}`);
+  if (view?.of !== `${id} ${width} ${turns} ${page.layout}`) {
+    view = { ...upright(page), of: `${id} ${width} ${turns} ${page.layout}` };
+    sheet.setAttribute("viewBox", Object.values(frame(partToShow())).join(" "));
     sheet.replaceChildren(svg("image", { width, height, transform: view.matrix, preserveAspectRatio: "none", href: urlOf(`/pages/${id}/image`) }));
     groups.clear();
   }

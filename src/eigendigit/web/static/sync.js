@@ -16,7 +16,7 @@ async function round() {
     const isFirst = work.revision === null;
     takeWork(await call("GET", isFirst ? "/work" : `/work?since=${work.revision}`));
     keepTo(work.id);
-    if (isFirst) recover();
+    recover(isFirst);
     link.failure = null;
   } catch (error) {
     if (error.status === undefined) reportError(error);
@@ -47,7 +47,8 @@ export function sync() {
 
 // The server must have every change before it exports, teaches or draws a sample.
 export async function settled() {
-  await sync();
+  do await sync();
+  while (countUnsent() && !link.failure);
   if (link.failure) throw link.failure;
 }
 
