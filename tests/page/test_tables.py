@@ -74,6 +74,7 @@ def shape(picture):
         pytest.param(ruled(YS, XS, 1, 11), id="coarse dots"),
         pytest.param(ruled(YS, XS, 14, 9), id="dashes"),
         pytest.param(np.minimum(ruled(YS[::4], XS), ruled(YS, (), 1, 7)), id="dotted rows"),
+        pytest.param(grid(ruled(range(20, 520, 80)), [62], [5, 515]), id="ruled paper"),
         pytest.param(shaded(195), id="shaded"),
         pytest.param(ruled(), id="aligned"),
     ],

@@ -33,7 +33,7 @@ class Walls:
     def __len__(self) -> int:
         return len(self.path)
 
-    def __getitem__(self, which: Array) -> "Walls":
+    def __getitem__(self, which: Array | slice) -> "Walls":
         return Walls(self.path[which], self.drawn[which])
 
     @property

@@ -7,7 +7,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.page.layouts.table.aligning import with_unruled_walls
-from eigendigit.page.layouts.table.phrases import LEAST_SHADE
+from eigendigit.page.layouts.table.phrases import LEAST_SHADE, legible
 from eigendigit.page.layouts.table.strays import are_ones, find_streaks, without_stains
 from eigendigit.page.layouts.table.unruled import LEANS, LEAST_RULE, loose_grids, rules_of
 from eigendigit.page.marks.neighbours import chained, neighbours
@@ -81,6 +81,7 @@ def find_tables(writing: Writing) -> Tables:
         grids = _whole_table(grids, writing) or grids + _beside(grids, writing)
     elif loose := loose_grids(level := _levelled(writing)):
         grids, writing, ones = loose, level, ones if level is writing else level.upright[:0]
+    grids = [_without_margins(grid, writing) for grid in grids]
     streaks, hiding = find_streaks(writing, grids)
     ones = ones[ones.length > FIRM_LENGTH * writing.digit] + hiding
     writing, stains = without_stains(writing, grids, streaks)
@@ -94,6 +95,18 @@ def _levelled(writing: Writing) -> Writing:
         return writing
     level = writing.levelled()
     return writing if level is writing else level.with_broken_lines()
+
+
+def _without_margins(grid: Grid, writing: Writing) -> Grid:
+    """Without the empty lines and margin of ruled paper, around columns that nobody drew."""
+    if grid.upright.ruled[1:-1].all():
+        return grid
+    marks = legible(writing.marks, writing.digit, writing.shade)
+    rows, columns = grid.cell_of(marks.centre[marks.could_be_digit & grid.holds(marks.centre)])
+    if not len(rows):
+        return grid
+    last = rows.max() + 1 if rows.min() else grid.shape[0]  # a form's last rows may be unused
+    return Grid(grid.level[rows.min() : last + 1], grid.upright[columns.min() :])
 
 
 def _whole_table(grids: list[Grid], writing: Writing) -> list[Grid]:
