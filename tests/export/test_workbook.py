@@ -117,6 +117,14 @@ def test_a_failed_sum_is_one_finding_with_its_figures():
     assert "To check: 1 failed sum" in banner([page])
 
 
+def test_a_cell_in_two_failed_sums_is_in_both_findings():
+    page = recheck(grid([["1", "5"], ["2", ""]]), [Sum((0,), 1), Sum((0,), 2)], None)
+    assert [row[-1] for row in written([page], "xlsx")["Notes"].values][1:] == [
+        "Table 1, row 1, columns 1-2: the parts add up to 1, but the total is 5.",
+        "Table 1, rows 1-2, column 1: the parts add up to 1, but the total is 2.",
+    ]
+
+
 def test_numbers_beside_a_table_are_noted():
     book = written([[*grid([["1"]]), cell("2023", table=None)]], "xlsx")
     assert list(book.active.values) == [(1,)]

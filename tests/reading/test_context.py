@@ -1,5 +1,7 @@
 """Words, columns and a writer's hand as evidence. The pictures are synthetic."""
 
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
@@ -7,7 +9,9 @@ import pytest
 import eigendigit as ed
 from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Rival
+from eigendigit.reading.checking import Found
 from eigendigit.reading.columns import weigh_column
+from eigendigit.reading.words import find_words
 from eigendigit.recognition import hand
 from eigendigit.recognition.judging import Reading
 from tests.page.drawing import STROKES, grid, paper, write
@@ -55,6 +59,46 @@ def test_headings_that_count_are_held_to_no_rule():
     fields = read("Name 2 3 4 Sum", "Maren 25 34 12 71", "Kumar 13 22 40 75", range=(10, 99))
     assert not with_status(fields, "review")
     assert (fields[1, 3].text, fields[1, 5].status) == ("3", "word")
+
+
+def kinds(*rows):
+    """What `find_words` makes of cells seen so: w is a word, a among words, h a heading."""
+    cells = []
+    for (row, column), text in np.ndenumerate([row.split() for row in rows]):
+        seen = SimpleNamespace(verdict=SimpleNamespace(shares={str(text): 1}))
+        reading = Reading(text.strip("?_"), 1, (Doubt.STRANGE,) * ("?" in text))
+        cells.append(Found(1, row + 1, column + 1, None, reading, seen if text != "_" else None))
+    found = find_words(dict(enumerate(cells)), ())
+    letters = {i: letter for letter, some in zip("wah", found, strict=True) for i in some}
+    marked = np.reshape([letters.get(i, ".") for i in range(len(cells))], (len(rows), -1))
+    return " ".join(map("".join, marked))
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        pytest.param("? ?/? ?/? 7/? 4/? 3", "ww w. w. w. w.", id="a scrawl as the first mark"),
+        pytest.param("? ? ?/? ? ?/? 7 2/? 4 2", "www w.. w.. w..", id="two of them"),
+        pytest.param("? ? ?/_ ? ?/? 7 2/? 4 2", "www .ww w.. w..", id="two heading rows"),
+        pytest.param("? ? ?/? ? 4/3 7 2/4 4 2", "www ... ... ...", id="a sure number beside them"),
+        pytest.param("? ?1 ?2 ? ?/3 4 5 7 9", "wwwww .....", id="Test 1, Test 2"),
+        pytest.param("? ? 02 02/3 4 7 2", "wwaa ....", id="O2 and CO2"),
+        pytest.param("? 01 02 03 ?/3 4 7 2 9", "wwwww .....", id="Q1, Q2, Q3"),
+        pytest.param("? 1 2 8 4/3 4 7 2 9", "whhah .....", id="a misread heading"),
+        pytest.param("11 12 13 14 15/3 4 7 2 9", "..... .....", id="marks that count up"),
+        pytest.param("? _ _/? ? ?/3 4 7", "w.. www ...", id="a title"),
+        pytest.param("212 _ _ _ _/4 5 6 7 8/3 4 7 2 9", "a.... hhhhh .....", id="above years"),
+        pytest.param("? 2/7? 3/? 4/? 2", "w. w. w. w.", id="Zoe as 7oe"),
+        pytest.param("5? 2/7? 3/3? 4/? 2", ".. .. .. ..", id="kilograms"),
+        pytest.param("? 2/0 3/1 4/? 2/5 7", "w. a. a. w. a.", id="the grades O, I and S"),
+    ],
+)
+def test_what_is_a_word(rows, expected):
+    assert kinds(*rows.split("/")) == expected
+
+
+def test_a_clear_number_is_no_word_among_any_number_of_them():
+    assert kinds(*["? 2"] * 300, "14 2").endswith("w. a.")
 
 
 @pytest.mark.parametrize("layout", ["table", "page"])
@@ -113,6 +157,8 @@ def test_the_usual_form_wins_a_close_call():
         ("7.5", "7 8 6½ 9 5 8 7 6 9", False),
         (".86", "1.42 2.08 1.23 3.03 4.04 1.42 3.51 2.15 2.65", False),
         ("1,250.75", "980.10 870.00 640.25 712.30 990.00 815.40 777.70 903.15", False),
+        ("28266", "20633 20479 20644 20911 20606 20921 20614 20102 20385", True),
+        ("19266", "20633 20479 20644 20911 20606 20921 20614 20102 19385", False),
         ("2138", "02139 94305 10027 60637 08544 06520 14853 19104 27708", True),
     ],
 )

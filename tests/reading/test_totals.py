@@ -1,5 +1,6 @@
 import itertools
 import math
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
@@ -60,6 +61,22 @@ def test_decimals_add_up_exactly():
     assert not any(at.doubts for at in weighed(clear(".1", "0,2", "-0.05", "0.25")))
 
 
+@pytest.mark.parametrize(
+    ("texts", "reason"),
+    [
+        ("1.250 2.375 3.625", None),
+        ("1,250 980 2,230", None),
+        ("1.250 2.375 3.725", "the parts add up to 3.625, but the total is 3.725"),
+        ("1,250 980 2,240", "the parts add up to 2230, but the total is 2240"),
+        ("1.250 7.5 8.850", "the parts add up to 8.750, but the total is 8.850"),
+    ],
+)
+def test_numbers_that_may_have_thousands_are_checked_too_and_again_in_review(texts, reason):
+    assert weighed(clear(*texts.split()))[0].objections.get(Doubt.SUM) == reason
+    fields = [replace(table("1")[0], text=text) for text in texts.split()]
+    assert recheck(fields, [Sum((0, 1), 2)], None)[0].reason == (reason or "")
+
+
 def test_a_sum_does_not_vouch_for_a_struck_number_or_one_beside_an_unread_cell():
     struck = Reading("4", 0.99, (Doubt.STRUCK,))
     assert weighed([struck, *clear("3", "7")])[0].doubts == (Doubt.STRUCK,)
@@ -103,6 +120,25 @@ def test_a_total_leaves_out_the_ids_and_years_before_its_parts():
     assert declared(fields, columns="last") == ["1+2=3", "3+=3", "5+5=11"]
     assert declared(fields, rows="LAST") == ["1+3+5=9", "2++5=7"]
     assert declared(fields, rows="5=1,3-4") == ["1900+3+5=9", "1901++5=7"]
+
+
+def test_an_id_is_no_part_though_no_sum_shows_that():
+    assert declared(table("1042,12,14,27"), columns="last") == ["12+14=27"]
+    assert declared(table("1042,-1040,1,4"), columns="last") == ["1042+-1040+1=4"]
+
+
+def test_a_grade_that_reads_as_a_number_is_not_the_last_total():
+    *fields, grade = table("12,14,26,0")
+    grade = replace(grade, status="review", doubts=(Doubt.AMONG_WORDS,))
+    assert declared([*fields, grade], columns="last") == ["12+14=26"]
+
+
+@pytest.mark.parametrize(
+    ("row", "sums"), [("7,9,2", []), ("7,2,9", ["7+2=9"]), ("1,1,1,5", ["1+1+1=5"])]
+)
+def test_a_second_table_has_totals_if_it_is_as_wide_or_they_hold(row, sums):
+    fields = table("1,2,3,6", "2,3,4,9") + [replace(field, table=2) for field in table(row)]
+    assert declared(fields, columns="last") == ["1+2+3=6", "2+3+4=9", *sums]
 
 
 def test_each_subtotal_adds_up_what_follows_the_one_before():

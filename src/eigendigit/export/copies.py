@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from eigendigit.fields.field import Field, Status, Value
+from eigendigit.fields.sums import ALSO
 
 _NO_COPY = "the page is not a copy of a form"
 
@@ -37,7 +38,7 @@ class Copy:
         doubtful = {name: cell.reason for name, cell in cells.items() if cell.status == "review"}
         names_by_reason = defaultdict(list)
         for name, reason in doubtful.items():
-            for part in reason.split("; "):
+            for part in reason.replace(ALSO, "; ").split("; "):
                 names_by_reason[part].append(name)
         reason = "; ".join(f"{', '.join(names)}: {why}" for why, names in names_by_reason.items())
         form, status = next(iter(cells.values())).form or "", "review" if doubtful else "ok"

@@ -9,6 +9,7 @@ from typing import Literal
 from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Field, Value
 from eigendigit.fields.form import Form
+from eigendigit.fields.sums import ALSO
 from eigendigit.fields.values import is_ambiguous
 
 Kind = Literal["error", "left out", "outside", "sum", "duplicate", "absent", "ambiguous", "note"]
@@ -127,7 +128,8 @@ def failed_sums(fields: Sequence[Field]) -> list[Finding]:
     members = defaultdict(list)
     for field in fields:
         if Doubt.SUM in field.doubts:  # its objection comes first in the reason
-            members[field.table, field.reason.partition("; ")[0]].append(field)
+            for objection in field.reason.partition("; ")[0].split(ALSO):
+                members[field.table, objection].append(field)
     return [
         Finding.at(cells[0], "sum", f"{_where(cells)}: {objection}.")
         for (_, objection), cells in members.items()

@@ -5,19 +5,43 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import Literal, Protocol
 
 from eigendigit.base.errors import InputError
+from eigendigit.fields.alphabet import MINUS
 from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Field
-from eigendigit.fields.values import DECIMAL_MARKS, number_of
+from eigendigit.fields.values import DECIMAL_MARKS, is_ambiguous, number_of
 
 Lines = int | str | Iterable[int | str] | None  # how a program declares totals
+_Run = dict[int, int]  # a table's column, or row: the indices of its cells by their number
 
 _LINE = r" *([0-9]{1,6}|last) *"
 _SPAN = re.compile(rf"{_LINE}(?:-{_LINE})?")
 _LAST = -1
 _TELLING = 2  # sums that must hold to show where the parts begin: one may hold by chance
+_TOO_LARGE = 5  # times its total: a line of such numbers holds IDs or years, and is no part
+ALSO = ", and in another sum "  # between the objections to a field that is in several failed sums
+
+
+class Term(Protocol):
+    """As much of a field, or of a reading, as a sum needs."""
+
+    @property
+    def text(self) -> str: ...
+    @property
+    def doubts(self) -> tuple[Doubt, ...]: ...
+
+
+class Place(Protocol):
+    """Where a term lies."""
+
+    @property
+    def table(self) -> int | None: ...
+    @property
+    def row(self) -> int: ...
+    @property
+    def column(self) -> int: ...
 
 
 @dataclass(frozen=True)
@@ -42,29 +66,51 @@ class Sum:
             return ""
         return f"the parts add up to {Decimal(added):f}, but the total is {known[-1]:f}"
 
+    def mark(self, page: Sequence[Term], decimal: str | None) -> str:
+        """The decimal mark for its likes of 1.250: that given, or that which comes closest."""
+        terms, marks = [page[i] for i in self.members], DECIMAL_MARKS.values()
+
+        def miss(mark: str) -> Decimal:
+            *parts, total = (number or Decimal(0) for number in _amounts(terms, mark))
+            return abs(sum(parts) - total)
+
+        if decimal or not any(is_ambiguous(term.text) for term in terms):
+            return DECIMAL_MARKS[decimal or "point"]
+        return min(marks, key=miss)
+
+    def objection_on(self, page: Sequence[Term], decimal: str | None) -> str:
+        """`objection`, to what is written on a page."""
+        return self.objection(_amounts((page[i] for i in self.members), self.mark(page, decimal)))
+
 
 def amount(text: str, is_doubted: bool, decimal: str | None) -> Decimal | None:
     """What a field adds to a sum: 0 if it is blank, and None if that is not known."""
     return number_of(text, decimal) if text or is_doubted else Decimal(0)
 
 
+def _amounts(terms: Iterable[Term], mark: str) -> list[Decimal | None]:
+    return [amount(term.text, bool(term.doubts), mark) for term in terms]
+
+
+def objections(page: Sequence[Term], sums: Iterable[Sum], decimal: str | None) -> dict[int, str]:
+    """For each member of a failed sum, the figures of every such sum that it is in."""
+    found: dict[int, dict[str, None]] = defaultdict(dict)
+    for one in sums:
+        if objection := one.objection_on(page, decimal):
+            for i in one.members:
+                found[i][objection] = None
+    return {i: ALSO.join(some) for i, some in found.items()}
+
+
 def recheck(fields: Sequence[Field], sums: Iterable[Sum], decimal: str | None) -> list[Field]:
     """The fields after a correction: those of a failed sum are to review, and no others for it."""
     fields = [_without_objection(field) for field in fields]
-    mark = DECIMAL_MARKS.get(decimal or "")
-    numbers = [amount(field.text, bool(field.doubts), mark) for field in fields]
-    for one in sums:
-        if objection := one.objection([numbers[i] for i in one.members]):
-            for i in one.members:
-                fields[i] = _with_objection(fields[i], objection)
+    for i, objection in objections(fields, sums, decimal).items():
+        if (field := fields[i]).status not in ("word", "error"):
+            reason = "; ".join(filter(None, (objection, field.reason)))
+            doubts = Doubt.SUM, *field.doubts
+            fields[i] = replace(field, status="review", reason=reason, doubts=doubts)
     return fields
-
-
-def _with_objection(field: Field, objection: str) -> Field:
-    if Doubt.SUM in field.doubts or field.status in ("word", "error"):
-        return field
-    reason = "; ".join(filter(None, (objection, field.reason)))
-    return replace(field, status="review", reason=reason, doubts=(Doubt.SUM, *field.doubts))
 
 
 def _without_objection(field: Field) -> Field:
@@ -129,69 +175,84 @@ def _number(text: str) -> int:
     return _LAST if text == "last" else int(text)
 
 
-class Cell(NamedTuple):
-    """As much of a field as its table's totals need."""
-
-    table: int | None
-    row: int
-    column: int
-    text: str
-    number: Decimal | None  # see `amount`
-
-
 def table_sums(
     fields: Sequence[Field], totals: Sequence[Total], decimal: str | None = None
 ) -> list[Sum]:
     """The sums that some totals declare among the fields of a page."""
-    mark = DECIMAL_MARKS.get(decimal or "")
-    cells = [
-        Cell(f.table, f.row, f.column, f.text, amount(f.text, bool(f.doubts), mark)) for f in fields
-    ]
-    return cell_sums(cells, totals)
+    return sums_among(fields, fields, totals, decimal)
 
 
-def cell_sums(cells: Sequence[Cell], totals: Sequence[Total]) -> list[Sum]:
-    """A sum for each total that is written. A table that is too small for a total has none."""
-    sums = []
-    for line in ("row", "column"):
-        declared = [total for total in totals if total.line == line]
-        tables: dict[int, dict[int, dict[int, int]]] = defaultdict(lambda: defaultdict(dict))
-        for i, cell in enumerate(cells if declared else ()):
-            if cell.table:
-                across, along = (
-                    (cell.column, cell.row) if line == "row" else (cell.row, cell.column)
-                )
-                tables[cell.table][across][along] = i
-        for table in tables.values():
-            sums += _sums_along(list(table.values()), cells, declared)
-    return sums
+def sums_among(
+    places: Sequence[Place], page: Sequence[Term], totals: Sequence[Total], decimal: str | None
+) -> list[Sum]:
+    """A sum for each total that is written.
+
+    Of several tables, they are meant for that in which most hold, or else the largest, and for any
+    as wide. In another, such as a box for the class and the date, they count only if they hold.
+    """
+    members = defaultdict(list)
+    for i, place in enumerate(places if totals else ()):
+        if place.table:
+            members[place.table].append(i)
+    sums: dict[int, list[Sum]] = {table: [] for table in members}
+    for table, cells in members.items():
+        for line, across in ("row", "column"), ("column", "row"):
+            runs: dict[int, _Run] = defaultdict(dict)
+            for i in cells:
+                runs[getattr(places[i], across)][getattr(places[i], line)] = i
+            declared = [total for total in totals if total.line == line]
+            sums[table] += _sums_along(list(runs.values()), page, declared)
+    if len(sums) < 2:
+        return [one for some in sums.values() for one in some]
+    holding = {t: sum(not one.objection_on(page, decimal) for one in sums[t]) for t in sums}
+    width = {t: max(places[i].column for i in cells) for t, cells in members.items()}
+    main = max(sums, key=lambda t: (holding[t], len(members[t])))
+    meant = (t for t in sums if width[t] == width[main] or 2 * holding[t] >= len(sums[t]))
+    return [one for table in meant for one in sums[table]]
 
 
-def _sums_along(
-    runs: list[dict[int, int]], cells: Sequence[Cell], totals: list[Total]
-) -> Iterator[Sum]:
-    """`runs` are a table's columns, or rows, each as the indices of its cells by their number."""
-    last = max(number for run in runs for number, i in run.items() if cells[i].text or number == 1)
+def _sums_along(runs: list[_Run], page: Sequence[Term], totals: list[Total]) -> Iterator[Sum]:
+    def is_number(i: int) -> bool:  # the grade O reads as 0
+        return bool(page[i].text) and Doubt.AMONG_WORDS not in page[i].doubts
+
+    last = max((number for run in runs for number, i in run.items() if is_number(i)), default=0)
     numbers = [last if total.at == _LAST else total.at for total in totals]
     for total, at in zip(totals, numbers, strict=True):
-        written = [run for run in runs if at in run and cells[run[at]].text]
+        written = [run for run in runs if at in run and page[run[at]].text]
         first = 1 + max((other for other in numbers if other < at), default=0)
-        spans = total.spans or [(_likeliest_start(written, cells, first, at), at - 1)]
+        spans = total.spans or [(_likeliest_start(written, page, first, at), at - 1)]
         for run in written:
             parts = tuple(i for n, i in run.items() if any(a <= n <= b for a, b in spans))
-            if any(cells[i].text for i in parts):  # else it is a heading that is a number
+            if any(map(is_number, parts)):  # else it is a heading that is a number
                 yield Sum(parts, run[at])
 
 
-def _likeliest_start(runs: list[dict[int, int]], cells: Sequence[Cell], first: int, at: int) -> int:
+def _likeliest_start(runs: list[_Run], page: Sequence[Term], first: int, at: int) -> int:
+    """Where most sums hold from. Without a telling number of those, past any IDs or years."""
     holding: Counter[int] = Counter()
     for run in runs:
-        left = cells[run[at]].number
-        for start in range(at - 1, first - 1, -1):
-            part = cells[run[start]].number if start in run else Decimal(0)
-            if left is None or part is None:
-                break
-            left -= part
-            holding[start] += left == 0
-    best = max(holding, key=lambda start: (holding[start], -start), default=first)
-    return best if holding[best] >= _TELLING else first
+        holding.update({n for mark in DECIMAL_MARKS.values() for n in _starts(run, page, at, mark)})
+    best = max(range(first, at), key=holding.__getitem__, default=first)
+    if holding[best] >= _TELLING:
+        return best
+
+    def exceeds(run: _Run, line: int) -> bool:
+        part, total = (number_of(page[run[n]].text) if n in run else None for n in (line, at))
+        return part is not None and total is not None and part > _TOO_LARGE * (abs(total) or 1)
+
+    signs = (page[i].text[:1] for run in runs for n, i in run.items() if first <= n < at)
+    lines = () if MINUS in signs else range(first, at - 1)  # large parts may cancel
+    labels = (n for n in lines if 2 * sum(exceeds(run, n) for run in runs) > len(runs))
+    return 1 + max(labels, default=first - 1)
+
+
+def _starts(run: _Run, page: Sequence[Term], at: int, mark: str) -> Iterator[int]:
+    """The lines from which a run adds up to its cell in the line `at`."""
+    numbers = dict(zip(run, _amounts((page[i] for i in run.values()), mark), strict=True))
+    left = numbers[at]
+    for start in range(at - 1, 0, -1):
+        if left is None or (part := numbers.get(start, Decimal(0))) is None:
+            return
+        left -= part
+        if left == 0:
+            yield start

@@ -18,6 +18,7 @@ EXACT_DIGITS = 15  # the most that a float, and so a spreadsheet, keeps
 _PADDED_ID = 4  # digits. Boxes pad counts to 07 or 069, but 0714 and 02138 name something
 _LONG_ID = 10  # digits. Nobody writes billions without grouping them
 _ALIKE = 0.8  # the share of a column's numbers that are as long as its IDs, if all are IDs
+_DWARFED = 100  # a smaller number is more than a power of ten from any that has thousands
 _CLEAR_IN_FORM = frozenset({Doubt.DIGIT, Doubt.SUM})  # doubts that leave marks and length sure
 
 _SPELLINGS = {
@@ -95,7 +96,7 @@ class _Column:
         sure = [field.text for field in fields if _is_clear_in_form(field)]
         marked = [text for text in sure if not text.isdecimal()]
         self._mark, self._fallback = decimal_mark_of(marked), fallback
-        self._mixes_marks = len({text[-4] for text in marked if is_ambiguous(text)}) > 1
+        self._may_be_misread = _may_be_misread(marked)
         self._order = _only({order for text in marked if (order := _only(set(_dates_of(text))))})
         # Nothing is named 0000, so a column that has it holds counts, however they are padded.
         self._holds_counts = any(len(text) >= _PADDED_ID and not text.strip("0") for text in sure)
@@ -119,7 +120,7 @@ class _Column:
 
     def _mark_for(self, text: str) -> str | None:
         """13,520 among 12.338 and 9.85 is likelier a misread point than thirteen thousand."""
-        if self._mark is None or (self._mixes_marks and self._mark not in text):
+        if self._mark is None or (self._may_be_misread and self._mark not in text):
             return self._fallback
         return self._mark
 
@@ -129,6 +130,18 @@ class _Column:
             return False
         is_padded = text[0] == "0" and len(text) >= _PADDED_ID and not self._holds_counts
         return is_padded or len(digits) >= _LONG_ID
+
+
+def _may_be_misread(texts: Sequence[str]) -> bool:
+    """Whether a column's 1.250 may have decimals though its mark is the comma, or the reverse.
+
+    A point and a comma look alike. So it may where both stand before three last digits, and where
+    the mark is shown only by a few numbers that thousands would dwarf: one 4,5 among many 1.250.
+    """
+    shown = [number for text in texts if len(n := numbers_of(text)) == 1 for number in n.values()]
+    is_dwarfed = all(abs(number) < _DWARFED for number in shown)
+    is_mixed = len({text[-4] for text in texts if re.fullmatch(r"[-+]?\d*[.,]\d{3}", text)}) > 1
+    return is_mixed or (is_dwarfed and sum(map(is_ambiguous, texts)) > len(shown))
 
 
 def _is_clear_in_form(field: Field) -> bool:

@@ -6,7 +6,7 @@ text's chance is multiplied by its *fit*: how usual its traits are among those v
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -22,6 +22,8 @@ _ODD = 0.04  # a fit that is never `ok`: one trait against 8 cells, or two again
 _UNLISTED_FIT = 0.8  # of a text that is no rival. Set on simulated columns of real cells
 _SPREAD = 0.4  # powers of ten, each way, that a size votes for: 80 makes 100 usual, and 30 does not
 _LONG = 4  # figures: whole numbers as long as this are IDs, years or codes, of one length
+_ID, _START = 5, 2  # figures: IDs are at least so long, and may all begin with so many alike
+_SHARED = 0.8  # the share of a column that begins alike, if that is no accident
 _LOST_POINT = 0.03  # of a text's chance, that its point is too faint to see, or was left out
 _ROUNDS = 2
 _VOTING = 0.05  # the chance from which a rival has a vote
@@ -56,6 +58,8 @@ class Column:
         for trait in sorted(self._votes, key=self._votes.__getitem__, reverse=True):
             self._kinds[trait[0]].append(trait)
         self._ending = str(self._kinds["ending"][0][1])
+        self._start = _shared_start([reading.text for reading in readings])
+        self._starts = Counter(reading.text.startswith(self._start) for reading in readings)
         written = "".join(reading.text for reading in readings)
         self._mark = max(POINT, COMMA, key=written.count)
 
@@ -67,9 +71,16 @@ class Column:
             return self._votes.get(trait, 0) - own.get(trait, 0) + _UNSEEN
 
         most = {kind: max(map(votes, traits[:2])) for kind, traits in self._kinds.items()}
-        return lambda text: max(
-            math.prod(min(votes(trait) / most[trait[0]], 1) for trait in _traits(text)), _WORST_FIT
-        )
+        is_usual = reading.text.startswith(self._start)
+        strays = self._starts[False] - (not is_usual) + _UNSEEN
+        other_start = min(strays / (self._starts[True] - is_usual + _UNSEEN), 1)
+
+        def fit(text: str) -> float:
+            fits = (min(votes(trait) / most[trait[0]], 1) for trait in _traits(text))
+            start = 1 if text.startswith(self._start) else other_start
+            return max(math.prod(fits, start=start), _WORST_FIT)
+
+        return fit
 
     def is_odd(self, reading: Reading) -> bool:
         return self.fitter(reading)(reading.text) < _ODD
@@ -110,6 +121,17 @@ class Column:
         if re.fullmatch(r"\.0+", self._ending) and digits.isdecimal() and len(digits) >= decimals:
             return text[:-decimals] + self._mark + text[-decimals:]
         return None
+
+
+def _shared_start(texts: Sequence[str]) -> str:
+    """The figures, such as a year of entry, with which nearly all of a column of IDs begin."""
+    ids, shared = [text for text in texts if len(text) >= _ID and text.isdecimal()], ""
+    for length in range(_START, max(map(len, ids), default=0) - _START):  # the last ones count up
+        [(start, count)] = Counter(text[:length] for text in ids).most_common(1)
+        if count < _SHARED * len(texts):
+            break
+        shared = start
+    return shared
 
 
 def _votes_of(reading: Reading) -> dict[Trait, float]:

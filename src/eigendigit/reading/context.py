@@ -8,8 +8,7 @@ from itertools import groupby
 
 from eigendigit.base.errors import InputError
 from eigendigit.fields.doubts import Doubt
-from eigendigit.fields.sums import Cell, amount, cell_sums
-from eigendigit.fields.values import DECIMAL_MARKS, decimal_mark_of
+from eigendigit.fields.sums import sums_among
 from eigendigit.reading.checking import Found
 from eigendigit.reading.columns import Column, weigh_column
 from eigendigit.reading.job import Job
@@ -36,8 +35,8 @@ def in_context(found: Sequence[Found], job: Job) -> list[Found]:
         _weigh_columns(found, [i for i in table if i not in apart], readings, job)
     if not tables and len({len(list(line)) for _, line in groupby(at.row for at in found)}) == 1:
         _weigh_columns(found, loose, readings, job)  # lines of one length are a list
-    if job.totals:
-        readings = _weigh_totals(found, readings, job)
+    sums = sums_among(found, readings, job.totals, job.decimal)
+    readings = weigh_sums(readings, sums, job.decimal)
     return [
         at if reading is at.reading else replace(at, reading=reading)
         for at, reading in zip(found, readings, strict=True)
@@ -124,17 +123,6 @@ def _rows_apart(
         elif len(row) >= _FEWEST and not is_most(row, odd | unlike):
             at_top = False
     return apart
-
-
-def _weigh_totals(found: Sequence[Found], readings: list[Reading], job: Job) -> list[Reading]:
-    shown = decimal_mark_of(reading.text for reading in readings if not reading.doubts)
-    decimal = job.decimal or next((k for k, mark in DECIMAL_MARKS.items() if mark == shown), None)
-    mark = DECIMAL_MARKS.get(decimal or "")
-    cells = [
-        Cell(at.table, at.row, at.column, one.text, amount(one.text, bool(one.doubts), mark))
-        for at, one in zip(found, readings, strict=True)
-    ]
-    return weigh_sums(readings, cell_sums(cells, job.totals), decimal)
 
 
 def _grouped(members: Iterable[int], keys: Iterable[int]) -> dict[int, list[int]]:

@@ -16,8 +16,7 @@ from typing import NamedTuple
 
 from eigendigit.fields.alphabet import figures_of
 from eigendigit.fields.doubts import Doubt
-from eigendigit.fields.sums import Sum, amount
-from eigendigit.fields.values import DECIMAL_MARKS
+from eigendigit.fields.sums import Sum, amount, objections
 from eigendigit.recognition.judging import OK, Reading
 
 _PAPER_WRONG = 0.1  # the share of sums that their writer got wrong
@@ -41,34 +40,26 @@ def weigh_sums(
     readings: Sequence[Reading], sums: Sequence[Sum], decimal: str | None = None
 ) -> list[Reading]:
     """The readings of a page, in the light of its sums. `decimal` is "point" or "comma"."""
-    readings, mark, waiting = list(readings), DECIMAL_MARKS.get(decimal or ""), list(sums)
-
-    def objection(one: Sum, members: Sequence[Reading]) -> str:
-        return one.objection([amount(at.text, bool(at.doubts), mark) for at in members])
-
+    readings, waiting = list(readings), list(sums)
     for _ in range(_ROUNDS):
         tried, waiting = waiting, []
         for one in tried:
-            members = _weighed([readings[i] for i in one.members], one, mark)
-            if members and not objection(one, members):
+            before, mark = [readings[i] for i in one.members], one.mark(readings, decimal)
+            members = _weighed(before, one, mark)
+            numbers = [amount(at.text, bool(at.doubts), mark) for at in members or ()]
+            if members and not one.objection(numbers):
                 for i, reading in zip(one.members, members, strict=True):
                     readings[i] = reading
             else:
                 waiting.append(one)
-    for one, words in [(one, objection(one, [readings[i] for i in one.members])) for one in sums]:
-        for i in one.members if words else ():
-            readings[i] = _objected(readings[i], words)
+    for i, words in objections(readings, sums, decimal).items():
+        if not (at := readings[i]).is_word:
+            reasons = {**at.objections, Doubt.SUM: words}
+            readings[i] = replace(at, doubts=(Doubt.SUM, *at.doubts), objections=reasons)
     return readings
 
 
-def _objected(reading: Reading, words: str) -> Reading:
-    if reading.is_word or Doubt.SUM in reading.doubts:
-        return reading
-    objections = {**reading.objections, Doubt.SUM: words}
-    return replace(reading, doubts=(Doubt.SUM, *reading.doubts), objections=objections)
-
-
-def _weighed(members: list[Reading], one: Sum, mark: str | None) -> list[Reading] | None:
+def _weighed(members: list[Reading], one: Sum, mark: str) -> list[Reading] | None:
     """The members of a sum with their new chances, or None if one of them is no number."""
     signs = [1] * len(one.parts) + [-1]
     options = [_options(at, sign, mark) for at, sign in zip(members, signs, strict=True)]
@@ -91,7 +82,7 @@ def _weighed(members: list[Reading], one: Sum, mark: str | None) -> list[Reading
     return weighed
 
 
-def _options(reading: Reading, sign: int, mark: str | None) -> list[_Option]:
+def _options(reading: Reading, sign: int, mark: str) -> list[_Option]:
     chances = reading.chances
     if not _ABOUT_THE_VALUE.isdisjoint(reading.doubts):
         chances[reading.text] = min(reading.chance, _DOUBTED)
