@@ -1,12 +1,15 @@
 """The whole flow in a real browser, and reading as a job that outlasts the tab."""
 
 import json
+import os
+import signal
 import socket
 from contextlib import closing
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import psutil
+import pytest
 from playwright.sync_api import expect
 
 import eigendigit as ed
@@ -141,6 +144,16 @@ def test_the_server_refuses_in_json_what_is_foreign_or_too_large(address):
     assert answer()[0] == 401
     assert answer(Host="other.test")[0] == answer(Origin="http://other.test")[0] == 403
     assert "1 GB" in answer(**{"Content-Length": str(2 * 10**9)})[1]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one process")
+def test_ctrl_c_ends_it_cleanly_while_it_warms_up(tmp_path):
+    with command_serving(tmp_path) as (process, address):
+        with closing(HTTPConnection(urlsplit(address).netloc)) as connection:
+            connection.request("GET", "/")
+            connection.getresponse()  # so it is serving
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 0
 
 
 def test_a_port_in_use(command, tmp_path):

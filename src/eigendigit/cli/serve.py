@@ -1,5 +1,6 @@
 """eigendigit serve"""
 
+import os
 import sys
 import threading
 from contextlib import closing
@@ -48,3 +49,5 @@ def serve(
             door.write_text(f'<meta http-equiv="refresh" content="0; url={escape(address)}">')
             threading.Thread(target=webbrowser.open, args=[door.as_uri()], daemon=True).start()
         server.run()
+    # All is on disk. Python's own exit aborts if a thread is still in C++, warming up or teaching.
+    os._exit(0)
