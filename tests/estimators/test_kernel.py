@@ -147,6 +147,13 @@ def test_crops_as_users_cut_them(mnist_model, public, kind, shape):
     assert mnist_model.score(spoiled(images, kind, shape), truth) >= 0.97
 
 
+def test_a_line_or_a_shadow_alone_is_no_digit(mnist_model):
+    images = np.zeros((3, 28, 28))
+    images[0, 25] = images[1, :, 2] = 1
+    images[2] = np.arange(28)
+    assert mnist_model.predict_proba(images).max() < 0.5
+
+
 def test_a_model_taught_on_framed_crops_reads_clean_ones(public):
     images, labels = public("mnist", "train")
     model = ed.DigitClassifier().fit(spoiled(images[:600], "frame", (28, 28)), labels[:600])

@@ -251,9 +251,10 @@ def _describe(
     for i in range(len(out)):
         first, warp = i * height * width, (first_warp + i) % len(warps) if len(warps) else -1
         levels = normalise.find_paper(pixels, first, height, width, low[i], high[i])
-        frame = normalise.find_frame(normalise.find_ink(pixels, first, width, levels, ink), view)
+        moments = normalise.find_ink(pixels, first, width, levels, ink)
+        frame = normalise.find_frame(moments, view)
         if len(suspect):
-            suspect[i] = signs.may_be_spoiled(ink, width, levels[2], counts)
+            suspect[i] = signs.may_be_spoiled(ink, width, levels[2], moments, counts)
         x0, y0, step_x, step_y, slant = frame
         across, down = int(step_x * view[3] + 0.5), int(step_y * view[3] + 0.5)
         if across > 1 or down > 1:

@@ -119,27 +119,20 @@ def _layers(census: Census, views: tuple[View, ...], seed: int) -> tuple[Patches
 
     if not views:
         return ()
-    images, rng = (
-        joined(census.batches.fold("Learning filters", sample, add)).x,
-        np.random.default_rng(seed),
-    )
+    images = joined(census.batches.fold("Learning filters", sample, add)).x
+    rng = np.random.default_rng(seed)
     return tuple(Patches.learn(_Lens(view, None, seed)(images, 0), rng) for view in views)
 
 
 def _no_digits(recipe: Recipe, rng: np.random.Generator) -> list[Array]:
-    """Through each lens, a blank and noise of several grains, from sparse specks to static."""
-    sets = []
+    """Through each lens, blanks and noise of several grains, from sparse specks to static."""
+    sets: list[Array] = [np.zeros((_JUNK_ROWS, 8, 8), np.uint8)]
     for shape in _JUNK_SHAPES:
         static = rng.random((_JUNK_ROWS, *shape), np.float32)
         specks = static < rng.uniform(0.03, 0.5, (_JUNK_ROWS, 1, 1))
         sets += [static, specks, rng.standard_normal(static.shape, np.float32)]
-    blanks = np.zeros((_JUNK_ROWS, 8, 8), np.uint8)
     mixed = (np.hstack([lens(images, 0) for images in sets]) for lens in recipe.lenses)
-    pairs = zip(recipe.lenses, mixed, strict=True)
-    return [
-        np.vstack([lens(blanks[:1], 0), x.reshape(len(sets) * _JUNK_ROWS, -1), lens(blanks, 0)])
-        for lens, x in pairs
-    ]
+    return [x.reshape(len(sets) * _JUNK_ROWS, -1) for x in mixed]
 
 
 def _calibrated(model: DigitModel, recipe: Recipe, held: Batch) -> DigitModel:
@@ -155,8 +148,8 @@ def _calibrated(model: DigitModel, recipe: Recipe, held: Batch) -> DigitModel:
     truth = one_hot(np.tile(held.labels, versions), model.classes)
     weights = None if held.weights is None else np.tile(held.weights, versions)
     overruled = np.sort(lead(quick)[quick.argmax(axis=1) != full.argmax(axis=1)])
-    # Few held rows show few disagreements, so they are trusted less.
     freaks = len(quick) // _FREAK_ROWS
+    # Few held rows show few disagreements, so they are trusted less.
     margin = float(overruled[::-1][freaks : freaks + 3].sum()) / 3 + 10 / (len(held) + 10)
     evidence = len(held) // 4 + 10  # they share their writers with the rows that were solved
     return replace(

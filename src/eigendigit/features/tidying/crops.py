@@ -5,12 +5,12 @@ import numpy as np
 from eigendigit.base.arrays import Array
 from eigendigit.base.jit import kernel
 from eigendigit.features import normalise
-from eigendigit.features.tidying import pieces, ruling, shade
+from eigendigit.features.tidying import pieces, polarity, ruling, shade
 
 _WORKING_SIDE = 96  # pixels: a larger crop is shrunk by a whole factor
 _PLAIN_SKEW = 0.6  # stronger than a bold digit in a tight crop gives with the wrong sign
 _MOST_INK = 0.6  # of a crop, for a bold digit and its frame
-_FAINT = 0.1  # of the strongest ink: what is left of shade and lines
+_FAINT = 0.13  # of the strongest ink: what is left of shade and lines
 
 
 @kernel
@@ -33,7 +33,8 @@ def _tidy(ink: Array, light: bool) -> tuple[Array, bool]:
     """From a grey image, whose border says that its paper is `light`: ink, and if it is tidier."""
     low, high = _range(ink)
     _stretch(ink, high if light else low, low if light else high)
-    skew, graded = shade.skew(ink), shade.is_graded(ink)
+    graded = shade.is_graded(ink)
+    skew = -1.0 if not graded and polarity.is_light_inside(ink) else polarity.skew(ink)
     # A frame or a shadow can make the border look like ink. So can a bold digit seem to be paper,
     # so the other polarity is taken only if it is plain, or shows a shadow or a frame.
     for turned in (True, False):
@@ -46,7 +47,7 @@ def _tidy(ink: Array, light: bool) -> tuple[Array, bool]:
         if not (plain or graded or trial.mean() < _MOST_INK):
             continue
         shaded = graded or (plain and shade.has_dark_corner(trial))
-        shaded = shaded and shade.flatten(trial)
+        shaded = shaded and (shade.flatten(trial, False) or (graded and shade.flatten(trial, True)))
         grain = ruling.median(trial.reshape(-1))
         if grain < normalise.PAPER_BAND:
             _stretch(trial, (2 if shaded else 1.2) * grain, _range(trial)[1])
@@ -55,7 +56,8 @@ def _tidy(ink: Array, light: bool) -> tuple[Array, bool]:
         trial = unruled if lines else trial
         strongest = _range(trial)[1]
         _stretch(trial, _FAINT * strongest, strongest)
-        if (pieces.clear_pieces(trial) and plain and roomy) or shaded or lines:
+        cleared = pieces.clear_faint_ruling(trial) + pieces.clear_pieces(trial)
+        if shaded or lines or (cleared and plain and roomy):
             return trial, True
     return ink, False
 

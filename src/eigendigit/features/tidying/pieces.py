@@ -4,13 +4,21 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.base.jit import kernel
+from eigendigit.features.tidying.ruling import SMALL_DIGIT, box_of
 
 _SCRAP = 0.2  # of the digit's ink
 _LONG_EDGE = 0.25  # of the crop: so long a piece at its edge is the part of a line that shows
 _SMALLEST_DIGIT = 0.3  # of the crop: a smaller piece may lie inside the digit
 _OUTER = 0.02  # the mean centrality of ink that keeps to the crop's outer eighth
+_LONGER = 1.5  # than the digit is large: no part of it, such as the bar of a 5
+_DASHES = 4  # with the digit, more pieces than a broken stroke leaves
 _FEW, _SCATTERED = 8, 0.15  # more pieces, with this share of the digit's central ink, are noise
 _FLAT = 0.25  # of its length: the most that a wavy or slanting underline rises
+_STRONG = 0.4  # of the strongest ink: darker than the ruling of a notebook
+_FAR, _NEAR = (
+    2.2,
+    0.15,
+)  # of the strong ink's size: how far such ruling runs, and the digit's fringe
 _TOP, _BOTTOM, _LEFT, _RIGHT, _MASS, _CENTRAL = range(6)  # what is known of each piece
 
 
@@ -55,8 +63,12 @@ def _is_line(piece: Array, digit: Array, height: int, width: int) -> bool:
     """Whether it lies along the crop's edge, round the digit or under it, straight or not."""
     tall, wide = piece[_BOTTOM] - piece[_TOP], piece[_RIGHT] - piece[_LEFT]
     size = max(digit[_BOTTOM] - digit[_TOP], digit[_RIGHT] - digit[_LEFT])
-    if _at_edge(digit, height, width) or size < _SMALLEST_DIGIT * min(height, width):
+    if _at_edge(digit, height, width) or size < min(
+        _SMALLEST_DIGIT * min(height, width), SMALL_DIGIT
+    ):
         return False
+    if wide >= _LONGER * size and tall <= _FLAT * wide:
+        return True
     if _at_edge(piece, height, width) and max(tall / height, wide / width) >= _LONG_EDGE:
         return bool(piece[_CENTRAL] <= _OUTER * piece[_MASS])
     if piece[_LEFT] > digit[_LEFT] + 1 or piece[_RIGHT] < digit[_RIGHT] - 1:
@@ -67,18 +79,40 @@ def _is_line(piece: Array, digit: Array, height: int, width: int) -> bool:
 
 
 @kernel
+def clear_faint_ruling(ink: Array) -> bool:
+    """If faint ink runs far past the strong ink, clear it outside that. Says whether it did."""
+    (top, bottom, left, right), faint = box_of(ink, _STRONG), box_of(ink, 0.0)
+    size = max(bottom - top, right - left)
+    if size < SMALL_DIGIT or max(faint[1] - faint[0], faint[3] - faint[2]) < _FAR * size:
+        return False
+    near = _NEAR * size
+    for y in range(ink.shape[0]):
+        for x in range(ink.shape[1]):
+            ink[y, x] *= top - near <= y < bottom + near and left - near <= x < right + near
+    return True
+
+
+@kernel
 def clear_pieces(ink: Array) -> int:
     """Clear the lines and scraps round the most central piece. Gives how many lines there were.
 
     Where scraps are much of the ink, they stay: noise must not be trimmed to look like a digit.
     """
     (pieces, facts), (height, width) = _label(ink), ink.shape
-    main, lines, scattered, kept = 0, 0, 0.0, np.ones(len(facts), np.bool_)
+    main, lines, kept = 0, 0, np.ones(len(facts), np.bool_)
     for i in range(1, len(facts)):
         main = i if facts[i, _CENTRAL] >= facts[main, _CENTRAL] else main
+    rest = facts[0]  # all the other pieces as one, as the dashes of a line are
+    rest[_TOP], rest[_LEFT] = height, width
     for i in range(1, len(facts)):
-        scattered += facts[i, _CENTRAL] * (i != main)
-    if len(facts) > _FEW and scattered > _SCATTERED * facts[main, _CENTRAL]:
+        for fact in range(6 if i != main else 0):
+            old, new = rest[fact], facts[i, fact]
+            first = fact in (_TOP, _LEFT)
+            rest[fact] = old + new if fact >= _MASS else min(old, new) if first else max(old, new)
+    flat = rest[_BOTTOM] - rest[_TOP] <= _FLAT * (rest[_RIGHT] - rest[_LEFT])
+    if len(facts) > _DASHES and flat and _is_line(rest, facts[main], height, width):
+        lines += 1
+    elif len(facts) > _FEW and rest[_CENTRAL] > _SCATTERED * facts[main, _CENTRAL]:
         return 0
     for i in range(1, len(facts)):
         line = i != main and _is_line(facts[i], facts[main], height, width)

@@ -12,7 +12,7 @@ import numpy as np
 from eigendigit.base.arrays import Array
 from eigendigit.base.jit import kernel
 
-INKED = 0.18  # fainter than the faintest line that matters
+INKED = 0.15  # fainter than the faintest line that matters
 LONG = 0.65  # of the ink's extent along it: a shorter run is not looked at
 LEAST_RUN, LEAST_CROP = 8, 20  # pixels; a smaller crop has no room for both a digit and a line
 ACROSS = 0.73  # of the crop: longer than any stroke of a digit that has a margin
@@ -20,18 +20,18 @@ MOST_TILT = 0.07  # as a slope: 4 degrees
 _TILT_GAIN = 1.05  # a tilt must sharpen the lines by this factor
 _SAME_LINE = 0.8  # of a line's longest run: a row beside it with as long a run is part of it
 _MIDDLE = 0.22  # of the width, to each side of the centre: an upright run there is a stroke
-_SMALLEST_DIGIT = 0.25  # of the crop's shorter side
+_SMALLEST_DIGIT, SMALL_DIGIT = 0.25, 11  # of the crop's shorter side, or else pixels
 # These are shares of the line's length.
 _THIN, _THIN_IF_CLEAR = 1 / 6.5, 1 / 4
 _OVERHANG = 0.04  # past the digit at both ends
 _FOOT_OVERHANG = 0.08  # likewise, for a short line that touches its foot
 _WIDE_OVERHANG = 0.17  # likewise, for a line through its middle
 _SHORT_OF = 0.1  # how far the digit may pass the end of a line that is clear of it
-_LARGEST_DIGIT = 1.1
-_FOOT = 0.8  # of the way from the digit's middle to its bottom
+_LARGEST_DIGIT = 1.3
+_FOOT = 0.6  # of the way from the digit's middle to its bottom
 _FRAME_SIDES = 3  # that touch the digit, and so vouch for each other
 _MOSTLY, _WHOLLY, _LEAST_FREE = 0.6, 0.8, 0.25  # how much of it is even, or met by no stroke
-_EVEN, _VERY_EVEN = 0.15, 0.07  # of its usual weight: the most that such parts differ by
+_EVEN, _VERY_EVEN, _EXACTLY_EVEN = 0.15, 0.07, 0.015  # of its usual weight: the most it varies
 _SHOWS_THROUGH = 0.25  # ink this much stronger than a line is the digit's
 
 _STROKE, _TOUCHING, _SURE = range(3)  # what a run is: the middle one needs more evidence
@@ -63,15 +63,15 @@ def median(values: Array) -> float:
 
 
 @kernel
-def _box(ink: Array) -> _Box:
-    """Round the rows and columns that are inked."""
+def box_of(ink: Array, level: float) -> _Box:
+    """Round the rows and columns that have ink above `level`."""
     (height, width), top, bottom = ink.shape, len(ink), 0
     columns = np.zeros(width, np.int32)
     for y in range(height):
         count = 0
         for x in range(width):
-            count += ink[y, x] > np.float32(INKED)
-            columns[x] += ink[y, x] > np.float32(INKED)
+            count += ink[y, x] > np.float32(level)
+            columns[x] += ink[y, x] > np.float32(level)
         if count:
             top, bottom = top if bottom else y, y + 1
     left, right = width, 0
@@ -167,8 +167,8 @@ def _long_runs(ink: Array, least: float, middle: float, bands: Array, count: int
 
 
 @kernel
-def _evenness(ink: Array, band: _Box) -> tuple[float, float, float]:
-    """The share of a band that no stroke meets, and of that, the even and the very even shares."""
+def _evenness(ink: Array, band: _Box) -> tuple[float, float, float, float]:
+    """The share of a band that no stroke meets, and the shares of that at each evenness."""
     top, bottom, left, right = band
     weights, free = np.zeros(right - left, np.float32), 0
     for x in range(left, right):
@@ -178,11 +178,12 @@ def _evenness(ink: Array, band: _Box) -> tuple[float, float, float]:
             for y in range(top - 1 if top else 0, bottom + 1 if bottom < len(ink) else bottom):
                 weights[free] += ink[y, x]
             free += 1
-    usual, even, very = median(weights[:free]), 0, 0
+    usual, even, very, exact = median(weights[:free]), 0, 0, 0
     for weight in weights[:free]:
         even += abs(weight - usual) <= _EVEN * usual
         very += abs(weight - usual) <= _VERY_EVEN * usual
-    return free / len(weights), even / max(free, 1), very / max(free, 1)
+        exact += abs(weight - usual) <= _EXACTLY_EVEN * usual
+    return free / len(weights), even / max(free, 1), very / max(free, 1), exact / max(free, 1)
 
 
 @kernel
@@ -190,7 +191,7 @@ def _judge(ink: Array, band: _Box, digit: _Box, level: bool) -> int:
     (height, width), (top, bottom, left, right) = ink.shape, band
     length, thickness, tall = right - left, bottom - top, digit[1] - digit[0]
     overhang = min(digit[2] - left, right - digit[3]) / length
-    free, even, very_even = _evenness(ink, band)
+    free, even, very_even, exact = _evenness(ink, band)
     if (
         max(tall, digit[3] - digit[2]) > _LARGEST_DIGIT * length
         or even < _MOSTLY
@@ -201,13 +202,16 @@ def _judge(ink: Array, band: _Box, digit: _Box, level: bool) -> int:
     if (gap > 0 and free == 1) or (gap > 1 and (free >= _WHOLLY or length >= ACROSS * width)):
         return _SURE if overhang >= -_SHORT_OF and thickness <= _THIN_IF_CLEAR * length else _STROKE
     below = top + bottom - digit[0] - digit[1]  # twice the way from the digit's middle
-    crossing = abs(below) < tall / 2
+    crossing, at_foot = abs(below) < tall / 2, level and below > _FOOT * tall
+    tight = digit[0] == 0 or digit[1] == height or digit[2] == 0 or digit[3] == width
+    drawn = exact >= _WHOLLY and overhang >= -_SHORT_OF and thickness <= _THIN * length
+    if at_foot and drawn and not tight:
+        return _SURE
     if thickness > _THIN * length or overhang < (_WIDE_OVERHANG if crossing else _OVERHANG):
         return _STROKE
-    tight = digit[0] == 0 or digit[1] == height or digit[2] == 0 or digit[3] == width
     if length >= (width - 2 if crossing else ACROSS * width) and not tight:
         return _SURE
-    underline = level and below > _FOOT * tall and length >= tall
+    underline = at_foot and length >= tall
     if underline and overhang >= _FOOT_OVERHANG and very_even >= _WHOLLY and not tight:
         return _SURE
     return _STROKE if crossing else _TOUCHING
@@ -248,22 +252,27 @@ def _digit_without(ink: Array, bands: Array, level: int, verdicts: Array) -> _Bo
         for y in range(max(top - 1, 0), min(bottom + 1, len(ink)) if verdicts[i] else 0):
             for x in range(max(left - 1, 0), min(right + 1, ink.shape[1])):
                 rest[y, x] = 0
-    return _box(rest)
+    return box_of(rest, INKED)
 
 
 @kernel
 def unruled(ink: Array) -> tuple[Array, int]:
     """Level ink without its ruled lines, and how many there were. It may change `ink`."""
-    (height, width), (top, bottom, left, right) = ink.shape, _box(ink)
+    (height, width), (top, bottom, left, right) = ink.shape, box_of(ink, INKED)
     turned, bands = transposed(ink), np.empty((height + width, 4), np.intp)
     level = _long_runs(ink, LONG * (right - left), 0.0, bands, 0)
+    smallest = min(_SMALLEST_DIGIT * min(height, width), SMALL_DIGIT)
     for span in (right - left, width):  # an upright 1 is all of its digit, so look for it further
         count = _long_runs(turned, LONG * (bottom - top), _MIDDLE * span, bands, level)
         verdicts = np.full(count, _SURE)
         digit = _digit_without(ink, bands[:count], level, verdicts)
-        if max(digit[1] - digit[0], digit[3] - digit[2]) >= _SMALLEST_DIGIT * min(height, width):
+        if max(digit[1] - digit[0], digit[3] - digit[2]) >= smallest:
             break
-    else:
+    else:  # there is no digit, unless the runs are its strokes
+        along, across = (width, height) if level else (height, width)
+        aside = abs(bands[0, 0] + bands[0, 1] - across) >= 2 * _MIDDLE * across
+        if count == 1 and not digit[1] and aside and bands[0, 3] - bands[0, 2] >= ACROSS * along:
+            return np.zeros_like(ink), 1
         return ink, 0
     lines = count
     while True:  # a run that is a stroke adds to the digit, which the others must then pass

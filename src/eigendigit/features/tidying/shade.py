@@ -1,4 +1,4 @@
-"""Kernels that tell ink from paper under uneven light. Images are float32, from 0 to 1."""
+"""Kernels that find shade and take it away. Images are float32, from 0 to 1."""
 
 import numpy as np
 
@@ -12,48 +12,13 @@ _SOLID_CORNER = 0.25  # and one of full strength no stroke at all
 _LEAST_PATCH = 3  # pixels
 OFF_PAPER, _NEAR_INK = 0.08, 0.85  # mid-tones lie between
 _DARK = 0.7
-_LEAST_CONTRAST = 0.3  # that is assumed for ink in the deepest shade, lest grain be magnified
+_LEAST_CONTRAST = 0.22  # that is assumed for ink in the deepest shade, lest grain be magnified
 
 
 @kernel
-def _window(image: Array) -> int:
+def window_of(image: Array) -> int:
     height, width = image.shape
     return int(_WINDOW * (height if height > width else width)) | 1
-
-
-@kernel
-def _blurred_down(image: Array, window: int) -> Array:
-    """The transpose of the mean of `window` rows, with the first and last rows repeated."""
-    height, width = image.shape
-    sums, out = np.zeros(width, np.float32), np.empty((width, height), np.float32)
-    for y in range(1 - window, height):
-        new, old = y + window // 2, y - window // 2 - 1
-        new, old = (new if new < height else height - 1) if new > 0 else 0, old if old > 0 else 0
-        for x in range(width):
-            sums[x] += image[new, x] - (image[old, x] if y > 0 else np.float32(0))
-        if y >= 0:
-            for x in range(width):
-                out[x, y] = sums[x] / np.float32(window)
-    return out
-
-
-@kernel
-def skew(image: Array) -> float:
-    """From 1 if the strokes are lighter than the paper, to −1 if they are darker.
-
-    Strokes stand far from the local mean, and the paper beside them only a little, so the cubes of
-    the differences have the strokes' sign. A shadow's edge cancels out. The middle counts most.
-    """
-    height, width = image.shape
-    mean = _blurred_down(_blurred_down(image, _window(image)), _window(image))
-    signed, whole = np.float32(0), np.float32(1e-20)
-    for y in range(height):
-        row = np.float32((y + 0.5) * (height - y - 0.5) / height**2)
-        for x in range(width):
-            near = row * np.float32(x + 0.5) * np.float32(width - x - 0.5)
-            cube = near * near * (image[y, x] - mean[y, x]) ** 3
-            signed, whole = signed + cube, whole + abs(cube)
-    return signed / whole  # type: ignore[return-value]
 
 
 @kernel
@@ -114,35 +79,50 @@ def _most(values: Array, spare: Array, window: int, step: int) -> None:
 
 
 @kernel
-def flatten(ink: Array) -> bool:
+def _opening(image: Array, window: int) -> Array:
+    """The morphological opening by a square that may hang over the edges."""
+    height, width = image.shape
+    stride = width + 2 * window
+    values = np.full((height + 2 * window) * stride, -np.inf, np.float32)
+    spare, out = np.empty(len(values), np.float32), np.empty((height, width), np.float32)
+    for y in range(height):
+        for x in range(width):
+            values[(y + window - 1) * stride + x + window - 1] = -image[y, x]
+    for _ in range(2):  # erode, then dilate
+        _most(values, spare, window, 1)
+        _most(values, spare, window, stride)
+        for i in range(len(values)):
+            values[i] = -values[i]
+    for y in range(height):
+        for x in range(width):
+            out[y, x] = -values[y * stride + x]
+    return out
+
+
+@kernel
+def flatten(ink: Array, band: bool) -> bool:
     """Take away the shade: the morphological opening by a square too large for any stroke.
 
     The square may hang over the crop's edges, so a slope is followed to its end, and whatever runs
     along an edge goes too. Ink in the shade gets its contrast back. Even paper is left alone,
     and the result says whether it was uneven.
+
+    For a `band`, such as a pen's shadow, the square is half as wide. Bold strokes may hold that,
+    so the shade is taken to be no deeper than where it leaves the crop.
     """
-    (height, width), window = ink.shape, _window(ink)
-    stride = width + 2 * window
-    shade = np.full((height + 2 * window) * stride, -1, np.float32)
-    spare = np.empty(len(shade), np.float32)
+    (height, width), window = ink.shape, window_of(ink) // 2 | 1 if band else window_of(ink)
+    paper = _opening(ink, window)
+    least, most, mean, rim = np.float32(1), np.float32(0), np.float32(0), np.float32(0)
     for y in range(height):
         for x in range(width):
-            shade[(y + window - 1) * stride + x + window - 1] = -ink[y, x]
-    for _ in range(2):  # erode, then dilate
-        _most(shade, spare, window, 1)
-        _most(shade, spare, window, stride)
-        for i in range(len(shade)):
-            shade[i] = -shade[i]
-    least = most = shade[0]
-    for y in range(height):
-        for x in range(width):
-            least = min(least, shade[y * stride + x])
+            most, mean = max(most, paper[y, x]), mean + paper[y, x] / np.float32(ink.size)
             if not (0 < y < height - 1 and 0 < x < width - 1):  # a halo may lie round the strokes
-                most = max(most, shade[y * stride + x])
-    if most - least <= OFF_PAPER:
+                least, rim = min(least, paper[y, x]), max(rim, paper[y, x])
+    most = rim if band else most
+    if most - min(least, mean) <= OFF_PAPER or (band and rim > _NEAR_INK):
         return False
     for y in range(height):
         for x in range(width):
-            paper = -shade[y * stride + x]
-            ink[y, x] = (ink[y, x] - paper) / max(1 - paper, _LEAST_CONTRAST)
+            depth = min(paper[y, x], most)
+            ink[y, x] = (ink[y, x] - depth) / max(1 - depth, _LEAST_CONTRAST)
     return True

@@ -13,18 +13,22 @@ _GRAINY = 0.12  # paper that is this uneven may be in shade
 _LEAST_SHADED = 12  # pixels: in a smaller crop, shade cannot be told from a soft stroke
 _FULL = 0.45  # of the crop: so much ink may be the paper inside a frame
 _STEP_PIXELS = 48  # for each so many of a crop, a tilted line may wander one more
+_SNUG = 32  # pixels: a larger crop has room for a whole frame or underline well inside it
+_HARD_EDGE = 13.5  # pixels: a stroke's edge seldom keeps to one row for so long
 _WHOLE = 0.9  # of a crop that the ink fills: a shorter run is a stroke
 _SIDE = 0.9  # of the ink's extent: as long as one side of a frame
 _NARROWEST = 0.75  # a frame's width to its height
 _STEM = 0.13  # of the width, to each side of the centre: a long upright run there is a stroke
+_SPREAD = 0.4  # of the ink's extent: a larger deviation comes from faint ruling outside it
 _APART = 0.22  # of the crop: the shortest line that matters, where it lies clear of the digit
 
 
 @kernel
 def _survey(counts: Array, first: int, size: int, middle: float) -> tuple[int, int, int, int, int]:
-    """Of the inked pixels in each of `size` lines: the extent of the inked lines; the largest count
-    outside the `middle`, and in the last third; how many ends they reach; and the count of an
-    outer line that lies apart.
+    """Sum up the counts of inked pixels in `size` rows, or columns.
+
+    Gives the extent of the ink; the largest count outside the `middle`, and in the last third; how
+    many ends of the crop the ink reaches; and the length of a thin line that lies apart, or 0.
     """
     start, stop = first, first + size
     while start < stop and not counts[start]:
@@ -51,7 +55,7 @@ def room_for(height: int, width: int) -> Array:
 
 @kernel
 def _is_compact(counts: Array, first: int, size: int, long: float) -> bool:
-    """Whether the inked lines are side by side, and none has as many as `long` pixels."""
+    """Whether the inked lines are side by side, and none has more than `long` pixels."""
     found, zero = 0, spread(0)
     for at in range(first, first + size, LANES):
         these = load(counts, at)
@@ -61,8 +65,19 @@ def _is_compact(counts: Array, first: int, size: int, long: float) -> bool:
 
 
 @kernel
-def may_be_spoiled(ink: Array, width: int, grain: float, counts: Array) -> bool:
-    """Judge ink from `normalise.find_ink`. `counts` is from `room_for`."""
+def _has_hard_edge(counts: Array, first: int, size: int) -> bool:
+    """Whether a row has many more inked pixels than the next, as at a ruled line's lower edge."""
+    found = 0
+    for at in range(first, first + size, LANES):
+        found += count_above(load(counts, at) - load(counts, at + 1), spread(_HARD_EDGE))
+    return found > 0
+
+
+@kernel
+def may_be_spoiled(
+    ink: Array, width: int, grain: float, moments: tuple[float, ...], counts: Array
+) -> bool:
+    """Judge ink and its moments from `normalise.find_ink`. `counts` is from `room_for`."""
     height, stride = ink.shape[0] - 2 * MARGIN, ink.shape[1]
     size, shaded = max(height, width), grain > _GRAINY
     for y in (MARGIN, MARGIN + height - 1):
@@ -81,14 +96,15 @@ def may_be_spoiled(ink: Array, width: int, grain: float, counts: Array) -> bool:
                 across = max(across, load(ink, at + more * stride))
                 along = max(along, load(ink, at + min(more, LANES)))
             count, place = count_above(across, inked), np.uint64(LANES + row)
-            counts[place], mass = (
-                np.float32(count) + (counts[place] if x else np.float32(0)),
-                mass + count,
-            )
+            counts[place] = np.float32(count) + (counts[place] if x else np.float32(0))
+            mass += count
             column = column + above(along, inked)
         store(counts, columns + x, column * spread(step))
     full = mass > _FULL * rows * width
-    compact = step == 1 and not full and _is_compact(counts, LANES, rows, ACROSS * width)
+    hard = step == 1 and _has_hard_edge(counts, LANES, rows)
+    compact = (
+        size <= _SNUG and not (full or hard) and _is_compact(counts, LANES, rows, ACROSS * width)
+    )
     if compact and _is_compact(counts, columns, width, ACROSS * height):
         return False
     tall, level, low, ends, level_apart = _survey(counts, LANES, rows, 0.0)
@@ -98,9 +114,11 @@ def may_be_spoiled(ink: Array, width: int, grain: float, counts: Array) -> bool:
     blur = 2 * (step - 1)
     if level - blur >= long * width or upright - blur >= long * height:
         return True
-    if full and not ends:
+    if (full and not ends) or (hard and (low >= _SIDE * wide or wide >= ACROSS * width)):
+        return True
+    if moments[2] > (_SPREAD * wide + 1) ** 2 or moments[4] > (_SPREAD * tall + 1) ** 2:
         return True
     if level_apart >= _APART * width or upright_apart >= _APART * height:
         return True
     framed = level >= _SIDE * wide and upright >= _SIDE * tall and wide >= _NARROWEST * tall
-    return step > 1 and (framed or low >= _SIDE * max(wide, _SIDE * tall))
+    return size > _SNUG and (framed or low >= _SIDE * max(wide, _SIDE * tall))
