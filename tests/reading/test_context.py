@@ -114,6 +114,11 @@ def test_years_above_and_totals_below_are_not_odd():
     assert not with_status(read(years, *["3.2 2.5 1.4"] * 9, totals), "review")
 
 
+def test_a_row_of_totals_is_apart_though_only_some_of_them_are_odd_in_their_columns():
+    rows = [*["3.2 2.5 1.4"] * 8, "3.2 5.2 5.4", "3.2 5.2 5.4", "32.0 30.4 22.0"]
+    assert not with_status(read(*rows), "review")
+
+
 def test_a_total_that_fails_sends_its_row_to_review():
     fields = read("1042 23 14 37", "1057 20 25 45", "1073 31 22 54", total_column="last")
     assert with_status(fields, "review") == {(3, 2), (3, 3), (3, 4)}

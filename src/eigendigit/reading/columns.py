@@ -19,6 +19,7 @@ from eigendigit.recognition.judging import OK, Reading
 _UNSEEN = 0.3  # votes for any trait, since the next cell may be the first to have it
 _WORST_FIT = 0.02  # traits go together, so several odd ones say little more than one
 _ODD = 0.04  # a fit that is never `ok`: one trait against 8 cells, or two against 2
+_RARE = 0.2  # a fit that sets a row apart, if most of its cells have no better
 _UNLISTED_FIT = 0.8  # of a text that is no rival. Set on simulated columns of real cells
 _SPREAD = 0.4  # powers of ten, each way, that a size votes for: 80 makes 100 usual, and 30 does not
 _LONG = 4  # figures: whole numbers as long as this are IDs, years or codes, of one length
@@ -82,8 +83,8 @@ class Column:
 
         return fit
 
-    def is_odd(self, reading: Reading) -> bool:
-        return self.fitter(reading)(reading.text) < _ODD
+    def is_rare(self, reading: Reading) -> bool:
+        return self.fitter(reading)(reading.text) < _RARE
 
     def has_usual_ending(self, reading: Reading) -> bool:
         return _parts(reading.text)[2] == self._ending

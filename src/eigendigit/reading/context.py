@@ -110,7 +110,7 @@ def _rows_apart(
     odd, unlike = set[int](), set[int]()
     for cells in columns:
         column = Column([readings[i] for i in cells])
-        odd.update(i for i in cells if column.is_odd(readings[i]))
+        odd.update(i for i in cells if column.is_rare(readings[i]))
         unlike.update(i for i in cells if not column.has_usual_ending(readings[i]))
 
     def is_most(row: list[int], cells: Collection[int]) -> bool:
