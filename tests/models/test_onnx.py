@@ -3,6 +3,9 @@ import onnx
 import onnxruntime
 import pytest
 from scipy import ndimage
+from sklearn.decomposition import PCA
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import eigendigit as ed
 from eigendigit.models.onnx.classifiers import to_onnx
@@ -44,3 +47,13 @@ def test_large_dark_on_light_images_agree(digits):
     )
     gaps = np.abs(run(to_onnx(model), images)[1] - model.predict_proba(images)).max(axis=1)
     assert np.quantile(gaps, 0.97) < 0.005
+
+
+@pytest.mark.parametrize("plain", [True, False])
+def test_scikit_learns_steps_export(digits, tmp_path, plain):
+    x, y = digits[0][:300].reshape(-1, 64), digits[1][:300]
+    steps = StandardScaler(with_mean=plain), PCA(20, whiten=not plain), ed.LeastSquaresClassifier()
+    pipeline = make_pipeline(*steps).fit(x, y)
+    ed.save(pipeline, tmp_path / "m")
+    chances = run(to_onnx(load_classifier(tmp_path / "m")[0]), digits[0][:300])[1]
+    np.testing.assert_allclose(chances, pipeline.predict_proba(x), atol=1e-4)

@@ -54,9 +54,10 @@ def _tidy(ink: Array, light: bool) -> tuple[Array, bool]:
         roomy = max(trial.shape) >= ruling.LEAST_CROP
         unruled, lines = ruling.unruled(ruling.levelled(trial)) if roomy else (trial, 0)
         trial = unruled if lines else trial
-        strongest = _range(trial)[1]
-        _stretch(trial, _FAINT * strongest, strongest)
-        cleared = pieces.clear_faint_ruling(trial) + pieces.clear_pieces(trial)
+        _stretch(trial, 0.0, _range(trial)[1])
+        cleared = int(pieces.clear_faint_ruling(trial))
+        _stretch(trial, _FAINT, 1.0)
+        cleared += pieces.clear_pieces(trial)
         if shaded or lines or (cleared and plain and roomy):
             return trial, True
     return ink, False

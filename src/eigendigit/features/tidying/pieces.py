@@ -14,7 +14,7 @@ _LONGER = 1.5  # than the digit is large: no part of it, such as the bar of a 5
 _DASHES = 4  # with the digit, more pieces than a broken stroke leaves
 _FEW, _SCATTERED = 8, 0.15  # more pieces, with this share of the digit's central ink, are noise
 _FLAT = 0.25  # of its length: the most that a wavy or slanting underline rises
-_STRONG = 0.4  # of the strongest ink: darker than the ruling of a notebook
+_VISIBLE, _STRONG = 0.06, 0.4  # of the strongest ink: a notebook's ruling lies between
 _FAR, _NEAR = (
     2.2,
     0.15,
@@ -81,7 +81,7 @@ def _is_line(piece: Array, digit: Array, height: int, width: int) -> bool:
 @kernel
 def clear_faint_ruling(ink: Array) -> bool:
     """If faint ink runs far past the strong ink, clear it outside that. Says whether it did."""
-    (top, bottom, left, right), faint = box_of(ink, _STRONG), box_of(ink, 0.0)
+    (top, bottom, left, right), faint = box_of(ink, _STRONG), box_of(ink, _VISIBLE)
     size = max(bottom - top, right - left)
     if size < SMALL_DIGIT or max(faint[1] - faint[0], faint[3] - faint[2]) < _FAR * size:
         return False

@@ -19,7 +19,7 @@ _WHOLE = 0.9  # of a crop that the ink fills: a shorter run is a stroke
 _SIDE = 0.9  # of the ink's extent: as long as one side of a frame
 _NARROWEST = 0.75  # a frame's width to its height
 _STEM = 0.13  # of the width, to each side of the centre: a long upright run there is a stroke
-_SPREAD = 0.4  # of the ink's extent: a larger deviation comes from faint ruling outside it
+_SPREAD = 0.38  # of the ink's extent: a larger deviation comes from faint ruling outside it
 _APART = 0.22  # of the crop: the shortest line that matters, where it lies clear of the digit
 
 
@@ -116,7 +116,9 @@ def may_be_spoiled(
         return True
     if (full and not ends) or (hard and (low >= _SIDE * wide or wide >= ACROSS * width)):
         return True
-    if moments[2] > (_SPREAD * wide + 1) ** 2 or moments[4] > (_SPREAD * tall + 1) ** 2:
+    if moments[2] > (_SPREAD * wide + 0.5) ** 2 or moments[4] > (_SPREAD * tall + 0.5) ** 2:
+        return True
+    if size > _SNUG and not _is_compact(counts, LANES, rows, width):  # a few pixels of it may show
         return True
     if level_apart >= _APART * width or upright_apart >= _APART * height:
         return True

@@ -9,7 +9,7 @@ from eigendigit.models.least_squares import LeastSquaresModel
 from eigendigit.models.onnx import wire
 from eigendigit.models.onnx.directions import direction_features, find_ink, patch_features
 from eigendigit.models.onnx.graph import Graph, Value, stored
-from eigendigit.models.steps import Chain, Directions, MinMax, Step
+from eigendigit.models.steps import Chain, Directions, MinMax, Projection, Standard, Step
 from eigendigit.models.subspace import SubspaceModel
 
 
@@ -51,6 +51,10 @@ def _transform(step: Step, x: Value) -> Value:
     if isinstance(step, MinMax):
         slope, offset = step.line()
         return x * slope + offset
+    if isinstance(step, Standard):
+        return (x - step.mean * bool(step.with_mean)) / step.deviation
+    if isinstance(step, Projection):
+        return (x - step.mean) @ step.matrix()
     signs = step.signs.astype(np.float32)
     return x.to("Concat", (x @ signs[:, 1:].T + signs[:, 0]).to("Relu"), axis=1)
 
