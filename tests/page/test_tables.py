@@ -192,6 +192,8 @@ def test_notes_outside_the_table_are_one_place_that_says_so():
     (notes,) = (place for place in places(picture).values() if not place.table)
     assert notes.doubt is Doubt.UNREAD
     assert all(holds(notes, point) for point in [(45, 450), (540, 495)])
+    last = read(picture, "table")[-1]
+    assert (last.status, last.doubts) == ("review", (Doubt.UNREAD,))
 
 
 def test_a_table_of_rules_is_found_beside_a_grid():

@@ -17,7 +17,7 @@ FURTHER = 0.25  # of a piece's height: how far the next one reaches above or bel
 BROKEN_SHARE = 0.5  # of the ink, that is in pieces which another one carries on
 
 # What the pieces must come to.
-GROWTH = 1.25  # times as tall as they are
+GROWTH = 1.25, 5  # times as tall as they are; any more, and whole lines have run together
 FINE_HEIGHT = 20  # since only a fine line can be made so much broader
 FINE_COVER = 0.11  # share of their boxes that was ink, at most
 
@@ -34,7 +34,8 @@ def mended(writing: Writing) -> Sheet | None:
         _disc(BREAK * writing.pen),
     )
     joined = find_marks(replace(marks.sheet, dark=broad))
-    tall = joined.usual_height() > max(GROWTH * writing.digit, FINE_HEIGHT * writing.pen)
+    least = max(GROWTH[0] * writing.digit, FINE_HEIGHT * writing.pen)
+    tall = least < joined.usual_height() < GROWTH[1] * writing.digit
     if not tall or marks.area.sum() > FINE_COVER * (joined.width @ joined.height):
         return None
     picture = ~_spread(~sheet.picture, _disc(BREAK / 2 * writing.pen * sheet.scale))

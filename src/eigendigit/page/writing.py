@@ -109,7 +109,7 @@ def _closest_look(seen: Survey, side: int) -> Writing | None:
         if _is_noise(sheet):
             return None
         writing = _without_ruling(sheet)
-        if _is_speckled(writing.marks):
+        if part is None and _is_speckled(writing.marks):  # a part has lost its margins
             smooth = np.asarray(cv2.medianBlur(sheet.dark, SPECKLE_WINDOW), np.uint8)
             writing = remove_ruling(replace(sheet, dark=smooth))
             clear = 0 < len(writing.marks) < SPECKLE_COUNT or _stand_in_rows(writing.marks)

@@ -55,7 +55,8 @@ def legibility(reading: Reading) -> float:
 
 def _found(place: Place, seen: Seen | None, job: Job, turns: int) -> Found:
     rule = job.rule_of(place.column)
-    reading = job.reader.judge(seen, rule) if seen else Reading()
+    unread = no_number(place.doubt) if place.doubt else Reading()
+    reading = job.reader.judge(seen, rule) if seen else unread
     where = place.table, place.row, place.column, place.box
     return Found(*where, reading, seen, turns).doubted(place.doubt)
 

@@ -9,7 +9,7 @@ import numpy as np
 from eigendigit.base.arrays import Array
 from eigendigit.fields.doubts import Doubt
 from eigendigit.page.layouts.candidates import candidates
-from eigendigit.page.layouts.doubts import doubt_about, is_clear_writing
+from eigendigit.page.layouts.doubts import doubt_about, fit_in, is_clear_writing
 from eigendigit.page.layouts.place import frame_around
 from eigendigit.page.marks.lines import Line
 from eigendigit.page.marks.marks import GHOST_SHADE, GHOST_SHARE, Marks
@@ -29,7 +29,7 @@ SMALL_PIXELS = 4  # of height
 SMALL_SHADE = 0.4  # of the table's writing
 SMALL_STROKE = 0.6  # the length of all its strokes
 SMALL_AREA = 2.5  # squared pen widths: less is a dot
-# Nor is faint writing, if it stands clear of the paper's grain.
+# Nor is faint writing, if it stands clear of the paper's grain or is shaped like digits.
 GHOST_HEIGHT, GHOST_WIDTH = 0.6, 2  # at least, and at most
 GHOST_PEN = 0.4  # of the usual: a finer mark is a JPEG's echo of a wall
 GHOST_OVER_GRAIN, GHOST_MARGIN = 3, 16  # times, and shades: added up
@@ -61,10 +61,11 @@ def contents(marks: Marks, cell: Cell, writing: Writing) -> tuple[Marks, float, 
     inked = marks.shade > min(GHOST_SHARE * cell.shade, GHOST_SHADE)
     own, size, doubt = _writing(marks if inked.all() else marks[inked], cell, writing)
     if not len(own) and not inked.all():
+        sized = marks.could_be_digit & (_offsets(marks, cell).max(axis=1) < DASH_OFFSET)
+        sized &= (marks.width < GHOST_WIDTH * cell.digit) & (marks.pen > GHOST_PEN * writing.pen)
+        sized &= marks.height > GHOST_HEIGHT * cell.digit
         clear = marks.shade > GHOST_OVER_GRAIN * marks.grain + GHOST_MARGIN
-        clear &= _offsets(marks, cell).max(axis=1) < DASH_OFFSET
-        clear &= (marks.width < GHOST_WIDTH * cell.digit) & (marks.pen > GHOST_PEN * writing.pen)
-        if (clear & marks.could_be_digit & (marks.height > GHOST_HEIGHT * cell.digit)).any():
+        if (sized & clear).any() or fit_in(marks[sized], writing):
             own, size, doubt = _writing(marks, cell, writing)
     slight = len(own) and max(own.shade.tolist()) < GHOST_SHARE * cell.shade
     return own, size, Doubt.SLIGHT if slight else doubt

@@ -19,6 +19,7 @@ from eigendigit.page.layouts.table.aligning import (
 from eigendigit.page.layouts.table.phrases import Phrases, find_phrases, legible, number_height
 from eigendigit.page.marks.marks import Marks, are_bent
 from eigendigit.page.ruling import vetting
+from eigendigit.page.ruling.broken import DEFAULT_DIGIT
 from eigendigit.page.ruling.removal import Writing
 from eigendigit.page.ruling.tilt import fit_fan
 from eigendigit.page.ruling.tracing import STEP, Lines
@@ -55,7 +56,7 @@ MINOR_SHARE = 0.25  # of the largest table's cells: a smaller block of two rows 
 
 def rules_of(writing: Writing) -> tuple[Lines, Lines]:
     """The long level lines and uprights, but for the paper's own and for streaks."""
-    digit, sheet, found = writing.digit, writing.marks.sheet, []
+    digit, sheet, found = writing.digit or DEFAULT_DIGIT, writing.marks.sheet, []
     for upright, lines in enumerate([writing.level, writing.upright]):
         lines = lines[are_firm(lines, digit) & (lines.length > LEAST_RULE * digit)]
         middles = lines.ends().mean(axis=1)
