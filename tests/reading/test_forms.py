@@ -228,3 +228,25 @@ def test_printed_boxes_are_offered_singly_and_as_a_comb():
     for edges in [*(BOXES[name] for name in BOXES if name != "dotted"), (360, 130, 420, 190)]:
         assert np.abs(offered - edges).max(axis=1).min() <= 3
     assert len(offered) == 8
+
+
+def test_a_digit_that_one_hand_wrote_alike_on_both_sheets_is_kept():
+    filled = form(write(sheet({"apples": "2"}), "5", 362, 418, 30))
+    page = write(sheet({"apples": "2", "pears": "4", "comb": "427"}), "7", 356, 406, 46)
+    assert read(photo(page, blur=1.4), filled)["apples"].value == 27
+
+
+def test_no_box_gives_an_error():
+    random = np.random.default_rng(0)
+    corners = np.sort(random.integers(0, 690, (12, 2, 2)), axis=1) + np.array([[0], [6]])
+    boxes = [
+        *corners.reshape(-1, 4).tolist(),
+        [280, 100, 700, 760],
+        [0, 0, 6, 6],
+        [0, 754, 700, 760],
+    ]
+    kinds = "integer", "decimal", "id", "date", "time", "picture"
+    fields = {f"f{at}": {"box": box, "kind": kinds[at % 6]} for at, box in enumerate(boxes)}
+    for some in (dict(list(fields.items())[:12]), *({k: fields[k]} for k in ("f12", "f13", "f14"))):
+        found = ed.read(sheet(), form=form_of({"picture": "x", "fields": some}, sheet({})))
+        assert "error" not in {field.status for field in found}

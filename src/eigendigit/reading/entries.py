@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from eigendigit.base.arrays import Bytes
 from eigendigit.fields.alphabet import MARKS, MINUS
 from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Rival
@@ -16,6 +17,7 @@ from eigendigit.recognition.judging import OK, Reading, judge, no_number
 from eigendigit.recognition.reader import Reader
 from eigendigit.recognition.symbols import OTHER
 
+_MAY_BE = 0.2  # a chance: a label that is kept costs a look, but a digit that is not is lost
 _NO_STROKES = str.maketrans("", "", MARKS + "1")  # what a wall, a tooth or a speck may read as
 
 
@@ -27,6 +29,12 @@ def read_entries(
     readings, evidence = [reading for reading, _ in read], [one for _, one in read]
     readings = in_one_hand(readings, evidence, list(map(steering_of, fields)))
     return list(map(_of_its_kind, readings, fields))
+
+
+def is_number(grey: Bytes, reader: Reader) -> bool:
+    """Whether a crop may well hold digits and nothing else."""
+    texts = reader.line.look([grey])[0].texts
+    return sum(chance for text, chance in texts.items() if text.isdecimal()) > _MAY_BE
 
 
 def _read(whole: Written, field: FormField, reader: Reader) -> tuple[Reading, Evidence]:

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from statistics import median
 from threading import Lock
 from weakref import WeakKeyDictionary
@@ -23,7 +24,7 @@ from eigendigit.page.forms.landmarks import METHODS
 from eigendigit.page.forms.mapping import resizing
 from eigendigit.page.forms.printing import Printing, printings_of
 from eigendigit.reading.checking import Found
-from eigendigit.reading.entries import read_entries
+from eigendigit.reading.entries import is_number, read_entries
 from eigendigit.reading.form_checks import check_copy
 from eigendigit.reading.job import Job
 from eigendigit.reading.orientation import PAGE_PIXELS
@@ -71,13 +72,13 @@ def template_of(form: Form) -> _Template:
 def read_copy(page: Pending, job: Job) -> Page:
     """A field for each of its form's, or a lone one that says that it matches none."""
     scan = page.decode(PAGE_PIXELS)
-    fields, turns = [], 0
+    fields, turns, reads_as_number = [], 0, partial(is_number, reader=job.reader)
     for form, photo in _matches(scan.picture, job.forms):
         printings = template_of(form).printings
         if scan.picture.shape[1::-1] != scan.size and median(map(photo.scale, printings)) < _SHARP:
             whole = page.decode(None).picture
             photo = Photo(whole, photo.alignment.then(resizing(photo.shape, whole.shape)))
-        entries = [entry_of(photo, printing) for printing in printings]
+        entries = [entry_of(photo, printing, reads_as_number) for printing in printings]
         if _are_in_place(entries):
             turns, scan = photo.turns, Scan(photo.picture, scan.size)
             fields = _fields(form, entries, page, scan, job)

@@ -18,7 +18,7 @@ from eigendigit.page.forms.aligning import Alignment
 from eigendigit.page.forms.belonging import is_struck, own_ink
 from eigendigit.page.forms.chart import darkness, dilated, grey_of, inked
 from eigendigit.page.forms.frames import has_lines, without
-from eigendigit.page.forms.labels import labels_on
+from eigendigit.page.forms.labels import IsNumber, labels_on
 from eigendigit.page.forms.mapping import halvings_for, inside, resizing, sampled
 from eigendigit.page.forms.pieces import UNIT, Pieces, grown, part
 from eigendigit.page.forms.printing import REACH, Printing, evenness_of
@@ -97,7 +97,7 @@ class Photo:
         )
 
 
-def entry_of(photo: Photo, printing: Printing) -> Entry:
+def entry_of(photo: Photo, printing: Printing, is_number: IsNumber) -> Entry:
     wide = photo.window(printing)
     wide_dark = darkness(wide, REACH)
     (x, y), (width, height), box = _shift_onto(printing, wide_dark), printing.size, printing.box
@@ -105,7 +105,7 @@ def entry_of(photo: Photo, printing: Printing) -> Entry:
 
     lines, strokes = printing.frames.lines_on(dark), inked(dark)
     clean = printing.frames.taken_off(dark, lines)
-    labels = labels_on(printing, clean, strokes & inked(clean))
+    labels = labels_on(printing, clean, strokes & inked(clean), is_number)
     clean = without(clean, labels.printed)
     pieces = Pieces.of(strokes & inked(clean))
     own, doubt = own_ink(printing, pieces, clean)
@@ -125,6 +125,8 @@ def entry_of(photo: Photo, printing: Printing) -> Entry:
             doubt = Doubt.CUT
         elif is_struck(own, written.height):
             doubt = Doubt.STRUCK
+        elif labels.in_doubt:
+            doubt = Doubt.PRINTED
     elif evenness_of(grey, box) < _BLOT * printing.evenness:
         doubt = Doubt.NO_NUMBER
     if not inside(on_copy(grown(box, -_INSET, -_INSET)), photo.shape).all():

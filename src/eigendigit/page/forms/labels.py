@@ -1,9 +1,10 @@
 """Telling printed labels from handwriting: a label is on the reference and on the copy alike.
 
-Two people may put a 1 or a point at the same spot, and a copy may be the very sheet that is the
-reference. So inside the box, a piece is taken for print only if chance cannot explain it.
+One hand may put the same figure at the same spot twice, and a copy may be the very sheet that is
+the reference. So inside the box, a piece is taken for print only if chance cannot explain it.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
@@ -11,60 +12,120 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.page.forms.chart import dilated
-from eigendigit.page.forms.pieces import LEAST_FIGURE, Pieces
+from eigendigit.page.forms.pieces import LEAST_FIGURE, Pieces, grown, part
 from eigendigit.page.forms.printing import Printing
-from eigendigit.page.paper.sheet import Box, square
+from eigendigit.page.paper.sheet import square
+
+IsNumber = Callable[[Bytes], bool]  # whether a grey crop reads as a plain number
 
 _COVERED = 0.85  # of a piece of the reference, that has the copy's ink on it if it is there
 _PLAY = 3  # pixels across, within which that ink may be
-_NEW_HEIGHT, _NEW_SHADE = 0.5, 0.35  # of what both have: anything less is no new figure
 _HALO = 7  # pixels across, that a label may spread to on a copy
-_TALL = 0.6  # of the new writing's height: a lower piece is none of its figures
-_IN_LINE, _AS_DARK = 0.12, 0.6  # of its height and shade: a piece so like it is one of its figures
-_STRAIGHT = 0.2  # a piece's breadth over its length, as standard deviations
-_EXACT = 0.8  # correlation, which two people's figures do not reach
+_NEW_HEIGHT, _NEW_SHADE = 0.5, 0.35  # of what both have: anything less is no new figure
+
+# Heights and shades are shares of those of the new writing.
+_LOW, _TALL = 0.45, 0.72  # a lower piece is none of its figures; a taller one may well be
+_AS_DARK, _PALE = 0.55, 80  # a paler piece is a hint such as DD MM YY; the second is of 255
+_BESIDE = 0.8  # the widest gap to a next figure
+_COMMA = 0.25  # how far below the figures a mark between them may begin
+_STRAIGHT = 0.2  # a stroke's breadth over its length, as standard deviations
 _TOOTH = 2  # widths: the least height of a comb's tooth, which stands on a line
-_WORD_GAP = 0.6  # heights, between the letters of a label
 
 
 class Labels(NamedTuple):
-    """`printed` is the darkness that labels give the copy.
+    """What a copy and the reference have in common in a window.
 
-    `new` is whether the box holds a figure that the reference lacks, `lost` whether it lacks one
-    that the reference holds, and `shared` whether both hold one.
+    Attributes:
+        printed: The darkness that labels give the copy.
+        new: Whether the box holds a figure that the reference lacks.
+        lost: Whether it lacks one that the reference holds.
+        shared: Whether both hold one.
+        in_doubt: Whether a small figure that both hold was left out, though it may be writing.
     """
 
     printed: Bytes
     new: bool
     lost: bool
     shared: bool
+    in_doubt: bool
 
 
-def labels_on(printing: Printing, clean: Bytes, ink: Bytes) -> Labels:
+def labels_on(printing: Printing, clean: Bytes, ink: Bytes, is_number: IsNumber) -> Labels:
     """`clean` is a copy's window without its ruling, and `ink` the mask of its strokes.
 
     Nothing in the box is a label unless there is new writing beside it.
     """
     ours, inner = printing.pieces, printing.inner
     present = printing.spines.mean(dilated(ink, square(_PLAY))) >= _COVERED
-    figures, is_label = inner & ours.is_figure, present & ~inner
-    shared, any_new, any_lost = (figures & present).any(), True, (figures & ~present).any()
-    if (present & inner).any():
+    figures, both, is_label = inner & ours.is_figure, present & inner, present & ~inner
+    any_new, any_lost, in_doubt = True, bool((figures & ~present).any()), False
+    if both.any():
         theirs = Pieces.of(ink & ~dilated(ours.mask(present), square(_HALO)) & printing.own)
-        least = max(_NEW_HEIGHT * ours.height[present & inner].max(), LEAST_FIGURE)
-        shade = _NEW_SHADE * ours.mean(clean)[present & inner].max()
+        least = max(_NEW_HEIGHT * ours.height[both].max(), LEAST_FIGURE)
+        shade = _NEW_SHADE * ours.mean(clean)[both].max()
         new = (theirs.height >= least) & (theirs.mean(clean) > shade)
-        any_new, any_lost = new.any(), (figures & ~present & (ours.height >= least)).any()
+        any_new, any_lost = (
+            bool(new.any()),
+            bool((figures & ~present & (ours.height >= least)).any()),
+        )
         if any_new:
-            is_label |= _inner_labels(printing, present & inner, clean, theirs.bounds(new))
-            is_label &= ~(inner & _like_figures(printing, clean, theirs, new))
-        if any_new and any_lost:  # a scrap of the reference's writing may lie under a new stroke
-            is_label &= ~inner | (ours.mean(dilated(theirs.mask(new), square(_HALO + _PLAY))) == 0)
-    printed = cv2.convertScaleAbs(
-        printing.dark * ours.mask(is_label), alpha=_gain(printing, clean, is_label)
-    )
-    spread = dilated(np.asarray(printed, np.uint8), square(_HALO))
-    return Labels(spread, bool(any_new), bool(any_lost), bool(shared))
+            kept, in_doubt = _writing_among(both, printing, clean, theirs, new, any_lost, is_number)
+            is_label |= both & ~kept
+    gain = _gain(printing, clean, is_label)
+    printed = np.asarray(cv2.convertScaleAbs(printing.dark * ours.mask(is_label), alpha=gain), "u1")
+    shared = bool((figures & present).any())
+    return Labels(dilated(printed, square(_HALO)), any_new, any_lost, shared, in_doubt)
+
+
+def _writing_among(
+    both: Array,
+    printing: Printing,
+    clean: Bytes,
+    theirs: Pieces,
+    new: Array,
+    is_filled: bool,
+    is_number: IsNumber,
+) -> tuple[Array, bool]:
+    """Which of the pieces that `both` have in the box belong with the `new` ones of the copy.
+
+    Points and slashes amid those do, printed or not. So do pieces as tall that read as a number.
+    If the reference `is_filled` here, so does a tall one that is alone, and any under a stroke.
+    Lower ones right beside that read as a number are left out, and are a reason for doubt.
+    """
+    ours, (left, top, right, bottom) = printing.pieces, theirs.bounds(new)
+    height, shade = theirs.height[new].max(), theirs.mean(clean)[new].max()
+    is_hint = (ours.mean(clean) < _AS_DARK * shade) & (ours.mean(printing.dark) < _PALE)
+    standing = ours.mean(dilated(printing.frames.long, square(_PLAY))) > 0
+    is_tooth = standing & (ours.height > _TOOTH * ours.width) & (ours.height < _TALL * height)
+    both = both & ~(is_hint & ours.is_figure) & ~is_tooth
+
+    amid = (ours.left >= left) & (ours.right <= right) & (ours.bottom > top)
+    kept = both & amid & (ours.top < bottom + _COMMA * height)
+    if is_filled:
+        strokes = dilated(theirs.mask(theirs.is_figure), square(_HALO + _PLAY))
+        kept |= both & (ours.mean(strokes) > 0)
+    middles = (ours.top + ours.bottom) / 2
+    alike = both & ~kept & (ours.height > _LOW * height) & (middles > top) & (middles < bottom)
+    beside = np.maximum(ours.left - right, left - ours.right) < _BESIDE * height
+    if not alike.any() or printing.cells:
+        return kept | alike, False
+    if ours.height[alike].max() < _TALL * height:
+        return kept, bool((alike & beside).any()) and is_number(_crop(clean, ours, alike))
+    alone = alike.sum() == 1 and (is_filled or _is_straight(ours, alike))
+    may_belong = is_filled or (alike & beside).any()
+    return kept | (alike & (may_belong and (alone or is_number(_crop(clean, ours, alike))))), False
+
+
+def _crop(dark: Bytes, pieces: Pieces, which: Array) -> Bytes:
+    """These pieces alone in grey, with a little room."""
+    room = pieces.height[which].max() / 3
+    alone = dark * dilated(pieces.mask(which), square(_HALO))
+    return ~part(alone, grown(pieces.bounds(which), 2 * room, room))
+
+
+def _is_straight(pieces: Pieces, which: Array) -> bool:
+    least, most = np.linalg.eigvalsh(np.cov(np.nonzero(pieces.mask(which))))
+    return bool(least < _STRAIGHT**2 * most)
 
 
 def _gain(printing: Printing, clean: Bytes, is_label: Array) -> float:
@@ -73,36 +134,3 @@ def _gain(printing: Printing, clean: Bytes, is_label: Array) -> float:
     telling = is_label & ours.is_real(printing.dark, ours.area > 0)
     theirs = ours.mean(dilated(clean, square(_PLAY)))[telling]
     return float(np.median(theirs / ours.mean(printing.dark)[telling])) if telling.any() else 1
-
-
-def _like_figures(printing: Printing, clean: Bytes, theirs: Pieces, new: Array) -> Array:
-    """The pieces that belong with the new ones: the same digit of a stamped number, say."""
-    ours, (_, top, _, bottom) = printing.pieces, theirs.bounds(new)
-    in_line = np.maximum(abs(ours.top - top), abs(ours.bottom - bottom)) < _IN_LINE * (bottom - top)
-    if printing.cells:
-        in_line |= ours.height > _TALL * (bottom - top)
-    return np.asarray(in_line & (ours.mean(clean) > _AS_DARK * theirs.mean(clean)[new].max()))
-
-
-def _inner_labels(printing: Printing, present: Array, clean: Bytes, new: Box) -> Array:
-    """Which of the pieces that both have in the box are labels. Marks amid the `new` stay."""
-    ours, which = printing.pieces, np.flatnonzero(present)
-    left, top, right, bottom = new
-    height = bottom - top
-    amid = (ours.left >= left) & (ours.right <= right) & (ours.bottom > top)
-    amid &= ours.top < bottom + height / 4
-    curved, exact = np.zeros((2, len(present)), bool)
-    for i in which[ours.is_figure[which]]:
-        part = np.s_[ours.top[i] : ours.bottom[i], ours.left[i] : ours.right[i]]
-        least, most = np.linalg.eigvalsh(np.cov(np.nonzero(ours.labels[part] == i)))
-        curved[i] = least > _STRAIGHT**2 * most
-        soft = (cv2.blur(image[part], (3, 3)) for image in (printing.dark, clean))
-        exact[i] = cv2.matchTemplate(*soft, cv2.TM_CCOEFF_NORMED)[0, 0] > _EXACT  # type: ignore[call-overload]
-    gaps = np.maximum(ours.left[:, None] - ours.right, ours.left - ours.right[:, None])
-    beside = (gaps < _WORD_GAP * ours.height) & ~np.eye(len(present), dtype=bool)
-    in_a_word = (beside & curved).any(axis=1)
-    low = ours.height < _TALL * height
-    standing = ours.mean(dilated(printing.frames.long, square(3))) > 0
-    is_tooth = standing & (ours.height > _TOOTH * ours.width)
-    is_label = (low & (is_tooth | ~amid)) | (curved & exact) | (in_a_word & (curved | ~amid))
-    return np.asarray(present & is_label)

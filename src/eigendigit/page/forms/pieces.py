@@ -106,7 +106,7 @@ class Pieces:
     def continued(self, own: Array, free: Array) -> Array:
         """`own`, with those `free` pieces that carry its line on, and the marks between them."""
         grown = own
-        while (more := free & (self.gaps_to(grown) < _NEXT)).any():
+        while (more := free & ~grown & (self.gaps_to(grown) < _NEXT)).any():
             grown = grown | more
         if grown is own:
             return own

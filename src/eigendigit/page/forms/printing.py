@@ -34,7 +34,7 @@ _TILTS = np.radians(np.arange(-10, 10.1, 0.5))  # of the reference, that are tri
 _TILT_POINTS = 1500
 
 _NEAR = 0.3 * UNIT  # of the box: where ruling must be found on a copy
-_STRONG = 0.25  # of the darkest such print: anything fainter may be a shadow's edge
+_STRONG = 0.4  # of the usual darkness of such print: anything fainter may be a shadow's edge
 _SAMPLES, _FEWEST = 150, 20  # points of each kind, at most; fewer than the second tell nothing
 _WALLED = 0.8 * UNIT  # from the middle of the box's height to the lines of a cell beside it
 
@@ -112,10 +112,15 @@ def _printing(halvings: list[Bytes], chart: Chart, index: int) -> Printing:
     pieces = Pieces.of(inked(dark) & inked(clean))
     real = pieces.is_real(clean, pieces.within(own, others))
     inner = pieces.continued(pieces.within(own, others) & real, real & (pieces.mean(others) == 0))
-    near = dilated(own, square(2 * _NEAR))
+    near = dilated(own, square(2 * _NEAR)) & crests(dark)
     level[middle_of(box)] = 0
-    lines = _sample(level & near, dark), _sample(upright & near & ~frames.long, dark)
-    marks = _sample(pieces.mask(~inner) & ~others, dark)
+    if not cells:  # away from its sides, an upright may be a 1
+        upright[:, box[0] + round(_NEAR) : box[2] - round(_NEAR)] = 0
+    lines = (
+        _sample(_thinned(level & near), dark),
+        _sample(_thinned((upright & near & ~frames.long).T).T, dark),
+    )
+    marks = _sample(pieces.mask(~inner) & ~others & crests(dark), dark)
     return Printing(
         to_chart=to_chart,
         box=box,
@@ -183,9 +188,15 @@ def _other_boxes(chart: Chart, index: int, to_chart: Array, size: tuple[int, int
     return mask
 
 
+def _thinned(level: Bytes) -> Bytes:
+    """The top row of each level line, so that a bold stroke counts no more than a fine rule."""
+    return np.asarray(level & ~np.roll(level, 1, axis=0))
+
+
 def _sample(mask: Bytes, dark: Bytes) -> Array:
-    """Evenly spread (x, y) points along the middles of the strokes in a mask."""
-    points = np.argwhere(mask & crests(dark) & (dark > _STRONG * (dark * mask).max()))[:, ::-1]
+    """Evenly spread (x, y) points of a mask."""
+    usual = np.median(dark[mask > 0]) if mask.any() else 0
+    points = np.argwhere(mask & (dark > _STRONG * usual))[:, ::-1]
     count = min(len(points), _SAMPLES) if len(points) >= _FEWEST else 0
     chosen = np.linspace(0, len(points) - 1, count)
     return np.asarray(points[chosen.astype(int)])
