@@ -120,8 +120,11 @@ def _layers(census: Census, views: tuple[View, ...], seed: int) -> tuple[Patches
     if not views:
         return ()
     images = joined(census.batches.fold("Learning filters", sample, add)).x
-    rng = np.random.default_rng(seed)
-    return tuple(Patches.learn(_Lens(view, None, seed)(images, 0), rng) for view in views)
+
+    def learn(view: View) -> Patches:
+        return Patches.learn(_Lens(view, None, seed)(images, 0), np.random.default_rng(seed))
+
+    return tuple(map_ordered(learn, views))
 
 
 def _no_digits(recipe: Recipe, rng: np.random.Generator) -> list[Array]:
@@ -131,7 +134,7 @@ def _no_digits(recipe: Recipe, rng: np.random.Generator) -> list[Array]:
         static = rng.random((_JUNK_ROWS, *shape), np.float32)
         specks = static < rng.uniform(0.03, 0.5, (_JUNK_ROWS, 1, 1))
         sets += [static, specks, rng.standard_normal(static.shape, np.float32)]
-    mixed = (np.hstack([lens(images, 0) for images in sets]) for lens in recipe.lenses)
+    mixed = map_ordered(lambda lens: np.hstack([lens(x, 0) for x in sets]), recipe.lenses)
     return [x.reshape(len(sets) * _JUNK_ROWS, -1) for x in mixed]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, flat
 from eigendigit.base.memory import require_memory
+from eigendigit.base.threads import map_ordered
 from eigendigit.datasets.batches import Batch, Batches, LocalBatches
 from eigendigit.linalg.sums import Moments
 from eigendigit.models.base import all_classes
@@ -65,7 +66,7 @@ class Summed:
             assert isinstance(moments, Moments)
             return solve_stage(pair[0], moments, self.recipe.alpha)
 
-        return list(map(solved, zip(self.expansions, self.totals, strict=True)))
+        return list(map_ordered(solved, zip(self.expansions, self.totals, strict=True)))
 
     def classes_with(self, others: Array) -> Array:
         return all_classes(self.totals[0].classes, others)

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from eigendigit.base.arrays import Array
+from eigendigit.base.threads import map_ordered
 from eigendigit.datasets.batches import Batch, joined
 from eigendigit.features.kernel import kernel_features
 from eigendigit.features.tiles import PAIRS_ARE_QUICK
@@ -166,7 +167,8 @@ def make_plan(census: Census, recipe: Recipe, seed: int | None) -> Plan:
 
     seen = [joined(parts) for parts in zip(*batches.fold("Sampling", sample, add), strict=True)]
     order = np.argsort(dice.roll(seen[0].rows, _EASY))
-    drafts = [_draft(through.x[order], recipe, rng) for through in seen]
+    jobs = zip(seen, rng.spawn(len(seen)), strict=True)
+    drafts = list(map_ordered(lambda job: _draft(job[0].x[order], recipe, job[1]), jobs))
     small = smaller(drafts[0], _SCOUT_AXES)
     chooser = _scout(small, seen[0], classes, census, recipe, dice)
 
