@@ -77,9 +77,9 @@ class Column:
         other_start = min(strays / (self._starts[True] - is_usual + _UNSEEN), 1)
 
         def fit(text: str) -> float:
-            fits = (min(votes(trait) / most[trait[0]], 1) for trait in _traits(text))
+            sign, ending, length, size = (min(votes(t) / most[t[0]], 1) for t in _traits(text))
             start = 1 if text.startswith(self._start) else other_start
-            return max(math.prod(fits, start=start), _WORST_FIT)
+            return max(sign * ending * min(length, size) * start, _WORST_FIT)
 
         return fit
 

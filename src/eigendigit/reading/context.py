@@ -70,13 +70,9 @@ def _mark_words(
 
 def _weigh_digits(found: Sequence[Found], readings: list[Reading], job: Job) -> None:
     seen = {i: at.seen for i, at in enumerate(found) if at.seen and _is_open(readings[i])}
-    evidence, rules = (
-        [one.evidence for one in seen.values()],
-        [job.rule_of(found[i].column) for i in seen],
-    )
-    for i, reading in zip(
-        seen, in_one_hand([readings[i] for i in seen], evidence, rules), strict=True
-    ):
+    rules = [job.rule_of(found[i].column) for i in seen]
+    weighed = in_one_hand([readings[i] for i in seen], [s.evidence for s in seen.values()], rules)
+    for i, reading in zip(seen, weighed, strict=True):
         readings[i] = reading
 
 

@@ -3,7 +3,8 @@
 1. Describe each digit by the network's features around its frame, before context is mixed in.
 2. Fit a ridge regression from those to the ten digits, on the digits of the sure fields.
 3. Score every digit with itself left out, which least squares gives in closed form.
-4. Share each field's chance out again among the texts with as many digits, by those scores.
+4. Share each field's chance out again among the texts with as many digits, by those scores. They
+   count for as much as they proved able to tell the sure digits apart.
 
 The numbers below were set on class lists, exam marks and blurred digits of single writers.
 """
@@ -24,9 +25,12 @@ _FEWEST, _FEWEST_EACH = 20, 2  # examples on a page; and of each of two digits, 
 _FRAMES = -1, 3  # the range around a digit's first frame that describes it
 _RIDGE = 0.3  # for features of length 1
 _WEIGHT = 6.0  # log odds for a whole lead in the scores, which run from about 0 to 1
-_TEMPER = 0.7  # the power of the reader's own odds beside those: both come from one network
+_TEMPER = 0.3  # the share of the reader's log odds that those replace: they have one source
 _OVERLOOKED = 0.1  # of the chance that a text is wrong, for the page's choice if it is no rival
 _LEAST_CHANCE = 1e-4  # of the same
+# Few examples, or several writers, show in the margins by which the sure digits' scores lead.
+_WORSE = 0.25  # the quantile of those that is taken
+_MARGINS = 0.2, 0.5  # at which the scores count for nothing, and in full
 _AGREED = 0.3  # the lead in the scores with which an `ok` digit needs no weighing
 
 
@@ -36,10 +40,7 @@ def in_one_hand(
     """The readings of one page, each in the light of the digits of the others."""
     readings = list(readings)
     digits = [_digits(reading.text) for reading in readings]
-    if (
-        sum(len(some) for some, at in zip(digits, readings, strict=True) if at.chance > _SURE)
-        < _FEWEST
-    ):
+    if sum(len(digits[i]) for i, at in enumerate(readings) if at.chance > _SURE) < _FEWEST:
         return readings
     described = {
         i: features
@@ -51,13 +52,17 @@ def in_one_hand(
     read = np.array([digit for i in described for digit in digits[i]])
     sure = np.array([readings[i].chance > _SURE for i in described for _ in digits[i]])
     leads = _leads(np.concatenate(list(described.values())), read, sure)
-    others = np.where(np.arange(len(DIGITS)) == read[:, None], -np.inf, leads)
-    agreed = (np.nan_to_num(others, nan=-np.inf).max(axis=1) < -_AGREED).tolist()
-    stop = 0
+    unknown = np.isnan(leads) | (np.arange(len(DIGITS)) == read[:, None])
+    margins = -np.where(unknown, -np.inf, leads).max(axis=1)
+    tested = margins[sure & np.isfinite(margins)]
+    trust = float(np.interp(np.quantile(tested, _WORSE), _MARGINS, (0, 1))) if len(tested) else 0
+    if not trust:
+        return readings
+    agreed, stop = (margins > _AGREED).tolist(), 0
     for i in described:
         start, stop = stop, stop + len(digits[i])
         if readings[i].chance < OK or not all(agreed[start:stop]):
-            readings[i] = _weighed(readings[i], leads[start:stop].tolist(), rules[i])
+            readings[i] = _weighed(readings[i], leads[start:stop].tolist(), trust, rules[i])
     return readings
 
 
@@ -88,7 +93,9 @@ def _leads(features: Array, read: Array, sure: Array) -> Array:
     return np.asarray(scores - np.take_along_axis(scores, read[:, None], axis=1))
 
 
-def _weighed(reading: Reading, leads: list[list[float]], rule: Rule | None) -> Reading:
+def _weighed(
+    reading: Reading, leads: list[list[float]], trust: float, rule: Rule | None
+) -> Reading:
     chances, own = reading.chances, _digits(reading.text)
     alike = {text: p for text, p in chances.items() if len(_digits(text)) == len(own)}
     share = sum(alike.values())
@@ -102,7 +109,7 @@ def _weighed(reading: Reading, leads: list[list[float]], rule: Rule | None) -> R
             best = DIGITS[max(known, key=lead.__getitem__)]
             text = reading.text[:place] + best + reading.text[place + 1 :]
             if not (rule and rule.objection(text)):
-                alike[text] = max(alike.get(text, 0), overlooked)
+                alike[text] = max(alike.get(text, 0), trust * overlooked)
     odds = {}
     for text, chance in alike.items():
         changed = [
@@ -112,6 +119,6 @@ def _weighed(reading: Reading, leads: list[list[float]], rule: Rule | None) -> R
         ]
         odds[text] = chance / max(reading.chance, _LEAST_CHANCE)
         if changed and not math.isnan(gain := sum(changed)):
-            odds[text] = odds[text] ** _TEMPER * math.exp(_WEIGHT * gain)
+            odds[text] = odds[text] ** (1 - trust * _TEMPER) * math.exp(trust * _WEIGHT * gain)
     total = sum(odds.values())
     return reading.revised(chances | {text: share * one / total for text, one in odds.items()})

@@ -71,7 +71,7 @@ class Reading:
         ranked = sorted(map(Rival._make, chances.items()), key=lambda one: -one.confidence)
         text = self.text if self.chance >= OK else ranked[0].text
         rivals = tuple(rival for rival in ranked if rival.text != text)
-        doubts = [doubt for doubt in self.doubts if doubt not in (Doubt.DIGIT, Doubt.MARK)]
+        doubts: list[Doubt] = [d for d in self.doubts if d not in (Doubt.DIGIT, Doubt.MARK)]
         if self.chances.get(text, 0) < _CLOSE * self.chance and Doubt.OVERRULED not in doubts:
             doubts.append(Doubt.OVERRULED)
         if chances.get(text, 0) < OK:
