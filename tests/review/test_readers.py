@@ -1,3 +1,5 @@
+import os
+
 from eigendigit.reading.teaching import TeachResult
 from eigendigit.review import readers
 from tests.review.paper import store, table
@@ -18,6 +20,7 @@ def test_teaching_is_compared_with_the_reader_in_use(make_work, monkeypatch):
             work.decide(id_, "7")
         assert work.teach()["taken"]
         first = work.readers.in_use
+        assert os.name == "nt" or first.model.stat().st_mode & 0o077 == 0
         assert work.teach()["new"] == 0
         for id_ in range(6, 11):
             work.decide(id_, "8")

@@ -55,6 +55,12 @@ def test_a_sum_is_checked_again_after_each_correction(work):
     assert [field["status"] for field in page["fields"][4:]] == ["review", "review"]
 
 
+def test_the_page_shows_just_the_failed_sums_that_the_export_has(work):
+    page = store(work, table("1? ? 5?", "1.250 1.250 7"), layout="table", total_column="3=1-2")
+    assert [one["fields"] for one in page["failed_sums"]] == [[4, 5, 6]]
+    assert ["sum" in doubts for (doubts,) in exported(work, "doubts")] == [False] * 3 + [True] * 3
+
+
 def test_a_sum_that_is_wrong_on_the_paper_stays_a_finding(work):
     store(work, table("1 2 9"), layout="table", total_column="last")
     for id_, text in enumerate("129", 1):

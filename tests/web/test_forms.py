@@ -1,6 +1,7 @@
 """Making a form in the page, and reviewing its copies. The quiz is the synthetic example."""
 
 import copy
+import csv
 import io
 import json
 import zipfile
@@ -12,9 +13,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
+from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.form_file import load_form
+from eigendigit.review.records import to_review
 from tests.reading.samples import EXAMPLES, ROSTER
-from tests.review.paper import exported, store, table
+from tests.review.paper import SIZE, exported, number, store, table
 from tests.web.browsing import ACTIVE, REACTION, downloaded, drag, on_screen, press, saved
 
 QUIZ = EXAMPLES / "quiz"
@@ -105,6 +108,52 @@ def test_corrections_take_their_kinds_and_are_checked_again(work, draft):
     assert len(work.forms.listed()) == 1
 
 
+def test_an_accepted_field_takes_the_kind_that_it_has_now(work, draft):
+    def read_as(kind, value):
+        draft["fields"][1] |= {"kind": kind, "allowed": "", "roster": {}, "pattern": ""}
+        form_id = work.forms.save(draft, *(one["id"] for one in work.forms.listed()))
+        fields = copy_of("W 0041 1/2/27 1 2 3 4 10")
+        fields[1] = replace(fields[1], value=value)
+        store(work, fields, layout="form", forms=[form_id])
+
+    read_as("integer", 41)
+    work.decide(2, "0041")
+    read_as("id", "0041")
+    assert exported(work, "value", "reason")[1] == ("0041", "checked")
+
+
+def test_a_field_that_the_form_has_gained_does_not_pass_for_a_blank(client, work, draft):
+    form_id = work.forms.save(draft)
+    store(work, copy_of("W 1041 1/2/27 1 2 3 4 10"), layout="form", forms=[form_id])
+    draft["fields"].append(draft["fields"][3] | {"name": "bonus"})
+    work.forms.save(draft, form_id)
+    answer = client.get("/api/export?format=csv")
+    (row,) = csv.DictReader(answer.text.splitlines())
+    assert (row["bonus"], row["status"], row["review"]) == ("", "review", "bonus")
+    assert "before the form was changed: 1 page" in answer.headers["Eigendigit-Notices"]
+
+
+def test_a_page_that_matches_no_form_is_typed_in_by_name(client, work, draft):
+    chosen = {"layout": "form", "forms": [work.forms.save(draft)]}
+    unmatched = [to_review(number("", (0, 0, *SIZE)), Doubt.NO_MATCH)]
+    address = f"/api/pages/{store(work, unmatched, **chosen)['id']}/copy"
+    assert "read with: form" in client.post(address, json={"form": "other"}).json["error"]
+    page = client.post(address, json={"form": "form"}).json
+    assert ([field["name"] for field in page["fields"]], page["unread"]) == (list(NAMES), "")
+    assert client.post(address, json={"form": "form"}).status_code == 400
+    assert exported(work) == ["?"] * 8
+    typed = ["Zoë", "1041", "1/2/27", "1", "", "3", "4", "9"]
+    for field, text in zip(page["fields"], typed, strict=True):
+        work.decide(field["id"], text)
+    assert exported(work)[3:] == ["1?", "?", "3?", "4?", "9?"]  # they add up to 8
+    work.decide(page["fields"][7]["id"], "8")
+    values = [("Zoë",), ("1041",), ("2027-02-01",), (1,), (None,), (3,), (4,), (8,)]
+    for again in (unmatched, copy_of("W 7 7 7 7 7 7 7")):
+        assert not store(work, again, **chosen)["unread"]
+        assert exported(work, "value") == values
+        assert not any(text.endswith("?") for text in exported(work))
+
+
 def test_from_photos_to_a_workbook(page, address):
     def click(x, y):
         page.mouse.click(*on_screen(page, "#form-sheet", (x, y, x, y))[0])
@@ -117,7 +166,9 @@ def test_from_photos_to_a_workbook(page, address):
     page.keyboard.type("<b>ID</b>")
     expect(page.locator("[data-box=kind]")).to_have_value("id")
     click(150, 510)
-    page.keyboard.type("q1")
+    page.keyboard.type("candidate assignment")
+    expect(page.locator("[data-box=kind]")).to_have_value("decimal")
+    page.fill("#field-boxes [data-box=name]", "q1")
     page.fill("#field-boxes [data-box=range]", "ten")
     page.click("#form-save")
     expect(page.locator("#field-boxes .fault")).to_contain_text("Range: ")

@@ -30,6 +30,7 @@ def test_a_stale_tab_does_not_undo_a_correction(page, review, work):
     press(page, "Enter")
     expect(page.locator(".row.questioned input")).to_have_value("40")
     expect(page.locator("#problem")).to_contain_text("changed elsewhere")
+    expect(page.locator("#undo")).to_be_disabled()  # there is nothing of this tab's to undo
     assert exported(work) == ["40", "1"]
 
 
@@ -41,6 +42,8 @@ def test_changes_wait_for_their_own_folder_and_outlive_the_tab(page, work, make_
         press(page, "7", "Enter")
         saved(page)
     press(page, "Control+z", "ArrowDown", "8", "Enter")
+    drag(page, *on_screen(page, "#sheet", ink_box(1, 3)))
+    press(page, "9", "Enter")
     with make_work() as other, serving(other, urlsplit(address).port) as other_address:
         store(other, table("4? 5?"))
         page.context.new_page().goto(other_address)  # so the browser has its cookie too
@@ -51,7 +54,7 @@ def test_changes_wait_for_their_own_folder_and_outlive_the_tab(page, work, make_
         page = page.context.new_page()
         page.goto(f"http://{urlsplit(address).netloc}/")
         saved(page)
-    assert exported(work) == ["1?", "8", "3?"]
+    assert exported(work) == ["1?", "8", "9"]
 
 
 def test_an_export_takes_the_changes_that_a_closed_tab_could_not_send(page, review, address):
@@ -72,7 +75,9 @@ def test_typing_stays_on_its_place_while_the_file_is_read_again(page, review, wo
     press(page, "ArrowDown", "4")
     store(work, [*again, replace(again[-1], row=2, box=ink_box(2, 1))])
     expect(page.locator("#badge")).to_have_text("4")
-    press(page, "5", "Enter")
+    press(page, "5")
+    expect(page.locator("#saving")).to_have_text("Enter saves what you typed")
+    page.evaluate("location.hash = 'export'")  # as the browser's Back does
     saved(page)
     assert exported(work) == ["1?", "45", "3?", "3?"]
 

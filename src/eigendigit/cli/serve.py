@@ -32,7 +32,8 @@ def serve(
 
     from eigendigit.cli.compiling import announce_compiling
     from eigendigit.reading.warm_up import warm_up
-    from eigendigit.review.workspace import Workspace, private_file
+    from eigendigit.review.private import private_file
+    from eigendigit.review.workspace import Workspace
     from eigendigit.web.server import create_server
 
     announce_compiling()

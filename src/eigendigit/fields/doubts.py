@@ -62,4 +62,6 @@ class Doubt(StrEnum):
 
     # From reviewing
     ADDED = "added", "added by hand"
+    BY_HAND = "by-hand", "type it in from the page, which does not match the form"
+    NEW_FIELD = "new-field", "this copy was read before the form had this field"
     OVERLAP = "overlap", "overlaps a checked field"

@@ -47,6 +47,11 @@ class Forms:
             for id_, draft in drafts.items()
         ]
 
+    def newest(self, form_id: int) -> int:
+        """The id of the form that is now offered under this one's name, or else its own."""
+        name = self.draft(form_id)["name"]
+        return next((int(one["id"]) for one in self.listed() if one["name"] == name), form_id)
+
     def draft(self, form_id: int) -> Draft:
         return dict(self._db.item("form", form_id))
 

@@ -2,23 +2,19 @@
 
 import hashlib
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 from eigendigit.base.files import atomic_write
-
-_SCRATCH = ".upload-"
+from eigendigit.base.scratch import scratch_folder
 
 
 class Originals:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         folder.mkdir(mode=0o700, exist_ok=True)
-        for scratch in folder.glob(f"{_SCRATCH}*"):  # what a kill left of an upload
-            shutil.rmtree(scratch, ignore_errors=True)
 
     def path(self, sha256: str) -> Path:
         return self._folder / sha256
@@ -26,8 +22,8 @@ class Originals:
     @contextmanager
     def receiving(self, stream: IO[bytes]) -> Iterator[tuple[str, Path]]:
         """A stream's hash, and a copy on disk that lasts for the block unless `keep` takes it."""
-        with tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=self._folder) as scratch:
-            copy = Path(scratch, "upload")
+        with scratch_folder(self._folder) as scratch:
+            copy = scratch / "upload"
             with atomic_write(copy) as part, part.open("w+b") as written:
                 shutil.copyfileobj(stream, written)
                 written.seek(0)

@@ -28,13 +28,14 @@ def twins(stored: Sequence[Record], fields: Sequence[Field]) -> list[Record | No
     stored = sorted((r for r in stored if not r.added), key=lambda r: r.version, reverse=True)
     boxes, free = _boxes(stored), np.ones(len(stored), bool)
     names = np.array([record.field.name for record in stored], object)
+    is_typed_in = np.array([record.field.box is None for record in stored], bool)
     found: list[Record | None] = []
     for field in fields:
         shared = np.minimum(*_shares(field, boxes))
         same = free & (shared > _SAME)
         if field.name:  # outside the photo, its box has no area
-            is_equal = np.equal(boxes.T, field.box or 0).all(1)
-            same = free & (names == field.name) & ((shared > _MOSTLY) | is_equal) | same
+            is_equal = np.equal(boxes.T, field.box).all(1) if field.box else True
+            same |= free & (names == field.name) & ((shared > _MOSTLY) | is_equal | is_typed_in)
         found.append(stored[at := int(same.argmax())] if same.any() else None)
         if found[-1]:
             free[at] = False

@@ -10,6 +10,7 @@ from eigendigit.recognition.reader import Reader
 from eigendigit.recognition.storage import load_reader
 from eigendigit.review.database import Database, MissingError
 from eigendigit.review.pictures import Pictures
+from eigendigit.review.private import private_file
 from eigendigit.review.records import Record
 
 FIRST = 0  # the number of the reader to start from: the bundled one, or that of --model
@@ -68,7 +69,8 @@ class Readers:
             }
             if taken := result.after >= result.before and result.after > 0:
                 number = max([FIRST, *self._numbers(), *self._scores()]) + 1
-                result.reader.save(self._folder / f"taught-{number}.safetensors")
+                result.reader.save(self._taught(number))
+                private_file(self._taught(number))
                 origin = {"parent": base.number, "version": max(one.version for one in checked)}
                 self._db.keep("reader", {"number": number} | scores | origin)
                 self.use(number)
@@ -83,7 +85,10 @@ class Readers:
         return sorted(int(name) for name in names if name.isdecimal() and int(name) != FIRST)
 
     def _path(self, number: int) -> Path | None:
-        return self._first if number == FIRST else self._folder / f"taught-{number}.safetensors"
+        return self._first if number == FIRST else self._taught(number)
+
+    def _taught(self, number: int) -> Path:
+        return self._folder / f"taught-{number}.safetensors"
 
     def _load(self, number: int) -> InUse:
         return InUse(number, load_reader(self._path(number)), self._path(number))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from eigendigit.fields.doubts import Doubt
-from eigendigit.fields.field import Field
+from eigendigit.fields.field import Field, Value
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,8 +67,11 @@ class Record:
     def at(self, place: Field) -> "Record":
         """The same, under the address of another field."""
         address = {key: getattr(place, key) for key in ("table", "row", "column", "name", "form")}
-        value = self.field.value if self.field.name == place.name else None
-        return replace(self, field=replace(self.field, value=value, **address))
+        return replace(self, field=replace(self.field, value=self.value_at(place), **address))
+
+    def value_at(self, place: Field) -> Value:
+        """What its reading means there, if that is known: the place may now be of another kind."""
+        return place.value if place.text == self.field.text else None
 
     def in_line(self, row: int, column: int) -> "Record":
         """The same, outside any table or form."""

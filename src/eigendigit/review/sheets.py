@@ -7,8 +7,8 @@ from eigendigit.fields.alphabet import is_usual
 from eigendigit.fields.field import Field
 from eigendigit.fields.form import Form
 from eigendigit.fields.kinds import objection, value_of
-from eigendigit.fields.sums import Sum, amount, recheck, table_sums
-from eigendigit.fields.values import DECIMAL_MARKS, is_ambiguous, with_values
+from eigendigit.fields.sums import Sum, recheck, table_sums
+from eigendigit.fields.values import is_ambiguous, with_values
 from eigendigit.reading.job import Job
 from eigendigit.review.places import live
 from eigendigit.review.records import Record, is_unread
@@ -24,7 +24,7 @@ class Sheet:
     form: Form | None
     records: list[Record]
     finals: dict[int, Field]
-    sums: list[Sum]  # their indices are into `finals`
+    failed_sums: list[dict[str, Any]]  # each with its fields' ids and a reason
 
     @classmethod
     def of(cls, page: StoredPage, stored: list[Record], job: Job) -> "Sheet":
@@ -35,22 +35,29 @@ class Sheet:
         if form:
             fields = [_with_value(record, kept[record.id], form, job) for record in standing]
         sums = _checks(form, fields) if form else table_sums(fields, job.totals, job.decimal)
-        summed = recheck([_as_summed(field) for field in fields], sums, job.decimal)
+        terms = recheck([_as_summed(field) for field in fields], [], job.decimal)
+        ids = list(kept)
+        failed = [
+            {"fields": [ids[at] for at in one.members], "reason": reason}
+            for one in sums
+            if (reason := one.objection_on(terms, job.decimal))
+        ]
         fields = [
             new if new.text == old.text else replace(new, text=old.text)
-            for old, new in zip(fields, summed, strict=True)
+            for old, new in zip(fields, recheck(terms, sums, job.decimal), strict=True)
         ]
         finals = dict(zip(kept, with_values(fields, job.decimal), strict=True))
-        return cls(page, job, form, records, finals, sums)
+        return cls(page, job, form, records, finals, failed)
 
     def describe(self) -> dict[str, Any]:
         shown = "id", "file_id", "file", "page", "width", "height", "turns"
         return {key: getattr(self.page, key) for key in shown} | {
             "layout": "form" if self.job.forms else self.job.layout,
+            "forms": [form.name for form in self.job.forms],
             "fields": [self.describe_field(record) for record in self.records],
             "unread": next((r.field.reason for r in self.records if is_unread(r.field)), ""),
             "unique": [one.name for one in self.form.fields if one.unique] if self.form else [],
-            "failed_sums": self._failed_sums(),
+            "failed_sums": self.failed_sums,
         }
 
     def describe_field(self, record: Record) -> dict[str, Any]:
@@ -58,18 +65,6 @@ class Sheet:
         final = self.finals.get(record.id)
         shown = replace(record, field=final) if final and not record.decided else record
         return shown.as_dict() | {"value": final and final.value}
-
-    def _failed_sums(self) -> list[dict[str, Any]]:
-        ids, fields = list(self.finals), list(self.finals.values())
-        mark = DECIMAL_MARKS.get(self.job.decimal or "")
-        failed = []
-        for one in self.sums:
-            members = [_as_summed(fields[at]) for at in one.members]
-            if all(field.status in ("review", "word") for field in members):
-                numbers = [amount(field.text, len(field.doubts) > 1, mark) for field in members]
-                if reason := one.objection(numbers):
-                    failed.append({"fields": [ids[at] for at in one.members], "reason": reason})
-        return failed
 
 
 def objection_to(text: str, field: Field, job: Job) -> str:

@@ -2,13 +2,16 @@
 
 import json
 import sqlite3
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from eigendigit.data.inputs import natural_order
 from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Field, Rival, scale_box
+from eigendigit.fields.form import Form
 from eigendigit.reading.results import Page
+from eigendigit.review.by_hand import still_by_hand
 from eigendigit.review.database import Database
 from eigendigit.review.places import twins
 from eigendigit.review.records import Record
@@ -34,8 +37,9 @@ class StoredPage:
 
 
 class Store:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, forms_of: Callable[[int | None], Sequence[Form]]) -> None:
+        """`forms_of` takes the id of some settings."""
+        self._db, self._forms_of = db, forms_of
 
     def pages(self, since: int = -1) -> list[StoredPage]:
         """Those that changed after a revision, in the order of their files' names."""
@@ -81,16 +85,17 @@ class Store:
                 return False
             if page.size != (stored.width, stored.height):
                 self._rescale(stored, page)
-            earlier = twins(self.records(stored), page.fields)
-            for field, twin in zip(page.fields, earlier, strict=True):
+            records = self.records(stored)
+            fields = still_by_hand(page.fields, records, self._forms_of(settings_id))
+            for field, twin in zip(fields, twins(records, fields), strict=True):
                 columns = _columns(field)
                 if twin is None:
                     self._db.insert("fields", page_id=stored.id, reading=revision, **columns)
                 else:
-                    renewed = {key: columns[key] for key in _PLACE} if twin.touched else columns
-                    if twin.field.name != field.name and twin.touched:
-                        renewed["value"] = "null"  # a form's kinds give it another
-                    self._db.update("fields", twin.id, reading=revision, **renewed)
+                    if twin.touched:
+                        value = json.dumps(twin.value_at(field))
+                        columns = {key: columns[key] for key in _PLACE} | {"value": value}
+                    self._db.update("fields", twin.id, reading=revision, **columns)
             marks = {"settings_id": settings_id, "reading": revision, "revision": revision}
             self._db.update("pages", stored.id, turns=page.turns, **marks)
             return True

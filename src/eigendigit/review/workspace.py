@@ -4,7 +4,7 @@ import hashlib
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -16,14 +16,17 @@ from eigendigit.fields.field import Box
 from eigendigit.learning.labels import clean_text
 from eigendigit.reading.job import Job
 from eigendigit.reading.read import read
+from eigendigit.reading.results import Page
 from eigendigit.recognition.storage import load_reader
 from eigendigit.review.batch import Batch
+from eigendigit.review.by_hand import is_unmatched, unread_copy
 from eigendigit.review.database import Database
 from eigendigit.review.files import Files
 from eigendigit.review.forms import Forms
 from eigendigit.review.originals import Originals
 from eigendigit.review.pictures import Pictures, keepsake
 from eigendigit.review.places import live, would_hide
+from eigendigit.review.private import private_file
 from eigendigit.review.readers import Readers
 from eigendigit.review.records import is_unread, to_review
 from eigendigit.review.settings import DEFAULTS, Settings, job_of
@@ -61,7 +64,7 @@ class Workspace:
             opened.callback(self.db.close)
             self.key = _key(private_file(self.folder / "review.key"))
             self.id = hashlib.sha256(self.key.encode() + os.fsencode(self.folder)).hexdigest()[:12]
-            self.store = Store(self.db)
+            self.store = Store(self.db, lambda settings_id: self.job(settings_id).forms)
             self.files = Files(self.db, self.store, Originals(self.folder / "review-files"))
             self.pictures = Pictures(self.store)
             self.readers = Readers(self.db, self.folder, model)
@@ -104,6 +107,10 @@ class Workspace:
         self.job_of(settings)
         return self.db.keep("settings", settings)
 
+    def form_ids(self, settings_id: int | None) -> list[int]:
+        settings = self._settings(settings_id)
+        return list(settings["forms"]) if settings["layout"] == "form" else []
+
     def sheet(self, page: StoredPage) -> Sheet:
         page, records = self.store.snapshot(page)
         return Sheet.of(page, records, self.job(page.settings_id))
@@ -141,6 +148,21 @@ class Workspace:
         guess = next(read(self.pictures.cut(page, box), "number", self.readers.in_use.reader))
         id_ = self.store.add(page, to_review(replace(guess, box=box), Doubt.ADDED))
         return {"id": id_, "page": self.sheet(page).describe()}
+
+    def type_in(self, page_id: int, form_name: str) -> dict[str, Any]:
+        """Give a page that matches no form the fields of one, for the user to fill in."""
+        with self.db.change():
+            sheet = self.sheet(self.store.page(page_id))
+            page, fields = sheet.page, [record.field for record in sheet.records]
+            if not is_unmatched(fields):
+                raise InputError("Only a page that matches no form can be typed in.")
+            forms = {form.name: form for form in sheet.job.forms}
+            if form_name not in forms:
+                raise InputError(f'"form" is one that the page was read with: {", ".join(forms)}.')
+            copy = unread_copy(fields[0], forms[form_name], Doubt.BY_HAND)
+            size = page.width, page.height
+            self.store.save(page.file_id, page.settings_id, Page(copy, 1, size, page.turns))
+        return self.sheet(page).describe()
 
     def decide(
         self,
@@ -190,19 +212,14 @@ class Workspace:
         sheet = self.sheet(page)
         return sheet.describe_field(next((r for r in sheet.records if r.id == field_id), record))
 
+    def _settings(self, settings_id: int | None) -> Settings:
+        return self.db.item("settings", settings_id) if settings_id else DEFAULTS
+
     def _load_job(self, settings_id: int | None) -> Job:
-        return self.job_of(self.db.item("settings", settings_id) if settings_id else DEFAULTS)
+        return self.job_of(self._settings(settings_id))
 
     def _reading_job(self, settings_id: int | None) -> Job:
         return replace(self.job(settings_id), reader=self.readers.in_use.reader, render=keepsake)
-
-
-def private_file(path: Path) -> Path:
-    """Make a file, or one that is there, its owner's alone: the folder may be open to others."""
-    path.touch(0o600)
-    with suppress(PermissionError):  # a memory stick has no such rights
-        path.chmod(0o600)
-    return path
 
 
 def _key(path: Path) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from flask import Blueprint, Response, request, send_file
 
 from eigendigit.base.errors import InputError
-from eigendigit.data.inputs import printable
+from eigendigit.base.text import printable
 from eigendigit.export.rows import FORMATS
 from eigendigit.review.output import findings_of, write_work
 from eigendigit.review.settings import as_id
@@ -47,6 +47,11 @@ def add_field(id_: int) -> tuple[dict[str, Any], int]:
         raise InputError('"box" is four numbers: left, top, right and bottom.')
     left, top, right, bottom = map(round, box)
     return work().add_field(id_, (left, top, right, bottom)), 201
+
+
+@api.post(f"/pages/{ID}/copy")
+def type_in_copy(id_: int) -> dict[str, Any]:
+    return work().type_in(id_, body_like({"form": ""})["form"])
 
 
 @api.get(f"/fields/{ID}/crop")

@@ -1,15 +1,14 @@
 """What a request brings, within limits that each have their own message."""
 
-import tempfile
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from flask import current_app, g, request
 from werkzeug.datastructures import FileStorage
 
 from eigendigit.base.errors import InputError
-from eigendigit.data.inputs import printable
+from eigendigit.base.scratch import scratch_folder
+from eigendigit.base.text import printable
 from eigendigit.fields import roster
 from eigendigit.review.settings import shaped
 from eigendigit.review.workspace import Workspace
@@ -74,8 +73,8 @@ def upload(limit: Limit = FILE) -> tuple[str, FileStorage]:
 
 
 def roster_in(part: FileStorage, column: str | None) -> list[str]:
-    with tempfile.TemporaryDirectory() as scratch:
-        part.save(path := Path(scratch, "list"))
+    with scratch_folder() as scratch:
+        part.save(path := scratch / "list")
         return roster.read_roster(path, column or None, name=file_name(part.filename))
 
 

@@ -20,6 +20,7 @@ let hasChanged = false;
 
 function route() {
   const [name, ...more] = location.hash.slice(1).split("/");
+  current?.leave?.();
   const shown = Object.hasOwn(views, name) ? name : "read";
   for (const other of Object.keys(views)) $(`#${other}-view`).hidden = other !== shown;
   for (const tab of $("nav").children) tab.ariaCurrent = tab.hash === `#${shown === "form" ? "read" : shown}` ? "page" : null;
@@ -32,7 +33,8 @@ function showSaving() {
   hasChanged ||= unsent > 0;
   $("#badge").textContent = open.toLocaleString();
   $("#badge").hidden = !open;
-  $("#saving").textContent = !unsent ? (hasChanged ? "All changes saved" : "") : link.failure ? "Some changes are not saved" : "Saving…";
+  const idle = review.isEdited() ? "Enter saves what you typed" : hasChanged ? "All changes saved" : "";
+  $("#saving").textContent = !unsent ? idle : link.failure ? "Some changes are not saved" : "Saving…";
   const waiting = unsent ? ` ${counted(unsent, "change")} not saved yet will be sent when this work is served here again.` : "";
   $("#outage").textContent = link.failure ? link.failure.message + waiting : (work.trouble ?? "");
 }
@@ -62,7 +64,7 @@ addEventListener("drop", (event) => {
   document.body.classList.remove("dragging");
   if (event.dataTransfer.files.length) return (current.drop ?? read.drop)(event.dataTransfer);
 });
-for (const name of ["field", "change", "link"]) on(name, showSaving);
+for (const name of ["field", "change", "link", "typing"]) on(name, showSaving);
 on("work", showGaps);
 
 run();

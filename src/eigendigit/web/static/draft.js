@@ -3,13 +3,17 @@
 import { area, under } from "./paper.js";
 import { work } from "./work.js";
 
-// A name that says what kind its field is. The first that fits counts.
-const KINDS = { date: /date|day/i, time: /time/i, id: /roll|(^|[^a-z])id($|[^a-z])|code/i, picture: /name|sign/i };
+// Words in a name that say what kind its field is. Only whole ones count: a candidate is no date.
+const KINDS = { date: ["date", "birthday"], time: ["time"], id: ["roll", "id", "code"], picture: ["name", "surname", "signature", "signed"] };
 const ALIKE = 0.3; // how much the next cell's width or height may differ, as a share
 const BLANK = { kind: "decimal", range: "", pattern: "", allowed: "", roster: {}, order: "", required: false, luhn: false, unique: true };
 
 export const isNumber = (field) => field.kind === "integer" || field.kind === "decimal";
-export const kindFor = (name) => Object.keys(KINDS).find((kind) => KINDS[kind].test(name));
+
+export function kindFor(name) {
+  const words = name.replace(/(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase().split(/\P{L}/u);
+  return Object.keys(KINDS).find((kind) => KINDS[kind].some((word) => words.includes(word)));
+}
 
 // Here a sum holds its fields themselves, so that renaming one does not break it.
 export function fromJson({ fields, checks, ...more }) {

@@ -3,7 +3,7 @@
 
 import { call } from "./api.js";
 import { showProblem } from "./dom.js";
-import { decisionOf, fieldById, pageById, showDrawn, takeField, tell, touch, work } from "./work.js";
+import { decisionOf, pageById, showDrawn, takeField, tell, touch, work } from "./work.js";
 
 const waiting = new Set();
 const history = [];
@@ -14,10 +14,15 @@ const isThere = ({ field }) => pageById(field.sheet.id);
 export const countUnsent = () => waiting.size;
 export const canUndo = () => history.some(isThere);
 
+const forgetSteps = (field) => history.splice(0, Infinity, ...history.filter((step) => step.field !== field));
+
+// A box that has no id yet is kept with its page and its edges.
 function remember(field) {
-  if (field.id === null) return;
-  if (field.pending) localStorage.setItem(prefix() + field.id, JSON.stringify(field.pending));
-  else localStorage.removeItem(prefix() + field.id);
+  const { id, sheet, box, pending } = field;
+  if (field.key) localStorage.removeItem(field.key);
+  field.key = prefix() + (id ?? `${sheet.id}/${box}`);
+  if (pending) localStorage.setItem(field.key, JSON.stringify({ id, pageId: sheet?.id, box, pending }));
+  else localStorage.removeItem(field.key);
 }
 
 function post(field, marks, seenVersion) {
@@ -62,10 +67,10 @@ export function addField(sheet, box) {
 export function recover(takesAll) {
   for (const [key, stored] of Object.entries(localStorage)) {
     if (!key.startsWith(prefix())) continue;
-    const id = Number(key.slice(prefix().length));
-    const pending = JSON.parse(stored);
-    if (fieldById(id)?.pending || !(takesAll || pending.hasFailed)) continue;
-    const field = takeField({ id, pending });
+    const { id, pageId, box, pending } = JSON.parse(stored);
+    if ([...waiting].some((field) => field.key === key) || !(takesAll || pending.hasFailed)) continue;
+    if (id === null && !pageById(pageId)) continue;
+    const field = Object.assign(id === null ? addField(pageById(pageId), box) : takeField({ id }), { key, pending });
     waiting.add(field);
     touch(field);
   }
@@ -94,6 +99,7 @@ async function deliver(field) {
     if (earlier.some((marks) => isSame(marks, error.field))) return settle(field, error.field, null); // ours, unanswered
     takeField(error.field, field);
     Object.assign(field, { conflict: field.pending, pending: null });
+    forgetSteps(field); // undoing them would undo the other's change
     showProblem(`Your change${correction ? ` to ${correction}` : ""} was not saved. ${error.message} Please look at it again.`);
   }
 }
@@ -128,6 +134,6 @@ function markUnsent(error) {
 }
 
 function dropDrawn(field) {
-  history.splice(0, Infinity, ...history.filter((step) => step.field !== field));
+  forgetSteps(field);
   showDrawn(field, false);
 }

@@ -26,11 +26,11 @@ export function showSum(active) {
   const members = sum.fields.map(fieldById);
   const strip = $("#sum-fields");
   const crops = members.map(cropOf);
-  if (strip.dataset.crops !== String(crops)) {
-    const chip = (field, at) => button(html("img", { src: crops[at], alt: "" }), () => tell("pick", field), { tabindex: -1 });
+  if (strip.dataset.shown !== String([sum.fields, crops])) {
+    const chip = (field, at) => button(crops[at] && html("img", { src: crops[at], alt: "" }), () => tell("pick", field), { tabindex: -1 });
     strip.replaceChildren(...members.map(chip));
     for (const made of strip.children) made.append(html("b"), html("small"));
-    strip.dataset.crops = crops;
+    strip.dataset.shown = [sum.fields, crops];
   }
   members.forEach((field, at) => {
     const chip = strip.children[at];

@@ -31,6 +31,12 @@ const readFiles = (named) => named.length && withSettings(async (chosen) => (ski
 const readAgain = (ids) => withSettings((chosen) => call("POST", "/reading", { files: ids, settings: chosen }));
 const goOn = (some) => call("POST", "/reading", { files: some.map(({ id }) => id) }).then(sync);
 
+async function typeIn(page, form) {
+  await call("POST", `/pages/${page.id}/copy`, { form });
+  await sync();
+  location.hash = `review/${page.id}`;
+}
+
 async function remove(some, question) {
   if (question && !confirm(question)) return;
   for (const { id } of some) await call("DELETE", `/files/${id}`);
@@ -71,7 +77,9 @@ function tile(page) {
   );
   const again = button("↻", () => readAgain([file.id]), { title: "Read this file again, with the settings above", "aria-label": `Read ${file.name} again` });
   const drop = button("✕", () => removeFile(file), { title: "Delete this file from the work", "aria-label": `Delete ${file.name}` });
-  return html("div", { class: "card tile" }, link, html("div", { class: "tools" }, again, drop));
+  const offer = (form) => button(page.forms.length > 1 ? `Type it in as ${form}` : "Type it in", () => typeIn(page, form), { class: "type-in" });
+  const offers = page.unread && page.width ? page.forms.map(offer) : [];
+  return html("div", { class: "card tile" }, link, ...offers, html("div", { class: "tools" }, again, drop));
 }
 
 function showGallery() {
@@ -143,7 +151,12 @@ for (const input of [$("#files"), $("#folder-files")]) {
     return readFiles(named);
   };
 }
-$("#again").onclick = () => readAgain(files().filter(({ state }) => state !== "expected").map(({ id }) => id));
+$("#again").onclick = async () => {
+  const arrived = files().filter(({ state }) => state !== "expected");
+  const absent = arrived.filter(({ kept }) => !kept);
+  await readAgain(arrived.filter(({ kept }) => kept).map(({ id }) => id));
+  if (absent.length) showProblem(`Not read again, as the work folder has no copy: ${counted(absent.length, "file")}, such as ${absent[0].name}. Drop those again.`);
+};
 $("#stop").onclick = async () => {
   stopUploads();
   await call("DELETE", "/reading");

@@ -17,7 +17,7 @@ let changedAt = -Infinity; // and when it last changed what the active one says
 let lastLeft = null; // the field that the user decided with their last key
 
 const typed = () => inputOf(list.active).value.trim();
-const isEdited = () => Boolean(list.active) && typed() !== shown.text;
+export const isEdited = () => Boolean(list.active) && typed() !== shown.text;
 const isJustNow = (moment) => performance.now() - moment < REACTION;
 
 function reset() {
@@ -137,6 +137,9 @@ export function refresh() {
   else showAround();
 }
 
+// A key of the browser, or a dropped file, leaves the view and not the field.
+export const leave = keepEdit;
+
 function selectOn(page) {
   select(page && list.order.find((field) => field.sheet === page));
 }
@@ -172,6 +175,7 @@ addEventListener("keydown", (event) => {
   lastLeft = null;
   if (!isTyping || isJustNow(movedAt)) event.preventDefault();
   if (MOVING[key]) return MOVING[key]();
+  if (isJustNow(movedAt)) movedAt = performance.now(); // and so is the rest of a run of keys
   if (!wasInView) scrollTo(list.active);
   if (event.target !== inputOf(list.active)) select(list.active);
   const isUnseen = !wasInView || event.repeat || isJustNow(movedAt) || (isJustNow(changedAt) && !isEdited());
@@ -192,6 +196,7 @@ $("#queue").onclick = ({ target, detail }) => {
   if (target.matches(".rival, .accept")) accept();
   if (target.matches(".remove")) remove();
 };
+for (const name of ["input", "keyup"]) $("#queue").addEventListener(name, () => tell("typing"));
 $("#queue").addEventListener("focusin", ({ target }) => fieldAt(target) !== list.active && select(fieldAt(target)));
 $("#queue").addEventListener("focusout", ({ target }) => document.hasFocus() && target === inputOf(list.active) && keepEdit());
 view.addEventListener("mousedown", (event) => event.target.closest(".bar button, #sum") && event.preventDefault()); // the keyboard stays with the list

@@ -7,7 +7,7 @@ import { decisionOf, duplicatesOf, failedSumsOf, nameOf, stateOf, textOf } from 
 const SHORT = 5; // characters: two rivals of such a text fit before the reason, and one of a longer
 const LONG = 9; // characters that fit in large type
 
-export const cropOf = (field) => urlOf(`/fields/${field.id}/crop?box=${field.box}`);
+export const cropOf = (field) => (field.box && field.id !== null ? urlOf(`/fields/${field.id}/crop?box=${field.box}`) : "");
 export const labelOf = (field) => field.name ?? (field.table ? `row ${field.row}, column ${field.column}` : "");
 
 export function captionOf(field) {
@@ -36,7 +36,7 @@ export const makeRow = () => fromTemplate("#row");
 
 export function paintRow(row, field, isActive) {
   const input = $("input", row);
-  const crop = field.box && field.id !== null ? cropOf(field) : "";
+  const crop = cropOf(field);
   row.className = `row ${stateOf(field)}${isActive ? " active" : ""}${decisionOf(field).removed ? " struck" : ""}`;
   row.dataset.id = field.id;
   if (row.dataset.crop !== crop) $(".crop", row).replaceChildren(crop && html("img", { src: crop, alt: "The field as written" }));
