@@ -20,7 +20,7 @@ def outcomes(name: str, half: str, sample: int | None = None, model: Any = None)
         return list(read_copies(sets.form_file(name), copies, model))
     found = []
     for sheet in sets.sample(sets.sheets(name, half), sample):
-        fields = list(ed.read(sheet.picture, layout=sheet.layout, model=model))
+        fields = list(ed.read(sheet.picture, sheet.layout, model, total_row=sheet.total_row))
         found += sheet_outcomes(name, sheet, fields)
     return found
 

@@ -77,6 +77,7 @@ class Score(NamedTuple):
     missed: int
     invented: int
     invented_ok: int
+    numbers: int = 0  # the labels that are neither blank nor words, and so could be `ok`
 
 
 def score(outcomes: Iterable[Outcome]) -> Score:
@@ -89,6 +90,7 @@ def score(outcomes: Iterable[Outcome]) -> Score:
         missed=sum(o.missed for o in scored),
         invented=sum(o.invented for o in scored),
         invented_ok=sum(o.invented and o.ok for o in scored),
+        numbers=sum(o.truth not in (None, BLANK, NO_NUMBER) for o in scored),
     )
 
 
@@ -100,7 +102,7 @@ def cells(total: Score) -> list[object]:
     return [
         total.fields,
         f"{total.right / max(total.fields, 1):.1%}",
-        f"{total.ok / max(total.fields, 1):.1%}",
+        f"{total.ok / max(total.numbers, 1):.1%}",
         f"{total.wrong_ok} ({total.wrong_ok / max(total.ok, 1):.1%})",
         total.missed,
         f"{total.invented} ({total.invented_ok})",

@@ -21,7 +21,8 @@ CROPS = (
     "register-cells",
     "tablet-numbers",
 )
-SHEETS = ("pages", "tally-columns", "grid-photos", "class-lists", "rainfall", "bulletin")
+RECORDS = ("rainfall", "rainfall-totals", "bulletin")
+SHEETS = ("pages", "tally-columns", "grid-photos", "class-lists", *RECORDS)
 FORMS = ("tally-sheet", "exam-cover", "score-card")
 NAMES = (*CROPS, *SHEETS, *FORMS)
 
@@ -40,6 +41,7 @@ class Sheet:
         truth: The labels, row by row.
         scored_rows: The rows of `truth` in this half. The others only help to align.
         complete: Whether the labels cover all the writing, so that any other number is invented.
+        total_row: The row that is declared to add up the columns.
     """
 
     picture: Path
@@ -47,6 +49,7 @@ class Sheet:
     truth: list[list[str]]
     scored_rows: Sequence[int]
     complete: bool
+    total_row: str | None = None
 
 
 def crops(name: str, half: str) -> list[tuple[Path, str]]:
@@ -65,12 +68,14 @@ def crops(name: str, half: str) -> list[tuple[Path, str]]:
 
 def sheets(name: str, half: str) -> list[Sheet]:
     """Alternate pictures of a set, or alternate rows if it has one picture."""
-    if name in ("rainfall", "bulletin"):
+    if name in RECORDS:
+        name, _, totals = name.partition("-")
         truth = [[NO_NUMBER, *row[1:]] for row in _rows(DATA / "tables" / f"{name}.csv")[1:]]
         if name == "bulletin":
             truth = [row[:5] + [ILLEGIBLE] * _BULLETIN_UNLABELLED + row[5:] for row in truth]
         rows = _half(range(len(truth)), half)
-        return [Sheet(DATA / "tables" / f"{name}.jpg", "table", truth, rows, complete=False)]
+        picture = DATA / "tables" / f"{name}.jpg"
+        return [Sheet(picture, "table", truth, rows, False, "last" if totals else None)]
     if name == "class-lists":
         files = _half(sorted((DATA / "tables").glob("class-list-*.csv")), half)
         return [_whole(file.with_suffix(".png"), "table", _rows(file), True) for file in files]

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eigendigit.data.inputs import printable
+from eigendigit.base.text import printable
 from eigendigit.export import sheets
 from eigendigit.export.rows import write_pages
 from eigendigit.fields.sums import Sum, recheck

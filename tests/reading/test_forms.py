@@ -1,5 +1,4 @@
 import io
-import json
 import pickle
 
 import cv2
@@ -191,10 +190,8 @@ def test_a_form_takes_no_layout_or_rules():
 
 def test_a_job_carries_its_forms():
     job = Job.of(forms=QUIZ)
-    stored = Job.from_dict(json.loads(json.dumps(job.as_dict()))).forms[0]
     assert pickle.loads(pickle.dumps(job.forms)) == job.forms
-    assert (stored.image, stored.checks) == (job.forms[0].image, job.forms[0].checks)
-    assert stored.field_named("student").roster[:2] == ("1041", "1042")
+    assert job.forms[0].field_named("student").roster[:2] == ("1041", "1042")
 
 
 def test_the_example_is_read_alike_on_threads_processes_and_a_cluster(cluster):

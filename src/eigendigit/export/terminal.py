@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from eigendigit.data.inputs import printable
+from eigendigit.base.text import printable
 from eigendigit.export.findings import Survey, announce, failed_sums, page_name
 from eigendigit.fields.field import Field, tables_of
 from eigendigit.fields.form import Form

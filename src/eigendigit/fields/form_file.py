@@ -1,6 +1,5 @@
 """The form file, which docs/forms.md specifies. A *description* is its content as a plain dict."""
 
-import base64
 import io
 import math
 import os
@@ -17,7 +16,7 @@ from PIL import Image
 
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
-from eigendigit.data.inputs import printable
+from eigendigit.base.text import printable
 from eigendigit.data.pictures import Source, explained, open_document
 from eigendigit.fields.field import Box
 from eigendigit.fields.form import End, Form, FormField, Kind, Order
@@ -98,8 +97,8 @@ def form_of(
     return Form(_name(description.get("name", name)), file, page, image, size, fields, sums)
 
 
-def describe(form: Form, inline: bool = False) -> dict[str, Any]:
-    """The description of a form, in JSON's types. `inline` spells out the lists from files."""
+def describe(form: Form) -> dict[str, Any]:
+    """The description of a form, in JSON's types."""
     fields = {}
     for field in form.fields:
         listed = field.allowed and list(field.allowed)
@@ -108,7 +107,7 @@ def describe(form: Form, inline: bool = False) -> dict[str, Any]:
             "kind": field.kind,
             "pattern": field.pattern,
             "range": field.range and ["" if end is None else end for end in field.range],
-            "allowed": listed if inline else field.allowed_file or listed,
+            "allowed": field.allowed_file or listed,
             "required": field.required,
             "order": field.order,
             "luhn": field.luhn,
@@ -130,16 +129,6 @@ def as_toml(form: Form) -> str:
     import tomlkit
 
     return tomlkit.dumps(describe(form))
-
-
-def as_stored(form: Form) -> dict[str, Any]:
-    """The JSON form, which needs no other file."""
-    description = describe(replace(form, page=1), inline=True)
-    return {"description": description, "image": base64.b64encode(form.image).decode()}
-
-
-def from_stored(stored: Mapping[str, Any]) -> Form:
-    return form_of(stored["description"], base64.b64decode(stored["image"]))
 
 
 @contextmanager

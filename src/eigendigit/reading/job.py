@@ -4,18 +4,17 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
 from eigendigit.data.pixels import Scan
 from eigendigit.fields.field import Field
 from eigendigit.fields.form import Form
-from eigendigit.fields.form_file import Forms, as_stored, from_stored, load_forms
+from eigendigit.fields.form_file import Forms, load_forms
 from eigendigit.fields.roster import read_roster
 from eigendigit.fields.rule_options import roster_named
 from eigendigit.fields.rules import Bounds, Rule
-from eigendigit.fields.sums import Total, parse_totals
+from eigendigit.fields.sums import Total
 from eigendigit.fields.values import DECIMAL_MARKS
 from eigendigit.recognition.reader import Reader
 from eigendigit.recognition.storage import load_reader
@@ -36,7 +35,7 @@ class Job:
         reader: The model, loaded.
         model: The file that it came from. None for the bundled one, or one given in memory.
         render: Makes named image files of a page, such as an overlay, while its pixels are at
-            hand. It does not change the reading, so the JSON form leaves it out.
+            hand.
         totals: The rows and columns of each table that add up others.
         decimal: "point" or "comma", for the likes of 1.250 where the page does not settle it.
         forms: The forms that the pages are copies of. They take the place of layout and rules.
@@ -61,6 +60,8 @@ class Job:
             )
         if self.totals and self.layout != "table":
             raise InputError("Totals are rows or columns of a table, so they need that layout.")
+        if self.layout == "number" and (column := max(filter(None, self.rules), default=1)) > 1:
+            raise InputError(f"There is a rule for column {column}, but one number has no columns.")
         if self.decimal not in (None, *DECIMAL_MARKS):
             raise InputError(f"The decimal mark is point or comma, not {self.decimal!r}.")
 
@@ -83,36 +84,6 @@ class Job:
 
     def rule_of(self, column: int) -> Rule | None:
         return self.rules.get(column, self.rules.get(None))
-
-    def as_dict(self) -> dict[str, Any]:
-        """The JSON form."""
-        rules = [
-            {
-                "column": column,
-                "pattern": rule.pattern,
-                "range": rule.range and list(rule.range),
-                "allowed": rule.allowed and sorted(rule.allowed),
-            }
-            for column, rule in self.rules.items()
-        ]
-        totals = {
-            f"total_{line}": [str(total) for total in self.totals if total.line == line]
-            for line in ("row", "column")
-        }
-        plain = {"layout": self.layout, "model": self.model, "decimal": self.decimal}
-        return plain | {"rules": rules, "forms": [as_stored(form) for form in self.forms]} | totals
-
-    @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> "Job":
-        """The job that `as_dict` described."""
-        rules = {
-            rule["column"]: Rule(rule["pattern"], rule["range"], rule["allowed"])
-            for rule in stored["rules"]
-        }
-        totals = parse_totals(stored.get("total_row"), stored.get("total_column"))
-        decimal, forms = stored.get("decimal"), map(from_stored, stored.get("forms", ()))
-        layout, model = stored["layout"], stored["model"]
-        return cls.of(layout, rules, model, totals=totals, decimal=decimal, forms=forms)
 
 
 def rules_of(

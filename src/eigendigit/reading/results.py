@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from eigendigit.base.arrays import Bytes
 from eigendigit.data.inputs import Pending
@@ -83,5 +83,5 @@ def word_picture(upright: Bytes) -> bytes | None:
         return None
     image, content = Image.fromarray(upright).convert("L"), io.BytesIO()
     image.thumbnail(_WORD_SIZE)
-    image.save(content, "JPEG")
+    ImageOps.autocontrast(image).save(content, "JPEG")
     return content.getvalue()
