@@ -20,7 +20,8 @@ _UNSEEN = 0.3  # votes for any trait, since the next cell may be the first to ha
 _WORST_FIT = 0.02  # traits go together, so several odd ones say little more than one
 _ODD = 0.04  # a fit that is never `ok`: one trait against 8 cells, or two against 2
 _RARE = 0.2  # a fit that sets a row apart, if most of its cells have no better
-_UNLISTED_FIT = 0.8  # of a text that is no rival. Set on simulated columns of real cells
+# The fit of a text that is no rival, times the root of that of the text, which it resembles.
+_UNLISTED_FIT = 0.8  # set on simulated columns of real cells
 _SPREAD = 0.4  # powers of ten, each way, that a size votes for: 80 makes 100 usual, and 30 does not
 _LONG = 4  # figures: whole numbers as long as this are IDs, years or codes, of one length
 _ID, _START = 5, 2  # figures: IDs are at least so long, and may all begin with so many alike
@@ -99,7 +100,7 @@ class Column:
         elif fit(reading.text) >= _ODD:
             return reading
         chances = reading.chances
-        unlisted = _UNLISTED_FIT * max(1 - sum(chances.values()), 0)
+        unlisted = _UNLISTED_FIT * math.sqrt(fit(reading.text)) * max(1 - sum(chances.values()), 0)
         for text, chance in list(chances.items()):
             if pointed := self._with_point(text):
                 spelt = (pointed.replace(self._mark, mark) for mark in (POINT, COMMA))
