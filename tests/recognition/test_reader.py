@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 import eigendigit as ed
 from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.rules import Rule
-from eigendigit.recognition.storage import BUNDLED
+from eigendigit.recognition.storage import BUNDLED, load_reader
 
 SIGNED = [".5", "+4.3", "9/50", "14:34", "12/05/27"]
 
@@ -269,3 +269,10 @@ def test_a_highlighter_hides_no_digit():
 def test_light_ink_that_fills_a_crop_is_read():
     fields = ed.read([235 - drawn((text, 20, 48)) for text in NUMBERS], "number")
     assert [field.text for field in fields] == NUMBERS
+
+
+def test_fields_that_threads_share_come_back_in_their_order():
+    texts = [str(7 ** (i % 6 + 1) + i) for i in range(40)]
+    inks = [printed(text) for text in texts]
+    seen = load_reader().recognise([~ink for ink in inks], inks)
+    assert [one.verdict.text for one in seen] == texts

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
@@ -34,10 +34,10 @@ class Look:
     chances: Array  # (frames, blank and symbols)
     extent: Array  # (frames, EXTENT)
     features: Bytes  # (frames, channels): what each frame shows, before context is mixed in
+    texts: Chances = field(init=False)
 
-    @cached_property
-    def texts(self) -> Chances:
-        return search(self.chances, self.symbols)
+    def __post_init__(self) -> None:  # in Python 3.11, threads would queue for a cached property
+        object.__setattr__(self, "texts", search(self.chances, self.symbols))
 
     @property
     def sees_nothing(self) -> bool:

@@ -7,6 +7,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ import numpy as np
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
+from eigendigit.base.threads import map_rows
 from eigendigit.fields.rules import Rule
 from eigendigit.models.kernel import Expansion, Stage
 from eigendigit.models.schema import Kinds, write_tree
@@ -25,6 +27,8 @@ from eigendigit.recognition.second.reader import KernelReader
 from eigendigit.recognition.second.scorer import Scorer
 from eigendigit.recognition.strips import HEIGHT, STEP
 from eigendigit.recognition.symbols import OTHER
+
+_SHARE = 16  # fields that a thread takes at a time
 
 
 class Seen(NamedTuple):
@@ -80,8 +84,19 @@ class Reader:
         ]
 
     def recognise(self, greys: Sequence[Bytes], inks: Sequence[Bytes]) -> list[Seen]:
-        """All three stages, for fields that come as a grey crop and as cleaned ink."""
-        return self.consult(self.look_closer(self.glance(greys)), inks)
+        """All three stages, for fields that come as a grey crop and as cleaned ink.
+
+        Many fields are shared out over the cores, the widest first, and like widths together.
+        """
+        order = sorted(range(len(greys)), key=lambda i: len(greys[i]) / greys[i].shape[1])
+
+        def some(rows: slice) -> list[Seen]:
+            looked = self.look_closer(self.glance([greys[i] for i in order[rows]]))
+            return self.consult(looked, [inks[i] for i in order[rows]])
+
+        each = chain.from_iterable(map_rows(some, len(order), _SHARE))
+        seen = dict(zip(order, each, strict=True))
+        return [seen[i] for i in range(len(order))]
 
     def judge(self, seen: Seen, rule: Rule | None = None) -> Reading:
         return judge(seen.evidence, seen.verdict, self.calibration, rule)

@@ -7,6 +7,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.base.jit import kernel
+from eigendigit.features.runs import PIECE, ROW, START, STOP, runs_of
 from eigendigit.page.paper.sheet import FAINTEST, Sheet, square
 
 NO_INK = np.zeros((1, 1), np.uint8)
@@ -208,9 +209,10 @@ def find_marks(sheet: Sheet) -> Marks:
     2. Measure each connected piece, and drop those that are nowhere clearly ink.
     3. Flag those that the picture's edge cuts, and those on the desk.
     """
-    mask = _threshold(sheet.dark, sheet.grain)
-    count, labels = cv2.connectedComponents(mask, connectivity=8, ltype=cv2.CV_32S)
-    marks = _without_tips(Marks(sheet, labels, _measure(sheet.dark, sheet.grain, labels, count)))
+    count, runs = runs_of(_threshold(sheet.dark, sheet.grain))
+    labels = np.zeros(sheet.dark.shape, np.int32)
+    facts = _measure(sheet.dark, sheet.grain, runs, count, labels)
+    marks = _without_tips(Marks(sheet, labels, facts))
     sides = marks.facts[:, [[LEFT, Y], [X, TOP], [RIGHT, Y], [X, BOTTOM]]]
     marks.facts[:, CUT] = sheet.margin(sides).min(axis=1) < 1
     return _without_desk(marks, sides) if sheet.desk.any() else marks
@@ -251,34 +253,41 @@ def _without_desk(marks: Marks, sides: Array) -> Marks:
 
 def _threshold(dark: Bytes, grain: Bytes) -> Bytes:
     """Ink is above the grain, and not far fainter than the darkest ink right beside it."""
-    over_grain = cv2.convertScaleAbs(grain, alpha=INK_OVER_GRAIN, beta=INK_MARGIN)
-    halo = cv2.convertScaleAbs(cv2.dilate(dark, square(HALO_WINDOW)), alpha=HALO_SHADE)
-    return np.asarray(cv2.compare(dark, cv2.max(over_grain, halo), cv2.CMP_GT), np.uint8)
+    least = cv2.dilate(dark, square(HALO_WINDOW))  # and then in place: fresh memory is slow
+    cv2.convertScaleAbs(least, least, HALO_SHADE)
+    cv2.max(least, cv2.convertScaleAbs(grain, alpha=INK_OVER_GRAIN, beta=INK_MARGIN), least)
+    return np.asarray(cv2.compare(dark, least, cv2.CMP_GT, least), np.uint8)
 
 
 @kernel
-def _measure(dark: Array, grain: Array, labels: Array, count: int) -> Array:
-    """The table of the pieces that are dark enough. A shade is a mean that favours the core."""
+def _measure(dark: Array, grain: Array, runs: Array, count: int, labels: Array) -> Array:
+    """Fill in `labels`, and give the table of the pieces that are dark enough.
+
+    A shade is a mean that favours the core.
+    """
     facts = np.zeros((count, COLUMNS))
     edges, squares, peaks = np.zeros(count), np.zeros(count), np.zeros(count)
-    for y in range(labels.shape[0]):
-        for x in range(labels.shape[1]):
-            label = labels[y, x]
-            if label == 0:
-                continue
-            fact, value = facts[label], float(dark[y, x])
-            if fact[AREA] == 0:
-                fact[LEFT], fact[TOP] = x, y
-            fact[LEFT], fact[RIGHT] = min(fact[LEFT], x), max(fact[RIGHT], x + 1)
-            fact[BOTTOM] = y + 1
-            fact[X] += x + 0.5
-            fact[Y] += y + 0.5
-            fact[AREA] += 1
-            fact[SHADE] += value**3
-            fact[GRAIN] += grain[y, x]
-            edges[label] += (x == 0 or labels[y, x - 1] == 0) + (y == 0 or labels[y - 1, x] == 0)
-            squares[label] += value**2
-            peaks[label] = max(peaks[label], value)
+    for i in range(len(runs)):
+        y, start, stop, label = runs[i, ROW], runs[i, START], runs[i, STOP], runs[i, PIECE]
+        squared = cubed = rough = tops = peak = 0
+        for x in range(np.uint64(start), np.uint64(stop)):
+            value, labels[y, x] = np.int64(dark[y, x]), label
+            squared, cubed, peak = squared + value**2, cubed + value**3, max(peak, value)
+            rough += grain[y, x]
+            tops += y == 0 or labels[y - 1, x] == 0
+        fact = facts[label]
+        if fact[AREA] == 0:
+            fact[LEFT], fact[TOP] = start, y
+        fact[LEFT], fact[RIGHT] = min(fact[LEFT], start), max(fact[RIGHT], stop)
+        fact[BOTTOM] = y + 1
+        fact[X] += (stop - start) * (start + stop) / 2
+        fact[Y] += (stop - start) * (y + 0.5)
+        fact[AREA] += stop - start
+        fact[SHADE] += cubed
+        fact[GRAIN] += rough
+        edges[label] += 1 + tops
+        squares[label] += squared
+        peaks[label] = max(peaks[label], peak)
     kept = 0
     for label in range(1, count):
         fact = facts[label]
@@ -308,15 +317,21 @@ def _paint(dark: Array, labels: Array, facts: Array) -> Bytes:
         right, bottom = max(right, int(fact[RIGHT])), max(bottom, int(fact[BOTTOM]))
         usual, total = usual + fact[SHADE] * fact[AREA], total + fact[AREA]
     ink = np.zeros((bottom - top + 2, right - left + 2), np.uint8)
+    stretched = np.empty(256, np.uint8)
     for fact in facts:
-        full = max(fact[SHADE], FULL_SHARE * usual / total)
+        full, label = max(fact[SHADE], FULL_SHARE * usual / total), int(fact[LABEL])
+        for shade in range(256):
+            stretched[shade] = min(255.0, max(0.0, 255 * (shade / full - PAPER_LEVEL) / INK_RANGE))
         for y in range(int(fact[TOP]), int(fact[BOTTOM])):
-            for x in range(int(fact[LEFT]), int(fact[RIGHT])):
-                if labels[y, x] != fact[LABEL]:
+            rim = 0  # the first column whose rim this row has yet to paint
+            for x in range(np.uint64(fact[LEFT]), np.uint64(fact[RIGHT])):
+                if labels[y, x] != label:
                     continue
-                for v in range(max(0, y - 1), min(height, y + 2)):  # and the stroke's soft rim
-                    for u in range(max(0, x - 1), min(width, x + 2)):
-                        if labels[v, u] == 0 or (u == x and v == y):
-                            value = 255 * (dark[v, u] / full - PAPER_LEVEL) / INK_RANGE
-                            ink[v - top + 1, u - left + 1] = min(255.0, max(0.0, value))
+                column = np.int64(x)
+                ink[y - top + 1, column - left + 1] = stretched[dark[y, x]]
+                for u in range(max(rim, column - 1), min(width, column + 2)):  # its soft rim
+                    for v in range(max(0, y - 1), min(height, y + 2)):
+                        if labels[v, u] == 0:
+                            ink[v - top + 1, u - left + 1] = stretched[dark[v, u]]
+                rim = column + 2
     return ink

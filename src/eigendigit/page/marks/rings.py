@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array
-from eigendigit.page.marks.marks import Marks
+from eigendigit.base.jit import kernel
+from eigendigit.page.marks.marks import BOTTOM, HEIGHT, LEFT, RIGHT, SHADE, TOP, Marks
 from eigendigit.page.paper.sheet import depth_in
 
 MOST = 200  # only the tallest marks are examined, which bounds the work
@@ -37,14 +38,11 @@ def without_rings(marks: Marks) -> Marks:
     if len(drawn) < 2:
         return marks
     outer = drawn[np.argsort(-marks.height[drawn])[:MOST]]
-    small, large = marks.boxes[drawn], marks.boxes[outer, None]
-    inside = ((small[:, :2] > large[..., :2]) & (small[:, 2:] < large[..., 2:])).all(axis=2)
-    inside &= marks.height[drawn] > INNER_HEIGHT * marks.height[outer, None]
-    inside &= marks.shade[drawn] > INNER_SHADE * marks.shade[outer, None]
     kept = np.ones(len(marks), bool)
+    inside = _inside(marks.facts[outer], marks.facts[drawn])
     for row in np.flatnonzero(inside.any(axis=1)).tolist():
         i = outer[row]
-        kept[i] = not (_is_ring(marks, i) and _encloses(marks, i, drawn[inside[row]]))
+        kept[i] = not (_encloses(marks, i, drawn[inside[row]]) and _is_ring(marks, i))
     others = marks[kept & marks.could_be_digit]
     for i in np.flatnonzero(~kept).tolist():
         kept[i] = _has_fellow(marks[i : i + 1], others)
@@ -55,6 +53,22 @@ def without_rings(marks: Marks) -> Marks:
         for i in outer[(hollow & sized)[outer]][:MOST_BOXES].tolist():
             kept[i] &= not _is_empty_box(marks, i)
     return marks[kept]
+
+
+@kernel
+def _inside(outer: Array, inner: Array) -> Array:
+    """[i, j]: whether inner mark j is within the box of outer mark i, and like a digit to it."""
+    inside = np.zeros((len(outer), len(inner)), np.bool_)
+    for i in range(len(outer)):
+        for j in range(len(inner)):
+            if inner[j, TOP] > outer[i, TOP] and inner[j, BOTTOM] < outer[i, BOTTOM]:
+                inside[i, j] = (
+                    (inner[j, LEFT] > outer[i, LEFT])
+                    & (inner[j, RIGHT] < outer[i, RIGHT])
+                    & (inner[j, HEIGHT] > INNER_HEIGHT * outer[i, HEIGHT])
+                    & (inner[j, SHADE] > INNER_SHADE * outer[i, SHADE])
+                )
+    return inside
 
 
 def _encloses(marks: Marks, index: int, inner: Array) -> bool:

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
+from eigendigit.features.runs import pieces_of
 from eigendigit.page.paper.sheet import (
     FAINTEST,
     closed,
@@ -119,8 +120,8 @@ def _against(
 
 
 def _paint_all(grey: Bytes, ground: Array, darkness: Array, tint: Array) -> None:
-    count, labels, stats, _ = cv2.connectedComponentsWithStats((tint > RIM_TINT).view(np.uint8))
-    hidden = np.bincount(labels[_are_hidden(darkness, tint)], minlength=count)
+    labels, stats = pieces_of((tint > RIM_TINT).view(np.uint8))
+    hidden = np.bincount(labels[_are_hidden(darkness, tint)], minlength=len(stats))
     scale = np.divide(grey.shape, tint.shape)
     for label in np.argsort(-hidden)[: min(np.sum(hidden >= LEAST_AREA), MOST_PATCHES)].tolist():
         x, y, width, height = stats[label, :4].tolist()

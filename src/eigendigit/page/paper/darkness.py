@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
+from eigendigit.features.runs import pieces_of
 from eigendigit.page.paper.sheet import Box, Sheet, closed, quantile, shift, shrink, square, window
 from eigendigit.page.paper.survey import Survey
 
@@ -67,7 +68,7 @@ def measure_darkness(seen: Survey, factor: float, part: Box | None = None) -> Sh
     reach = min(max(REACH_IN_PENS * seen.pen / factor, REACH_RANGE[0]), REACH_RANGE[1])
     ground = closed(grey, max(reach, min(side / SIDE_IN_REACHES, WIDEST_FOR_SIDE)))
     lit = np.maximum(ground, max(1, int(seen.white * DIMMEST_PAPER)))
-    dark = _without_speckle(cv2.divide(cv2.subtract(ground, grey), lit, scale=255))
+    dark = _without_speckle(cv2.divide(cv2.subtract(ground, grey), lit, lit, 255))
     scale = shift(left, top) @ np.diag([(right - left) / width, (bottom - top) / height, 1])
     sheet = Sheet(dark, dark, seen.desk, scale, seen.grey)
 
@@ -79,7 +80,7 @@ def measure_darkness(seen: Survey, factor: float, part: Box | None = None) -> Sh
     if min(coarse.shape) > HOLE_SIDE:
         coarse[_holes(ground[::step, ::step])] = 255
     grain = np.asarray(cv2.resize(coarse, (width, height)), np.uint8)
-    return replace(sheet, dark=np.asarray(cv2.subtract(dark, grain)), grain=grain)
+    return replace(sheet, dark=np.asarray(cv2.subtract(dark, grain, dark)), grain=grain)
 
 
 def _without_speckle(dark: Array) -> Array:
@@ -100,7 +101,7 @@ def _grain_of(samples: Array) -> Array:
 def _holes(ground: Array) -> Array:
     """The round, dark spots too broad to be ink, such as punched holes, with room around them."""
     spots = (ground < closed(ground, min(ground.shape) / SIDE_IN_HOLES) // 2).view(np.uint8)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(spots)
+    labels, stats = pieces_of(spots)
     width, height, area = stats.T[2:]
     holes = np.maximum(width, height) < HOLE_ASPECT * np.minimum(width, height) + 1
     holes &= area > HOLE_FILL * width * height

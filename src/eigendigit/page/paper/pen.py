@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from eigendigit.base.arrays import Array, Bytes
+from eigendigit.features.runs import pieces_of
 from eigendigit.page.paper.sheet import FAINTEST, closed, depth_in, otsu, quantile, rim, square
 
 NEIGHBOURS = square(3)
@@ -66,8 +67,8 @@ def pen_width(small: Bytes, white: float) -> float:
     if not cv2.countNonZero(cv2.erode(core, square(BROAD))):
         return 2 * cv2.countNonZero(mask) / max(cv2.countNonZero(mask - core), 1)
 
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
-    width, height, area = stats.T[2:]
+    labels, stats = pieces_of(mask)
+    count, (width, height, area) = len(stats), stats.T[2:]
     depth = depth_in(mask)
     spine = np.flatnonzero((depth >= cv2.dilate(depth, NEIGHBOURS)) & mask.view(bool))
     widths, owners, shades = 2 * depth.ravel()[spine], labels.ravel()[spine], dark.ravel()[spine]

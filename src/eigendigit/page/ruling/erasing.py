@@ -113,11 +113,14 @@ def _erase(
         for x in range(first, stop):
             ys[x] = y_at(paths[i], x)
             peaks[x] = peak_at(dark, x, ys[x])
+        counts[:], low, high = 0, first, first
         for x in range(first, stop, BLOCK):
-            low, high = max(first, x - AROUND), min(stop, x + BLOCK + AROUND)
-            counts[:] = 0
-            for near in range(low, high):
-                counts[peaks[near]] += 1
+            while high < min(stop, x + BLOCK + AROUND):
+                counts[peaks[high]] += 1
+                high += 1
+            while low < x - AROUND:
+                counts[peaks[low]] -= 1
+                low += 1
             shade, below = 0, counts[0]
             while below < shares[i] * (high - low):
                 shade += 1

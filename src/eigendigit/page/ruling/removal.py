@@ -1,11 +1,14 @@
 """A sheet's writing, with its rules, underlines and walls taken out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import cv2
 import numpy as np
 
-from eigendigit.base.arrays import Array
+from eigendigit.base.arrays import Array, Bytes
+from eigendigit.base.threads import map_ordered
 from eigendigit.page.marks.marks import Marks, find_marks
 from eigendigit.page.marks.rings import without_rings
 from eigendigit.page.paper.sheet import Sheet, project, rotation, transposed
@@ -23,6 +26,7 @@ FAINT_OVER_GRAIN = 3.2  # times the grain: a fainter one is a blotch in rough pa
 
 SHORTEST = 14.0  # pixels: no shorter line is traced
 SIDE_IN_SHORTEST = 90  # the same, on a large sheet
+TWO_THREADS = 500_000  # pixels: a larger sheet is traced both ways at once
 # A sheet with no ruling skips the rest. It has no frame, and no line longer than a stroke.
 SPANNING = 0.8  # of the sheet's shorter side: a longer line is always examined
 FRAME_LINES = 2  # each way
@@ -157,6 +161,7 @@ def _without_unbroken_lines(sheet: Sheet) -> Writing:
     across, walls = level[chosen[is_level]], upright[chosen[~is_level]]
     down = with_missing_walls(sheet.dark, across, walls, digit)
     if len(down) > len(walls) or not np.array_equal(chosen, suspects):
+        del marks  # so that the new ones get their memory
         marks = _without(sheet, across, down)
     strikes = level[choosing.strikes(network, chosen)[is_level]] if len(across) else across
     return Writing(sheet, marks, across, down, strikes, network.middle[ones])
@@ -170,8 +175,13 @@ def weight_of_strokes(marks: Marks) -> float:
 def trace_both_ways(sheet: Sheet) -> tuple[Lines, Lines]:
     """The sheet's level lines and its upright ones, be they ruling or strokes."""
     shortest = max(SHORTEST, np.sqrt(sheet.dark.size) / SIDE_IN_SHORTEST)
-    level = trace(sheet.dark, sheet.grain, shortest)
-    return level, trace(transposed(sheet.dark), transposed(sheet.grain), shortest)
+
+    def one_way(turn: Callable[[Bytes], Bytes]) -> Lines:
+        return trace(turn(sheet.dark), turn(sheet.grain), shortest)
+
+    spread = map_ordered if sheet.dark.size > TWO_THREADS else map
+    upright, level = spread(one_way, (transposed, np.asarray))
+    return level, upright
 
 
 def _without(sheet: Sheet, level: Lines, upright: Lines) -> Marks:
@@ -180,7 +190,7 @@ def _without(sheet: Sheet, level: Lines, upright: Lines) -> Marks:
     if len(upright):
         turned = transposed(dark)
         erase(turned, upright)
-        dark = transposed(turned)
+        cv2.transpose(turned, dark)
     return _marks_between(replace(sheet, dark=dark), level, upright)
 
 

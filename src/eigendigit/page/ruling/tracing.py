@@ -151,11 +151,16 @@ def _ridges(dark: Array, grain: Array) -> tuple[Array, Array, Array]:
                 out[s] = (row[4 * s] + row[4 * s + 1] + row[4 * s + 2] + row[4 * s + 3]) >> 2
     centres = np.zeros((height, strips), np.float32)
     widths = np.zeros((height, strips), np.float32)
+    is_peak, peaks = np.empty(strips, np.uint8), np.empty(strips + 1, np.int64)
     for y in range(1, height + 1):
+        above, here, below, count = mean[y - 1], mean[y], mean[y + 1], 0
+        for s in range(strips):  # these two loops have no branch, since peaks cannot be foreseen
+            is_peak[s] = (here[s] >= LEAST_PEAK) & (here[s] > above[s]) & (here[s] >= below[s])
         for s in range(strips):
+            peaks[np.uint64(count)] = s
+            count += is_peak[s]
+        for s in peaks[:count]:
             peak = mean[y, s]
-            if peak < LEAST_PEAK or peak <= mean[y - 1, s] or peak < mean[y + 1, s]:
-                continue
             if peak < PEAK_MARGIN + PEAK_OVER_GRAIN * grain[y - 1, s * STEP]:
                 continue
             half, up, down = peak / 2, y - 1, y + 1

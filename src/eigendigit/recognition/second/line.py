@@ -7,6 +7,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.base.jit import kernel
+from eigendigit.features.runs import pieces_of
 
 HEIGHT = 32  # of a typical digit in a line's image
 
@@ -39,7 +40,7 @@ def line_of(ink: Array) -> Line | None:
     left, top, wide, tall = cv2.boundingRect(solid)
     left, top = max(left - 2, 0), max(top - 2, 0)
     window = np.s_[top : top + tall + 4, left : left + wide + 4]
-    stats = cv2.connectedComponentsWithStats(solid[window])[2][1:]
+    stats = pieces_of(solid[window])[1][1:]
     if len(stats) > _MOST_STROKES:
         return None
     height = _digit_height(stats.tolist())

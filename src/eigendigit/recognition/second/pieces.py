@@ -11,6 +11,7 @@ import numpy as np
 
 from eigendigit.base.arrays import Array
 from eigendigit.base.jit import kernel
+from eigendigit.features.runs import pieces_of
 from eigendigit.recognition.second.line import HEIGHT
 
 MAX_RUN = 8  # pieces in one character
@@ -35,7 +36,7 @@ class Pieces:
 
 def cut_pieces(image: Array) -> Pieces:
     inked = (image > 0).view(np.uint8)
-    _, strokes, stats, _ = cv2.connectedComponentsWithStats(inked)
+    strokes, stats = pieces_of(inked)
     outside = 1 - inked
     cv2.floodFill(outside, None, (0, 0), (2,))
     pen = _pen_width(image)

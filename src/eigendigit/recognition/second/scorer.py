@@ -27,11 +27,11 @@ class Scorer:
         check_shape("axes", self.fine.expansion.axes, *self.rough.expansion.axes.shape)
 
     def margins(self, lattices: Sequence[Lattice], reach: float = REACH) -> list[Array]:
-        """Each lattice's margins, (candidates, classes), from two matrix products in all."""
+        """Each lattice's margins, (candidates, classes)."""
         if not lattices:
             return []
-        x = self.rough.expansion.project(np.concatenate([lattice.features for lattice in lattices]))
-        margins = self.rough.scores_of_projected(x)
+        x = np.concatenate([lattice.features for lattice in lattices])
+        margins = self.rough.scores(x)
         ends = np.cumsum([len(lattice.runs) for lattice in lattices]).tolist()
         views = [margins[start:end] for start, end in zip([0, *ends], ends, strict=False)]
         close = np.concatenate(
@@ -40,5 +40,5 @@ class Scorer:
                 for lattice, view in zip(lattices, views, strict=True)
             ]
         )
-        margins[close] = self.fine.scores_of_projected(x[close])
+        margins[close] = self.fine.scores(x[close])
         return views
