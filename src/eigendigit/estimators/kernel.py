@@ -89,12 +89,13 @@ class DigitClassifier(_InPasses, TakesImages):
     >>> model.predict(new_images), model.predict_proba(new_images).max(axis=1)
 
     Images are (n, h, w) or flat squares, of any size, value range and polarity, and these may
-    differ between `fit` and `predict`. It is a KernelClassifier on DirectionFeatures that also
-    learns from distorted copies of hard images, and lets a small model answer the easy ones.
+    differ between `fit` and `predict`. Frames, underlines and shadows are removed. It is a
+    KernelClassifier on DirectionFeatures that also learns from distorted copies of hard images,
+    and lets a small model answer the easy ones. Only the ratios of sample weights matter.
 
     Parameters
     ----------
-    effort : "fast", or "best", which averages larger models that normalise in different ways.
+    effort : "fast", or "best", which averages larger models on a second layer of features.
     random_state : the seed of the draws and distortions.
     """
 

@@ -104,10 +104,9 @@ def _features(
     short, long = len(projected) // _BLOCK, len(features) // _BLOCK
     for row in range(0, count, ROWS):
         for down in range(np.uint64(ROWS if row + ROWS < count else count - row)):
+            source, target = np.uint64(first + row) + down, down * np.uint64(width)
             for i in range(np.uint64(width)):
-                centred[down * np.uint64(width) + i] = (
-                    x[np.uint64(first + row) + down, i] - origin[i]
-                )
+                centred[target + i] = x[source, i] - origin[i]
         for panel in range(len(axes)):
             tile(centred, 0, width, 1, axes, panel, projected, row * short + panel * PANEL, short)
     for row in range(count):

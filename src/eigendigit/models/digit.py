@@ -1,4 +1,4 @@
-"""The frozen digit classifier: direction features, a quick stage, and a full one for the rest."""
+"""The frozen digit classifier: a quick stage for the easy images, and a full one for the rest."""
 
 from dataclasses import dataclass, field
 from itertools import zip_longest

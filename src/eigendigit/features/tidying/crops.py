@@ -36,7 +36,7 @@ def _tidy(ink: Array, light: bool) -> tuple[Array, bool]:
     graded = shade.is_graded(ink)
     skew = -1.0 if not graded and polarity.is_light_inside(ink) else polarity.skew(ink)
     # A frame or a shadow can make the border look like ink. So can a bold digit seem to be paper,
-    # so the other polarity is taken only if it is plain, or shows a shadow or a frame.
+    # so the other polarity is taken only if its signs are plain, or it shows a shadow or a frame.
     for turned in (True, False):
         if turned and skew >= 0:
             continue

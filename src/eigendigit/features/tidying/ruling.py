@@ -2,9 +2,9 @@
 
 A long run of ink is ruled, and no stroke, if it is thin, even, and as long as the rest of the ink
 is large. It must also lie clear of that rest, or else pass it at both ends and show in some other
-way that it is no stroke: by crossing the crop, or by being one side of a frame.
-Each kernel works on rows,
-and is given the transpose for the columns.
+way that it is no stroke: by crossing the crop, by being one side of a frame, or by lying at the
+digit's foot and being more even than a pen is. Each kernel works on rows, and is given the
+transpose for the columns.
 """
 
 import numpy as np
@@ -13,10 +13,11 @@ from eigendigit.base.arrays import Array
 from eigendigit.base.jit import kernel
 
 INKED = 0.15  # fainter than the faintest line that matters
-LONG = 0.65  # of the ink's extent along it: a shorter run is not looked at
-LEAST_RUN, LEAST_CROP = 8, 20  # pixels; a smaller crop has no room for both a digit and a line
+_LONG = 0.65  # of the ink's extent along it: a shorter run is not looked at
+_LEAST_RUN = 8  # pixels
+LEAST_CROP = 20  # pixels: a smaller crop has no room for both a digit and a line
 ACROSS = 0.73  # of the crop: longer than any stroke of a digit that has a margin
-MOST_TILT = 0.07  # as a slope: 4 degrees
+_MOST_TILT = 0.07  # as a slope: 4 degrees
 _TILT_GAIN = 1.05  # a tilt must sharpen the lines by this factor
 _SAME_LINE = 0.8  # of a line's longest run: a row beside it with as long a run is part of it
 _MIDDLE = 0.22  # of the width, to each side of the centre: an upright run there is a stroke
@@ -27,7 +28,8 @@ _OVERHANG = 0.04  # past the digit at both ends
 _FOOT_OVERHANG = 0.08  # likewise, for a short line that touches its foot
 _WIDE_OVERHANG = 0.17  # likewise, for a line through its middle
 _SHORT_OF = 0.1  # how far the digit may pass the end of a line that is clear of it
-_LARGEST_DIGIT = 1.3
+_LARGEST_DIGIT = 1.3  # a run beside a larger one is one of its strokes
+
 _FOOT = 0.6  # of the way from the digit's middle to its bottom
 _FRAME_SIDES = 3  # that touch the digit, and so vouch for each other
 _MOSTLY, _WHOLLY, _LEAST_FREE = 0.6, 0.8, 0.25  # how much of it is even, or met by no stroke
@@ -85,7 +87,7 @@ def box_of(ink: Array, level: float) -> _Box:
 def _sharpness(ink: Array, slopes: Array) -> Array:
     """For each slope, the sum of the fourth powers of the steps between totals along it."""
     height, width = ink.shape
-    parts, reach = (len(slopes) + 1) * 2, int(MOST_TILT * width) + 2
+    parts, reach = (len(slopes) + 1) * 2, int(_MOST_TILT * width) + 2
     strips = np.zeros((parts, height), np.float32)
     for part in range(parts):
         for y in range(height):
@@ -122,7 +124,7 @@ def _sheared(ink: Array, slope: float) -> Array:
 def levelled(ink: Array) -> Array:
     """A copy, turned by two shears so that its long lines follow the rows and columns."""
     size = ink.shape[0] if ink.shape[0] > ink.shape[1] else ink.shape[1]
-    steps = int(MOST_TILT * size)
+    steps = int(_MOST_TILT * size)
     slopes = np.empty(2 * steps + 1)
     for i in range(len(slopes)):
         slopes[i] = (i - steps) / size
@@ -152,7 +154,7 @@ def _long_runs(ink: Array, least: float, middle: float, bands: Array, count: int
         peak = 0
         for y in range(height):
             peak = y if lengths[y] > lengths[peak] else peak
-        if lengths[peak] < least or lengths[peak] < LEAST_RUN:
+        if lengths[peak] < least or lengths[peak] < _LEAST_RUN:
             return count
         top, bottom, length = peak, peak + 1, lengths[peak]
         while top > 0 and lengths[top - 1] >= _SAME_LINE * length:
@@ -188,15 +190,13 @@ def _evenness(ink: Array, band: _Box) -> tuple[float, float, float, float]:
 
 @kernel
 def _judge(ink: Array, band: _Box, digit: _Box, level: bool) -> int:
+    """What a band is, beside the box of the other ink. It is `level` unless `ink` is transposed."""
     (height, width), (top, bottom, left, right) = ink.shape, band
     length, thickness, tall = right - left, bottom - top, digit[1] - digit[0]
     overhang = min(digit[2] - left, right - digit[3]) / length
     free, even, very_even, exact = _evenness(ink, band)
-    if (
-        max(tall, digit[3] - digit[2]) > _LARGEST_DIGIT * length
-        or even < _MOSTLY
-        or free < _LEAST_FREE
-    ):
+    size = max(tall, digit[3] - digit[2])
+    if size > _LARGEST_DIGIT * length or even < _MOSTLY or free < _LEAST_FREE:
         return _STROKE
     gap = max(top - digit[1], digit[0] - bottom)  # of which the soft edge takes 1
     if (gap > 0 and free == 1) or (gap > 1 and (free >= _WHOLLY or length >= ACROSS * width)):
@@ -259,11 +259,11 @@ def _digit_without(ink: Array, bands: Array, level: int, verdicts: Array) -> _Bo
 def unruled(ink: Array) -> tuple[Array, int]:
     """Level ink without its ruled lines, and how many there were. It may change `ink`."""
     (height, width), (top, bottom, left, right) = ink.shape, box_of(ink, INKED)
-    turned, bands = transposed(ink), np.empty((height + width, 4), np.intp)
-    level = _long_runs(ink, LONG * (right - left), 0.0, bands, 0)
+    turned, bands = transposed(ink), np.zeros((height + width, 4), np.intp)
+    level = _long_runs(ink, _LONG * (right - left), 0.0, bands, 0)
     smallest = min(_SMALLEST_DIGIT * min(height, width), SMALL_DIGIT)
     for span in (right - left, width):  # an upright 1 is all of its digit, so look for it further
-        count = _long_runs(turned, LONG * (bottom - top), _MIDDLE * span, bands, level)
+        count = _long_runs(turned, _LONG * (bottom - top), _MIDDLE * span, bands, level)
         verdicts = np.full(count, _SURE)
         digit = _digit_without(ink, bands[:count], level, verdicts)
         if max(digit[1] - digit[0], digit[3] - digit[2]) >= smallest:

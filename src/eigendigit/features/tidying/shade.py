@@ -11,7 +11,7 @@ _PATCH, _CORNER_PATCH = 0.2, 0.11  # a square of mid-tones this large is no stro
 _SOLID_CORNER = 0.25  # and one of full strength no stroke at all
 _LEAST_PATCH = 3  # pixels
 OFF_PAPER, _NEAR_INK = 0.08, 0.85  # mid-tones lie between
-_DARK = 0.7
+_DARK = 0.7  # a shadow that is deeper may have no mid-tones
 _LEAST_CONTRAST = 0.22  # that is assumed for ink in the deepest shade, lest grain be magnified
 
 
