@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from eigendigit import InputError
@@ -85,6 +85,25 @@ def test_a_slip_of_the_mouse_can_be_undone(work, box):
     assert exported(work) == ["1", "2", "3", "4"]
 
 
+def test_a_box_does_not_speak_for_writing_that_a_later_reading_joins_to_it(work):
+    page = store(work, lines("12 3"))
+    for box, text in (ink_box(1, 1, offset=80), "7"), (ink_box(1, 2), "8"):
+        work.decide(work.add_field(page["id"], box)["id"], text)
+    assert exported(work) == ["12", "7", "8"]
+    store(work, table("127 3"))
+    assert exported(work) == ["127?", "8"]
+    store(work, [number("127", (20, 30, 160, 70))])
+    assert exported(work) == ["127?", "7", "8"]
+
+
+def test_a_checked_number_does_not_hide_a_digit_that_only_its_cell_shows(work):
+    store(work, lines("12 3"))
+    work.decide(1, "12")
+    work.decide(2, "30")
+    store(work, table("127 38"))
+    assert exported(work) == ["127?", "30"]
+
+
 def test_a_box_over_found_numbers_takes_their_place(work):
     page = store(work, lines("12 34 5", "6"))
     work.decide(work.add_field(page["id"], (10, 20, 300, 80))["id"], "1234")
@@ -156,6 +175,7 @@ STEP = st.sampled_from(["lines", "table"]) | st.tuples(st.sampled_from("cdx"), s
 
 @settings(max_examples=60)
 @given(st.lists(STEP, max_size=8))
+@example(["table", ("c", 0), "lines", ("d", 0)])
 def test_after_any_steps_each_place_has_its_last_decision_once(make_work, steps):
     """The steps: read again, or at one of four places correct, draw and correct, or remove."""
     rows, wanted = ("1 2", "3 4"), ["1", "2", "3", "4"]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from eigendigit.review.output import write_work
 from eigendigit.review.spot_check import upper_bound
-from tests.review.paper import store, table
+from tests.review.paper import ink_box, lines, store, table
 
 
 @given(st.integers(0, 20), st.integers(1, 300))
@@ -39,3 +39,12 @@ def test_a_sample_is_of_unchecked_sure_fields_and_its_report_reaches_the_workboo
     assert "nothing of the pages read since (1)" in work.spot_check.describe()["report"]
     work.spot_check.draw(work.sheets(), 5)
     assert [work.spot_check.describe()[key] for key in ("among", "checked")] == [29, 0]
+
+
+def test_an_error_that_is_mended_with_a_box_counts(work):
+    page = store(work, lines("42 7"))
+    work.spot_check.draw(work.sheets(), 2)
+    work.decide(2, "7")
+    left, top, right, bottom = ink_box(1, 1)
+    work.decide(work.add_field(page["id"], (left, top, right + 60, bottom))["id"], "4207")
+    assert "1 wrong in 2" in work.spot_check.describe()["report"]

@@ -146,6 +146,13 @@ def test_a_failed_sum_shows_its_fields_together_until_it_is_mended(page, review,
     expect(page.locator("#badge")).to_have_text("4")
 
 
+def test_a_slip_that_breaks_a_checked_sum_is_shown(page, review):
+    review(table("1? 2? 8?", "5? _ _"), layout="table", total_column="3=1-2")
+    press(page, "Enter", "Enter", "4", "Enter")
+    expect(page.locator("#sum h2")).to_have_text("The parts add up to 3, but the total is 4")
+    expect(page.locator(ACTIVE)).to_have_value("4")
+
+
 def test_a_spot_check_follows_the_doubtful_fields(page, review):
     review(table("1? 2 _ 4"))
     press(page, "Enter")

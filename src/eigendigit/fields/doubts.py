@@ -62,6 +62,6 @@ class Doubt(StrEnum):
 
     # From reviewing
     ADDED = "added", "added by hand"
-    BY_HAND = "by-hand", "type it in from the page, which does not match the form"
+    BY_HAND = "by-hand", "to be typed in from the page"
     NEW_FIELD = "new-field", "this copy was read before the form had this field"
     OVERLAP = "overlap", "overlaps a checked field"

@@ -6,7 +6,7 @@ time it is asked, which host's place a guest takes, and so every field's row and
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -64,15 +64,24 @@ def would_hide(record: Record, records: Sequence[Record], reading: int, turns: i
     return any(other.decided and other.id not in kept for other in live(records, reading, turns))
 
 
+def drawn_over(record: Record, standing: Sequence[Record]) -> Record | None:
+    """The box that has taken a record's place, among those that stand for its page."""
+    drawn = [one for one in standing if one.added and not one.removed]
+    if not drawn or any(one.id == record.id for one in standing):
+        return None
+    shared = np.maximum(*_shares(record.field, _boxes(drawn)))
+    return drawn[int(shared.argmax())] if shared.max() >= _IN_CELL else None
+
+
 def _into_cells(hosts: list[Record], former: list[Record]) -> tuple[list[Record], list[Record]]:
     """The hosts, with each cell settled, and the guests that lie in no cell."""
     cells = [at for at, host in enumerate(hosts) if is_cell(host.field)]
     boxes = _boxes([hosts[at] for at in cells])
-    readings = {record.reading for record in former if record.touched}
+    was_beside = _beside([record for record in former if record.touched])
     lodgers: dict[int, list[Record]] = defaultdict(list)
     outside = []
     for record in former:
-        if record.touched or (record.reading in readings and _is_writing(record)):
+        if record.touched or (was_beside(record) and _is_writing(record)):
             inside = _shares(record.field, boxes)[0]
             if inside.max(initial=0) >= _IN_CELL:
                 lodgers[cells[int(inside.argmax())]].append(record)
@@ -87,13 +96,16 @@ def _settled(cell: Record, lodgers: list[Record]) -> Record:
     guests = [record for record in lodgers if record.touched]
     if not guests:
         return cell
-    readings = {guest.reading for guest in guests}
-    kept = [r for r in lodgers if not r.removed and (r.touched or r.reading in readings)]
+    was_beside = _beside(guests)
+    kept = [r for r in lodgers if not r.removed and (r.touched or was_beside(r))]
     latest = max([cell, *kept], key=lambda record: (record.touched, record.version))
-    if latest.touched and (latest is cell or latest.added):
+    if latest.touched and (latest is cell or _was_drawn_on(latest, cell)):
         return latest.at(cell.field)
+    kept = [r for r in kept if not drawn_over(r, [g for g in guests if _recency(g) > _recency(r)])]
     written = [record for record in kept if _is_writing(record)]
-    if len(written) > 1:
+    was_tidied = any(guest.removed for guest in guests)  # which the cell's reading knows nothing of
+    has_more = kept and not was_tidied and _figures(cell) > max(map(_figures, kept))
+    if len(written) > 1 or has_more:
         rivals = tuple(Rival(r.text, r.field.confidence) for r in written if r.text)
         doubted = to_review(replace(cell.field, rivals=rivals), Doubt.OVERLAP)
         return replace(cell, field=doubted, correction=None, removed=False)
@@ -118,7 +130,7 @@ def _into_lines(hosts: list[Record], guests: list[Record], turns: int) -> list[R
     for guest in sorted(guests, key=lambda record: record.version):
         of_guest, of_host = _shares(guest.field, _boxes(loose))
         touching = np.maximum(of_guest, of_host) >= _MOSTLY
-        under = touching & (of_host > (_SOME if guest.added else _SAME))
+        under = touching & (of_host > [_share_to_cover(guest, host) for host in loose])
         covered = [host for host, is_under in zip(loose, under, strict=True) if is_under]
         if len({host.field.row for host in covered}) == 1:
             if all(host.version <= guest.version or not host.touched for host in covered):
@@ -170,6 +182,33 @@ def _without_gaps(records: list[Record]) -> list[Record]:
         if not record.removed:
             line, (row, column) = record.field.row, place
     return counted
+
+
+def _beside(guests: Sequence[Record]) -> Callable[[Record], bool]:
+    """A test of whether a record was on the page beside one of some guests."""
+    readings = {guest.reading for guest in guests}
+    last_drawn = max((guest.id for guest in guests if guest.added), default=0)
+    return lambda record: record.reading in readings or record.id < last_drawn
+
+
+def _share_to_cover(guest: Record, host: Record) -> float:
+    if not _was_drawn_on(guest, host):
+        return _SAME
+    return 0 if host.correction else _SOME  # a checked number may have the box of a former cell
+
+
+def _was_drawn_on(guest: Record, host: Record) -> bool:
+    """Ids rise, so this tells whether the user saw the host. If not, it may hold more writing."""
+    return guest.added and guest.id > host.id
+
+
+def _recency(record: Record) -> tuple[int, int]:
+    return record.version, record.id
+
+
+def _figures(record: Record) -> int:
+    """The most digits that the reader or the user has seen in it."""
+    return max(sum(map(str.isdecimal, text)) for text in (record.field.text, record.text))
 
 
 def _is_writing(record: Record) -> bool:

@@ -2,15 +2,17 @@
 
 import math
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from eigendigit.base.errors import InputError
 from eigendigit.review.database import Database, MissingError
+from eigendigit.review.places import drawn_over, live
 from eigendigit.review.records import Record
 from eigendigit.review.sheets import Sheet
-from eigendigit.review.store import Store
+from eigendigit.review.store import Store, StoredPage
 
 CONFIDENCE = 0.95
 USUAL_SIZE = 60  # with no error, that many put the bound under 5%
@@ -50,14 +52,11 @@ class SpotCheck:
     def describe(self) -> dict[str, Any] | None:
         if not (sample := self._db.note("sample")):
             return None
-        records: list[Record] = []
-        for id_ in sample["fields"]:
-            with suppress(MissingError):
-                records.append(self._store.record(id_)[1])
-        checked = [record for record in records if record.decided]
-        errors = sum(map(_was_wrong, checked))
+        pairs = list(self._readings(sample["fields"]))
+        checked = [(text, record) for text, record in pairs if record.decided]
+        errors = sum(text != ("" if record.removed else record.text) for text, record in checked)
         found = {
-            "fields": [record.id for record in records],
+            "fields": [record.id for _, record in pairs],
             "among": sample["among"],
             "checked": len(checked),
             "errors": errors,
@@ -66,13 +65,23 @@ class SpotCheck:
         }
         return found | {"report": _report(found) if checked else ""}
 
+    def _readings(self, field_ids: Iterable[int]) -> Iterator[tuple[str, Record]]:
+        """Each field's text as it was read, and the field or else the box that has corrected it."""
+        drawn_on = {id_ for (id_,) in self._db.all("SELECT page_id FROM fields WHERE added")}
+
+        @cache
+        def standing(page: StoredPage) -> list[Record]:
+            return live(self._store.records(page), page.reading, page.turns)
+
+        for id_ in field_ids:
+            with suppress(MissingError):
+                page, record = self._store.record(id_)
+                box = drawn_over(record, standing(page)) if page.id in drawn_on else None
+                yield record.field.text, box or record
+
     def _pages_since(self, sample: dict[str, Any]) -> int:
         query = "SELECT count(*) FROM pages WHERE reading > ? AND width > 0"
         return int(self._db.all(query, sample["revision"])[0][0])
-
-
-def _was_wrong(record: Record) -> bool:
-    return ("" if record.removed else record.text) != record.field.text
 
 
 def _report(found: dict[str, Any]) -> str:

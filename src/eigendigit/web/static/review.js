@@ -15,6 +15,7 @@ let shown = null; // the active field as the user saw it
 let movedAt = -Infinity; // when the page last went to a field by itself
 let changedAt = -Infinity; // and when it last changed what the active one says
 let lastLeft = null; // the field that the user decided with their last key
+let wasTyped = false; // and whether they typed its text
 
 const typed = () => inputOf(list.active).value.trim();
 export const isEdited = () => Boolean(list.active) && typed() !== shown.text;
@@ -67,18 +68,19 @@ function selectUnasked(field) {
 
 const beside = (by) => list.order[Math.max(0, Math.min(list.order.length - 1, list.order.indexOf(list.active) + by))];
 
-function advance() {
-  lastLeft = list.active;
+function advance(isTyped = false) {
+  [lastLeft, wasTyped] = [list.active, isTyped];
   select(nextToCheck(list.order, list.active) ?? beside(1));
 }
 
 function accept() {
   const field = list.active;
-  if (isEdited()) keepEdit();
+  const isTyped = isEdited();
+  if (isTyped) keepEdit();
   else if (field.id === null && !isDecided(field)) return; // its reading is on the way
   else if (!isDecided(field)) decide({ correction: shown.text, confirmed: true });
   else if (isQuestioned(field)) decide({ confirmed: true });
-  advance();
+  advance(isTyped);
 }
 
 // For a sum that is wrong on the paper.
@@ -126,6 +128,7 @@ function afterSums() {
   const failing = failedSumsOf(lastLeft).flatMap((sum) => sum.fields.map(fieldById));
   const isMended = shown.wasOpen && active.isLive && !isOpen(active) && !isDecided(active);
   if (!failing.includes(active) && failing.some(isOpen)) return list.order.find((field) => isOpen(field) && failing.includes(field));
+  if (wasTyped && failing.length && !failing.some(isOpen) && active !== lastLeft) return lastLeft; // nothing else would show a slip
   return isMended && nextToCheck(list.order, active);
 }
 
