@@ -129,6 +129,16 @@ def test_a_folder_keeps_its_paths_and_gives_only_its_pictures(client, work):
     assert [row["file"] for row in exported(client)].count("f/1a/x.jpg") == 1
 
 
+def test_a_file_that_never_comes_is_missed_though_its_namesake_comes(client, work):
+    def send(*names):
+        *_, last = client.post("/api/batches", json={"names": names}).json["files"]
+        client.put(f"/api/files/{last}/content", data=str(last))
+        return sum(file.state == "expected" for file in work.files.all())
+
+    assert send("image.jpg", "image.jpg") == 1
+    assert send("image.jpg") == 0  # dropped again
+
+
 def test_a_long_roster_stays_on_the_server_and_reading_again_needs_no_upload(client, work):
     content = "\n".join(map(str, range(1_000_000, 1_060_000))).encode()
     roster = client.post("/api/roster", data={"file": (io.BytesIO(content), "ids.txt")}).json

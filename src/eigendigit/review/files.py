@@ -77,18 +77,23 @@ class Files:
             ]
 
     def receive(self, file_id: int, stream: IO[bytes]) -> int:
-        """Keep an expected file, and have it read. Give its id: a known file keeps its own."""
+        """Keep an expected file, and have it read. Give its id: a known file keeps its own.
+
+        It also stands for any of its name that an earlier batch never sent.
+        """
         with self.originals.receiving(stream) as (sha256, copy), self._db.change():
             file = self.get(file_id)
             if file.state != "expected":
                 return file.id  # a retry of a request whose answer was lost
             self.originals.keep(sha256, copy)
-            known = self._select("name = ? AND sha256 = ?", file.name, sha256)
+            query = """name = ? AND state = 'expected'
+                AND revision < (SELECT revision FROM files WHERE id = ?)"""
+            for earlier in self._select(query, file.name, file.id):
+                self.delete(earlier.id)
+            if known := self._select("name = ? AND sha256 = ?", file.name, sha256):
+                self.delete(file.id)
             id_ = known[0].id if known else file.id
             self._change(id_, sha256=sha256, state="stopped", settings_id=file.settings_id)
-            query = "name = ? AND state = 'expected' AND id <= ?"
-            for superseded in self._select(query, file.name, file.id):
-                self.delete(superseded.id)
             self.read([id_], file.settings_id)
             return id_
 

@@ -60,8 +60,10 @@ def read_file() -> Response:
         "decimal": form.get("decimal", ""),
         "forms": form.getlist("form", int),
     } | {key: ";".join(form.getlist(key)) for key in ("total_row", "total_column")}
-    (expected,) = workspace.files.expect([name], workspace.keep_settings(settings_of(settings)))
-    file_id = workspace.files.receive(expected, content.stream)
+    settings_id = workspace.keep_settings(settings_of(settings))
+    with workspace.db.change():  # or an upload of the same name could stand for this one
+        (expected,) = workspace.files.expect([name], settings_id)
+        file_id = workspace.files.receive(expected, content.stream)
 
     def lines() -> Iterator[str]:
         try:

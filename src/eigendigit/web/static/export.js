@@ -1,6 +1,6 @@
 // Export: what the file will hold and lack, and saving it once the server has every change.
 
-import { send } from "./api.js";
+import { call, send } from "./api.js";
 import { $, counted, download, html, listed, showFigures } from "./dom.js";
 import { drawSample } from "./panels.js";
 import { settled } from "./sync.js";
@@ -43,9 +43,14 @@ export function refresh() {
   $("#folder").textContent = work.folder;
 }
 
-export function show() {
-  $("#exported").replaceChildren();
+const showNotices = (notices) => $("#exported").replaceChildren(notices.length ? note("review", "About this file", notices) : "");
+
+export async function show() {
+  showNotices([]);
   refresh();
+  if (!work.pages.some((page) => page.layout === "form")) return;
+  const { findings } = await call("GET", "/findings"); // such as that a form has changed since its copies were read
+  showNotices(findings.filter(({ kind }) => ["note", "duplicate", "absent"].includes(kind)).map(({ message }) => message));
 }
 
 async function save(format) {
@@ -56,7 +61,7 @@ async function save(format) {
   const response = await send("GET", `/export?format=${format}${stack ? "&stack=1" : ""}`);
   const notices = JSON.parse(response.headers.get("Eigendigit-Notices"));
   await download(response, `numbers.${format}`);
-  $("#exported").replaceChildren(notices.length ? note("review", "About this file", notices) : "");
+  showNotices(notices);
 }
 
 for (const format of ["xlsx", "csv", "jsonl"]) {
