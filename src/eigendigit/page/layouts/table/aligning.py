@@ -197,6 +197,7 @@ def _stacked_bands(counts: Array, heights: Array) -> list[tuple[int, int]]:
     throughout = several.sum() >= STACKED_TABLE * written.sum() or len(counts) == 1
     tall = heights > TALL_BAND * np.quantile(heights, LOW_QUANTILE, method="lower")
     like_rest = throughout and heights[0] > HEADING_HEIGHT * np.median(heights[stacked])
+    like_rest |= counts.shape[1] == 1  # in a list, lines that are parted lose no neighbours
     return [
         (band, 2 if band or like_rest else HEADING_LINES + 1)
         for band in np.flatnonzero(stacked & (tall | throughout)).tolist()
