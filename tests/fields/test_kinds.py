@@ -22,7 +22,7 @@ def field(kind, **more):
         (field("integer", range=(1, None)), "0", 0, "not at least 1"),
         (field("decimal"), "1½", 1.5, ""),
         (field("decimal"), "16.461", 16.461, ""),
-        (field("decimal"), "1,250", 1.25, "it may mean 1.25 or 1250"),
+        (field("decimal"), "1,250", None, "it may mean 1.25 or 1250"),
         (field("decimal", range=(100, 9000)), "1,250", 1250, ""),
         (field("decimal", allowed=("0.5", "1")), "½", 0.5, ""),
         (field("decimal"), "3/4", None, "not a number"),

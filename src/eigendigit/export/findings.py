@@ -3,12 +3,13 @@
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from eigendigit.fields.doubts import Doubt
-from eigendigit.fields.field import Field, Value
+from eigendigit.fields.field import Field
 from eigendigit.fields.form import Form
+from eigendigit.fields.ids import Ids
 from eigendigit.fields.sums import ALSO
 from eigendigit.fields.values import is_ambiguous
 
@@ -46,10 +47,8 @@ class Survey:
     """Gathers findings a page at a time. It keeps only those, and each copy's IDs."""
 
     def __init__(self, forms: Sequence[Form] = ()) -> None:
-        ids = [(form.name, one) for form in forms for one in form.fields if one.kind == "id"]
-        self._unique = {(form, one.name) for form, one in ids if one.unique}
-        self._rosters = {(form, one.name): one.roster for form, one in ids if one.roster}
-        self._copies: dict[tuple[str | None, str | None, Value], list[str]] = defaultdict(list)
+        self._ids = Ids(forms)
+        self._rosters = {(form.name, one.name): one.roster for form in forms for one in form.fields}
         self._of_pages: list[Finding] = []
         self._unsure_ids = 0  # pages whose ID is doubtful or unknown, and may be an absentee's
         self._ambiguous, self._first_ambiguous = 0, ""
@@ -57,16 +56,12 @@ class Survey:
     def add(self, fields: Sequence[Field]) -> None:
         self._of_pages += failed_sums(fields)
         for field in fields:
-            key = field.form, field.name
             if field.status == "error" or Doubt.NO_MATCH in field.doubts:
                 kind: Kind = "error" if field.status == "error" else "left out"
                 self._of_pages.append(Finding.at(field, kind, sentence(field.reason)))
                 self._unsure_ids += 1
-            elif key in self._unique or key in self._rosters:
+            elif self._ids.add(field):
                 self._unsure_ids += field.status != "ok"
-                if field.value is not None:
-                    where = page_name(field.file, field.page)
-                    self._copies[field.form, field.name, field.value].append(where)
             elif field.value is None and is_ambiguous(field.text):
                 self._ambiguous += 1
                 where = page_name(field.file, field.page)
@@ -83,26 +78,18 @@ class Survey:
 
     def flag_duplicates(self, fields: Sequence[Field]) -> list[Field]:
         """A page's fields, with each ID that another copy also has to review."""
-        return [self._flagged(field) for field in fields]
+        return list(map(self._ids.flagged, fields))
 
     def absentees(self) -> Iterator[tuple[str, str, list[str]]]:
         """Each form and field that has a roster, with those of its IDs that no copy has."""
         for (form, name), roster in self._rosters.items():
-            if absent := [one for one in roster if (form, name, one) not in self._copies]:
+            if absent := [one for one in roster if (form, name, one) not in self._ids.pages]:
                 yield form, name, absent
 
-    def _flagged(self, field: Field) -> Field:
-        copies = self._copies.get((field.form, field.name, field.value), ())
-        is_shared = len(copies) > 1 and (field.form, field.name) in self._unique
-        if not is_shared or Doubt.DUPLICATE in field.doubts:
-            return field
-        reason = "; ".join(filter(None, (field.reason, Doubt.DUPLICATE.sentence)))
-        doubts = (*field.doubts, Doubt.DUPLICATE)
-        return replace(field, status="review", reason=reason, doubts=doubts)
-
     def _duplicates(self) -> Iterator[Finding]:
-        for (form, name, value), copies in self._copies.items():
-            if len(copies) > 1 and (form, name) in self._unique:
+        for (form, name, value), pages in self._ids.pages.items():
+            if self._ids.is_duplicate((form, name, value)):
+                copies = [page_name(*page) for page in pages]
                 message = f"Duplicate {name}: {value} is on {len(copies)} copies"
                 yield Finding("duplicate", f"{message} ({listed(copies, '; ')}).")
 

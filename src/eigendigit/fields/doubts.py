@@ -57,6 +57,7 @@ class Doubt(StrEnum):
     CELL = "cell", "more of its boxes have ink than figures were read"
     FILLED = "filled", "it holds only crosses or dashes"
     PRINTED = "printed", "the form's picture has the same, so it may be print"
+    HIDDEN_POINT = "hidden-point", "the line that it stands on may hide a decimal point"
     REQUIRED = "required", "it is required, but blank"
     DUPLICATE = "duplicate", "another copy has the same ID"
 

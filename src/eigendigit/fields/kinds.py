@@ -48,13 +48,10 @@ _NOT_OF_ITS_KIND = {
 
 
 def value_of(field: FormField, text: str, decimal: str | None = None) -> Value:
-    """What a text means there. None if it is blank, not of the field's kind, or one of two dates.
-
-    The kind `decimal` makes 1,250 likelier 1.25 than 1250, but `objection` names both.
-    """
+    """What a text means there. None if it is blank, not of the field's kind, or ambiguous."""
     values = _meanings(field, text, decimal)
     values = [value for value in values if not _unexpected(field, value)] or values
-    return values[0] if len(values) == 1 or (values and field.kind == "decimal") else None
+    return values[0] if len(values) == 1 else None
 
 
 def objection(field: FormField, text: str, decimal: str | None = None) -> str:

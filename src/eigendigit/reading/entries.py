@@ -8,9 +8,10 @@ from eigendigit.fields.alphabet import MARKS, MINUS
 from eigendigit.fields.doubts import Doubt
 from eigendigit.fields.field import Rival
 from eigendigit.fields.form import FormField
-from eigendigit.fields.kinds import is_signed, steering_of, value_of
+from eigendigit.fields.kinds import is_signed, listed_as, steering_of
 from eigendigit.page.forms.written import Written
 from eigendigit.reading.fillers import FILLERS, as_paper, cut_off, fillers_of, spelling
+from eigendigit.reading.parts import parts_of
 from eigendigit.recognition.blending import Evidence, weigh
 from eigendigit.recognition.hand import in_one_hand
 from eigendigit.recognition.judging import OK, Reading, judge, no_number
@@ -42,14 +43,16 @@ def _read(whole: Written, field: FormField, reader: Reader) -> tuple[Reading, Ev
 
     Each view can mislead, but seldom in the same way. The kernel reader is asked if doubt is left.
     """
-    first = reader.line.look(whole.greys())
-    written, fillers = cut_off(whole, field, first, reader.line), fillers_of(field, whole)
+    parts = parts_of(whole, field)
+    first = parts.looks(reader.line) if parts else reader.line.look(whole.greys())
+    written = whole if parts else cut_off(whole, field, first, reader.line)
     looks = first if written is whole else reader.line.look(written.greys())
+    fillers = fillers_of(field, whole)
     spelt = spelling(looks[1])
     has_fillers = spelt != spelt.strip(fillers)  # which the kernel reader does not know
     evidence = Evidence(tuple(as_paper(fillers, look) for look in looks))
     verdict = weigh(evidence, reader.calibration)
-    if verdict.odds <= reader.calibration.sure.closer and not has_fillers:
+    if verdict.odds <= reader.calibration.sure.closer and not (has_fillers or parts):
         evidence = replace(evidence, second=reader.second.read([written.ink()])[0])
         verdict = weigh(evidence, reader.calibration)
     reading = judge(evidence, verdict, reader.calibration, steering_of(field))
@@ -63,8 +66,14 @@ def _read(whole: Written, field: FormField, reader: Reader) -> tuple[Reading, Ev
         Doubt.CORRECTED: Doubt.STRANGE in reading.doubts and OTHER in spelt,
         Doubt.FILLER: may_be_sign and _has_lone_dash(whole, spelling(first[1])),
         Doubt.CELL: len(reading.text) < used.count("#") and not has_fillers,
+        Doubt.SLASH: bool(whole.slashes) and not parts,
+        Doubt.HIDDEN_POINT: field.kind == "decimal"
+        and reading.text.lstrip(MINUS).isdecimal()
+        and written.may_hide_a_point,
     }
-    if written.cells or (written.is_spread and field.kind != "decimal"):
+    if parts or (field.kind in ("date", "time") and not reading.text.isdecimal()):
+        doubts[Doubt.GAP] = False  # its marks say what the gaps mean
+    elif written.cells or (written.is_spread and field.kind != "decimal"):
         doubts[Doubt.GAP] = " " in used and field.kind not in ("date", "time")
     return replace(reading, doubts=tuple(doubt for doubt in doubts if doubts[doubt])), evidence
 
@@ -73,17 +82,19 @@ def _has_lone_dash(written: Written, spelt: str) -> bool:
     """Whether one short dash stands close before the figures, just as a minus sign would."""
     if len(written.glyphs) < 2 or not written.is_dash(written.glyphs[0]):
         return spelt.startswith(MINUS)
+    if written.is_dash(written.glyphs[-1]):  # one at each end fills the field up
+        return False
     (left, right), second = written.glyphs[:2]
     return max(right - left, second[0] - right) < written.height and not written.is_dash(second)
 
 
 def _of_its_kind(reading: Reading, field: FormField) -> Reading:
-    """An unclear text that has no value gives way to a rival that differs only in thin strokes."""
-    if reading.chance >= OK or value_of(field, reading.text) is not None:
+    """An unclear text of the wrong kind gives way to a rival that differs only in thin strokes."""
+    if reading.chance >= OK or listed_as(field, reading.text):
         return reading
     for rival in reading.rivals:
         alike = rival.text.translate(_NO_STROKES) == reading.text.translate(_NO_STROKES)
-        if alike and value_of(field, rival.text) is not None:
+        if alike and listed_as(field, rival.text):
             rivals = Rival(reading.text, reading.chance), *(r for r in reading.rivals if r != rival)
             chosen = replace(reading, text=rival.text, chance=rival.confidence, rivals=rivals)
             return chosen.doubted(Doubt.STEERED)

@@ -57,7 +57,7 @@ def cut_off(
         return written
     span = glyphs[0][0], glyphs[-1][1]
     span = written.without_lines(*span) if dashes else span
-    is_whole = span == (written.glyphs[0][0], written.glyphs[-1][1])
+    is_whole = span == written.span
     return written if is_whole else written.between(*span)
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from eigendigit.fields.alphabet import COMMA, POINT
 from eigendigit.fields.doubts import Doubt
-from eigendigit.fields.field import Field, Rival, Value
+from eigendigit.fields.field import Rival, Value
 from eigendigit.fields.form import Form, FormField
+from eigendigit.fields.ids import Ids
 from eigendigit.fields.kinds import objection, value_of
 from eigendigit.fields.values import decimal_mark_of, is_ambiguous
 from eigendigit.reading.results import Page
@@ -101,19 +102,7 @@ def _respelt(reading: Reading, names: dict[str, str]) -> Reading:
 
 def with_duplicates_flagged(pages: Iterable[Page], forms: Sequence[Form]) -> Iterator[Page]:
     """Each ID that an earlier page had is to review. That page has been given out by then."""
-    unique = {(form.name, field.name) for form in forms for field in form.fields if field.unique}
-    seen: set[tuple[str | None, str | None, Value]] = set()
-
-    def flagged(field: Field) -> Field:
-        if field.value is None or (field.form, field.name) not in unique:
-            return field
-        if (key := (field.form, field.name, field.value)) not in seen:
-            seen.add(key)
-            return field
-        reason = "; ".join(filter(None, (field.reason, Doubt.DUPLICATE.sentence)))
-        return replace(
-            field, status="review", reason=reason, doubts=(*field.doubts, Doubt.DUPLICATE)
-        )
-
+    ids = Ids(forms)
     for page in pages:
-        yield replace(page, fields=list(map(flagged, page.fields))) if unique else page
+        has_ids = sum(map(ids.add, page.fields))
+        yield replace(page, fields=list(map(ids.flagged, page.fields))) if has_ids else page

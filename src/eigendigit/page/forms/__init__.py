@@ -6,7 +6,8 @@
 4. `entries` takes frames and `labels` off the copy. What is left and `belonging` to the box is
    what was `written` there.
 
-`cells` lists the boxes that are printed on a picture, for a user to choose from.
+`turning` sets a reference upright. `cells` lists the boxes that are printed on a picture, for a
+user to choose from.
 
 The words, beside those of `page`:
 

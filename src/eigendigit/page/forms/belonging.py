@@ -22,6 +22,11 @@ _DEEP = 0.3 * UNIT  # how far a neighbour's stroke may reach into the box, witho
 _ASTRAY = 0.4  # of a figure, that lies so near an empty box without a frame
 _TOO_CLOSE = 0.4  # heights: a neighbour's figure so near may be this field's
 
+# A correction above or below the figures.
+_CORRECTION, _NO_WALL = 0.5, 0.25  # heights: its least height and width
+_CORRECTION_GAP = 0.7  # heights, at most
+_CORRECTED = 2  # pieces: more are another line of writing
+
 # A line through the figures.
 _STRIKE_LENGTH = 1.5  # heights, at least
 _STRIKE_WOBBLE = 5  # rows that it may wander over
@@ -58,6 +63,19 @@ def own_ink(printing: Printing, pieces: Pieces, clean: Bytes) -> tuple[Bytes, Do
         astray = free & (pieces.height > _DEEP) & (pieces.mean(around) > _ASTRAY)
         mask, is_shared = pieces.mask(astray), astray.any()
     return mask, Doubt.SHARED if is_shared else None
+
+
+def is_overwritten(printing: Printing, pieces: Pieces, own: Bytes, clean: Bytes) -> bool:
+    """Whether a figure or two that belong to no field stand right above or below the writing."""
+    ours = pieces.mean(own) > 0
+    left, top, right, bottom = pieces.bounds(ours)
+    height = pieces.height[ours].max()
+    strays = pieces.is_real(clean, ours) & ~ours & (pieces.mean(printing.others) == 0)
+    strays &= (pieces.height > _CORRECTION * height) & (pieces.width > _NO_WALL * height)
+    gaps = np.maximum(top - pieces.bottom, pieces.top - bottom)
+    over = strays & (pieces.left > left - height / 2) & (pieces.right < right + height / 2)
+    over &= (gaps > 0) & (gaps < _CORRECTION_GAP * height)
+    return bool(over.any() and strays.sum() <= _CORRECTED)
 
 
 def _are_beside(pieces: Pieces, figures: Array) -> Array:

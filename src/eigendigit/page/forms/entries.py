@@ -15,14 +15,14 @@ import numpy as np
 from eigendigit.base.arrays import Array, Bytes
 from eigendigit.fields.doubts import Doubt
 from eigendigit.page.forms.aligning import Alignment
-from eigendigit.page.forms.belonging import is_struck, own_ink
+from eigendigit.page.forms.belonging import is_overwritten, is_struck, own_ink
 from eigendigit.page.forms.chart import darkness, dilated, grey_of, inked
 from eigendigit.page.forms.frames import has_lines, without
-from eigendigit.page.forms.labels import IsNumber, labels_on
+from eigendigit.page.forms.labels import IsNumber, Labels, labels_on
 from eigendigit.page.forms.mapping import halvings_for, inside, resizing, sampled
 from eigendigit.page.forms.pieces import UNIT, Pieces, grown, part
 from eigendigit.page.forms.printing import REACH, Printing, evenness_of
-from eigendigit.page.forms.written import ROOM_BESIDE, Written
+from eigendigit.page.forms.written import ROOM_BESIDE, Written, moved
 from eigendigit.page.paper.sheet import Box, corners, project, quantile, shift, shrink, square
 
 # Lengths are in a window's pixels, unless they are in heights of the writing.
@@ -51,9 +51,8 @@ class Entry:
         shown: The same part of the copy, upright.
         written: None if there is no writing.
         is_displaced: Whether it is adrift, and lines lie where the reference has none.
-        is_old: Whether all its figures are on the reference too: print, or that very sheet's.
-        is_aside: Whether they keep to the top or the foot of the box, as a caption does.
-        is_changed: Whether it has a figure more or less than on the reference.
+        labels: What it has in common with the reference.
+        is_aside: Whether its ink keeps to the top or the foot of the box, as a caption does.
     """
 
     box: Box
@@ -61,9 +60,18 @@ class Entry:
     written: Written | None
     doubt: Doubt | None
     is_displaced: bool
-    is_old: bool
+    labels: Labels
     is_aside: bool
-    is_changed: bool
+
+    @property
+    def is_old(self) -> bool:
+        """Whether all its figures are on the reference too: print, or that very sheet's."""
+        return self.written is not None and self.labels.shared and not self.labels.new
+
+    @property
+    def is_changed(self) -> bool:
+        """Whether it has a figure more or less than on the reference."""
+        return self.labels.lost or (self.labels.new and self.written is not None)
 
 
 class Photo:
@@ -120,11 +128,13 @@ def entry_of(photo: Photo, printing: Printing, is_number: IsNumber) -> Entry:
         near = dilated(own, square(_EDGE))
         ruled = without(dark, labels.printed) * (near | (1 - strangers))
         ruled = np.maximum(ruled, np.minimum(dark, lines))
-        written = _written(printing, own, clean * near, ruled, photo.scale(printing))
+        written = _written(printing, labels, own, clean * near, ruled, photo.scale(printing))
         if not inside(on_copy(_bounds(own)), photo.shape, _AT_EDGE).all():
             doubt = Doubt.CUT
         elif is_struck(own, written.height):
             doubt = Doubt.STRUCK
+        elif not doubt and is_overwritten(printing, pieces, own, clean):
+            doubt = Doubt.CORRECTED
         elif labels.in_doubt:
             doubt = Doubt.PRINTED
     elif evenness_of(grey, box) < _BLOT * printing.evenness:
@@ -135,20 +145,28 @@ def entry_of(photo: Photo, printing: Printing, is_number: IsNumber) -> Entry:
         doubt = Doubt.ADRIFT
     place = _upright_box(on_copy(whole), photo.shape)
     is_displaced = doubt is Doubt.ADRIFT and has_lines(inked(clean) & strokes)
-    is_old = labels.shared and not labels.new
     is_aside = not part(own, grown(box, 0, -_CAPTION * (box[3] - box[1]))).any()
-    is_changed = labels.lost or (labels.new and written is not None)
-    return Entry(
-        place, part(grey, whole), written, doubt, is_displaced, is_old, is_aside, is_changed
-    )
+    return Entry(place, part(grey, whole), written, doubt, is_displaced, labels, is_aside)
 
 
-def _written(printing: Printing, own: Bytes, ink: Bytes, ruled: Bytes, scale: float) -> Written:
+def _written(
+    printing: Printing, labels: Labels, own: Bytes, ink: Bytes, ruled: Bytes, scale: float
+) -> Written:
     bounds, figure = _bounds(own), max(Pieces.of(own).height.max(), _LEAST_HEIGHT)
     above = _ROOM_ABOVE * figure + max(figure - bounds[3] + bounds[1], 0) / 2
     frame, shade = grown(bounds, ROOM_BESIDE * figure, above), quantile(ink[own > 0], _SHADE)
-    cells = [(a - max(frame[0], 0), b - max(frame[0], 0)) for a, b in printing.cells]
-    return Written(part(ruled, frame), part(ink, frame), shade, float(figure), scale, cells)
+    slashes = [(a, b) for a, b in labels.slashes if bounds[0] < b and a < bounds[2]]
+    walls = [(a, b) for a, b in printing.walls if bounds[0] < a and b < bounds[2]]
+    is_printed = inked(ruled)[printing.box[1] : printing.box[3]].mean(axis=0) > _LINES_FOUND
+    walls = [(a, b) for a, b in walls if is_printed[a - _EDGE : b + _EDGE].any()]
+    cells, slashes, walls = (
+        moved(some, -max(frame[0], 0)) for some in (printing.cells, slashes, walls)
+    )
+    on_line, on_dots = (
+        bool(part(one, bounds).any()) for one in (printing.frames.long, printing.frames.dotted)
+    )
+    views = part(ruled, frame), part(ink, frame)
+    return Written(*views, shade, float(figure), scale, cells, slashes, walls, on_line, on_dots)
 
 
 def _shift_onto(printing: Printing, dark: Bytes) -> tuple[int, int]:

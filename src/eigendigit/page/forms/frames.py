@@ -75,8 +75,8 @@ def has_lines(ink: Bytes) -> bool:
     return bool(runs(ink, 2 * _LONG, 1).any() or runs(ink, 1, _LONG).any())
 
 
-def find_frames(dark: Bytes, box: Box) -> tuple[Frames, Bytes, Bytes, list[Span]]:
-    """The ruling, masks of its level lines and its uprights, and the cells of a comb."""
+def find_frames(dark: Bytes, box: Box) -> tuple[Frames, Bytes, Bytes, list[Span], list[Span]]:
+    """The ruling, masks of its level lines and uprights, a comb's cells, and the walls in a box."""
     ink = inked(dark)
     long = runs(ink, _LONG, 1) & ink
     thick = opened(long, _run(_THICKEST).T)
@@ -103,9 +103,10 @@ def find_frames(dark: Bytes, box: Box) -> tuple[Frames, Bytes, Bytes, list[Span]
         (teeth, across),
     )
     frames = Frames(*(dilated(mask, way) for mask, way in zones))
-    own = ([one for one in some if box[0] < sum(one) / 2 < box[2]] for some in (cells, spans))
-    comb = max((sorted(some) for some in own if _is_comb(some, box)), key=len, default=[])
-    return frames, long | short | (dotted & ink), upright, comb
+    own = [sorted(one for one in some if box[0] < sum(one) / 2 < box[2]) for some in (cells, spans)]
+    comb = max((some for some in own if _is_comb(some, box)), key=len, default=[])
+    walls = [(before[1], after[0]) for before, after in pairwise(own[0])]
+    return frames, long | short | (dotted & ink), upright, comb, walls
 
 
 def middle_of(box: Box) -> tuple[slice, slice]:

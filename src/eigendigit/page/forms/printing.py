@@ -51,6 +51,7 @@ class Printing:
         lines: Points on the level lines at the box, and on the upright ones.
         marks: Points on the other print around it.
         cells: The left and right of each cell, if the box is a comb.
+        walls: The same for what lies between the box's cells, whether they are a comb or not.
         walled: For each column, whether lines run above and below, as in a table's next cell.
         evenness: The light of the box's dimmest paper, as a share of its usual light.
     """
@@ -67,6 +68,7 @@ class Printing:
     lines: tuple[Array, Array]
     marks: Array
     cells: list[Span]
+    walls: list[Span]
     walled: Array
     evenness: float
 
@@ -107,7 +109,7 @@ def _printing(halvings: list[Bytes], chart: Chart, index: int) -> Printing:
     own = np.asarray(cv2.rectangle(np.zeros_like(grey), box[:2], box[2:], 1, cv2.FILLED), np.uint8)
     others = _other_boxes(chart, index, to_chart, size) & ~own
     dark = darkness(grey, REACH)
-    frames, level, upright, cells = find_frames(dark, box)
+    frames, level, upright, cells, walls = find_frames(dark, box)
     clean = frames.taken_off(dark, frames.lines_on(dark))
     pieces = Pieces.of(inked(dark) & inked(clean))
     real = pieces.is_real(clean, pieces.within(own, others))
@@ -134,6 +136,7 @@ def _printing(halvings: list[Bytes], chart: Chart, index: int) -> Printing:
         lines=lines,
         marks=marks,
         cells=cells,
+        walls=walls,
         walled=_walled(frames.long, box),
         evenness=evenness_of(grey, box),
     )

@@ -20,6 +20,8 @@ _INK = 0.3  # of the writing's shade
 _WIDEST_GAP = 0.35  # to which the gaps between spread figures are closed up
 _SPREAD, _EVEN = (0.6, 2.5), 1.5  # the gaps of figures in unseen boxes; the widest over the least
 _WALL = 3  # pixels of a comb's cell on each side, where a neighbour's figure may reach
+_FOOT = 0.3  # the part of the figures that a point stands between
+_POINT_GAP, _WIDE_POINT_GAP = 0.3, 0.45  # the least room for one: there, and all the way up
 
 # What fills an unused place.
 _DASH_HEIGHT, _DASH_SHAPE = 0.35, 2.0  # at most; and its least width in its own heights
@@ -28,6 +30,10 @@ _BLOB_DEPTH, _BLOB_SHAPE = 0.36, 1.5  # the inner radius over the longer side; t
 _STAR_ARMS, _STAR_RING = 6, 0.6  # at least; counted outside this share of its radius
 _STAR_HOLE = 0.01  # of its box: a cross over a figure encloses more paper than this
 _STAR_CENTRE, _STAR_INKED = 0.25, 0.8  # of its radius: where the strokes cross; and the ink there
+
+
+def moved(spans: list[Span], by: int) -> list[Span]:
+    return [(left + by, right + by) for left, right in spans]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +45,9 @@ class Written:
         shade: How dark it is, and `height` how tall its figures are, in pixels.
         scale: The copy's pixels to one of these.
         cells: If the box is a comb, its cells.
+        slashes: Those in it that the form's picture has too.
+        walls: The printed ones that divide it.
+        is_on_line: Whether it stands on a line, and `is_on_dots` whether on a dotted one.
     """
 
     ruled: Bytes
@@ -47,6 +56,10 @@ class Written:
     height: float
     scale: float
     cells: list[Span]
+    slashes: list[Span]
+    walls: list[Span]
+    is_on_line: bool
+    is_on_dots: bool
 
     @cached_property
     def mask(self) -> Bytes:
@@ -59,6 +72,24 @@ class Written:
         return [(left, right) for left, right in edges.reshape(-1, 2).tolist()]
 
     @property
+    def gaps(self) -> Array:
+        return np.asarray(np.diff(np.ravel(self.glyphs))[1::2] / self.height)
+
+    @property
+    def span(self) -> Span:
+        return self.glyphs[0][0], self.glyphs[-1][1]
+
+    @property
+    def may_hide_a_point(self) -> bool:
+        """A point is just like a dot. On a solid line it mostly shows, so that takes a wide gap."""
+        if not self.is_on_dots:
+            is_open = self.gaps.max(initial=0) > _WIDE_POINT_GAP
+            return bool(self.is_on_line and is_open and not self.cells)
+        rows = np.flatnonzero(self.mask.any(axis=1))
+        feet = np.flatnonzero(self.mask[max(rows[-1] - round(_FOOT * self.height), 0) :].any(0))
+        return bool(np.diff(feet).max(initial=0) > _POINT_GAP * self.height)
+
+    @property
     def used_cells(self) -> list[bool]:
         parts = (self.mask[:, max(a + _WALL, 0) : max(b - _WALL, 0)] for a, b in self.cells)
         return [bool(part.any(axis=1).sum() >= LEAST_FIGURE) for part in parts]
@@ -66,8 +97,7 @@ class Written:
     @property
     def is_spread(self) -> bool:
         """Whether its figures stand evenly apart, as in boxes that are not printed."""
-        gaps = np.diff(np.ravel(self.glyphs))[1::2] / self.height
-        if not len(gaps):
+        if not len(gaps := self.gaps):
             return False
         return bool(_SPREAD[0] < gaps.min() <= gaps.max() < min(_SPREAD[1], _EVEN * gaps.min()))
 
@@ -78,8 +108,14 @@ class Written:
             np.pad(image[:, left:right], ((0, 0), (room, room)))
             for image in (self.ruled, self.alone)
         )
-        cells = [(a - left + room, b - left + room) for a, b in self.cells]
-        return replace(self, ruled=ruled, alone=alone, cells=cells)
+        cells = moved(self.cells, room - left)
+        return replace(self, ruled=ruled, alone=alone, cells=cells, slashes=[], walls=[])
+
+    def parts(self, dividers: list[Span]) -> list["Written"]:
+        """What stands before, between and after its slashes or walls."""
+        edges = np.reshape([0, *np.add(dividers, (-_WALL, _WALL)).ravel(), -1], (-1, 2))
+        parts = (self.between(*span) for span in edges.clip(-1).tolist())
+        return [one.between(*one.span) if one.glyphs else one for one in parts]
 
     def greys(self) -> tuple[Bytes, Bytes]:
         """For the line reader: no larger than on the copy, since it trusts small writing less."""
