@@ -13,7 +13,7 @@ def runs_of(mask: Bytes) -> tuple[int, Array]:
 
     The pieces are numbered as by `cv2.connectedComponents`: from 1, in bands of two rows.
     """
-    runs, firsts = _joined(_ends(np.ascontiguousarray(mask)), mask.shape[1] + 1)
+    runs, firsts = _joined(np.ascontiguousarray(mask))
     numbers = np.empty(len(firsts), np.int32)
     numbers[np.argsort(firsts)] = np.arange(1, len(firsts) + 1)
     runs[:, PIECE] = numbers[runs[:, PIECE]]
@@ -66,8 +66,9 @@ def _ends(mask: Array) -> Array:
 
 
 @kernel
-def _joined(ends: Array, stride: int) -> tuple[Array, Array]:
-    """The runs between pairs of flat `ends`, and where each piece starts in its first band."""
+def _joined(mask: Array) -> tuple[Array, Array]:
+    """The runs with their pieces in any order, and where each piece starts in its first band."""
+    ends, stride = _ends(mask), mask.shape[1] + 1
     count = len(ends) // 2
     runs, parent = np.empty((count, 4), np.int32), np.empty(count, np.int32)
     row = above = 0
