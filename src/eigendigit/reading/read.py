@@ -11,7 +11,7 @@ import cv2
 from eigendigit.base.errors import InputError
 from eigendigit.base.files import PathLike
 from eigendigit.base.parallel import map_on
-from eigendigit.base.threads import on_threads, thread_count, with_serial_blas
+from eigendigit.base.threads import on_threads, serial_blas, thread_count, with_serial_blas
 from eigendigit.data.inputs import Input, find_inputs, pending_pages
 from eigendigit.fields.field import Field
 from eigendigit.fields.form_file import Forms
@@ -115,7 +115,9 @@ def _read_here(
         batches = in_batches(waiting, job.layout)
         first = list(islice(batches, 2))
         if len(first) == 1:  # keep the cores for the work inside this page
-            yield read_batch(first.pop(), job)
+            with serial_blas():  # whose idle threads would spin on them
+                pages = read_batch(first.pop(), job)
+            yield pages
         elif processes > 1:
             from eigendigit.base.processes import on_processes
 
