@@ -10,7 +10,6 @@ from eigendigit.fields.values import with_values
 from eigendigit.reading import crops
 from eigendigit.reading.checking import Found, check
 from eigendigit.reading.context import in_context
-from eigendigit.reading.forms import read_copy
 from eigendigit.reading.job import Job
 from eigendigit.reading.locating import View, locate
 from eigendigit.reading.orientation import (
@@ -80,6 +79,8 @@ def read_batch(pages: Sequence[Pending], job: Job) -> list[Page]:
     """Read some pages together. One that cannot be read gives an error, and spares the others."""
     try:
         if job.forms:
+            from eigendigit.reading.forms import read_copy  # slow to import
+
             return [read_copy(page, job) for page in pages]
         read = zip(pages, read_scans(pages, job), strict=True)
         return [_finished(page, scan, found, job) for page, (scan, found) in read]

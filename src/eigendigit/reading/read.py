@@ -19,7 +19,6 @@ from eigendigit.fields.rules import Bounds, Rule
 from eigendigit.fields.sums import Lines, parse_totals
 from eigendigit.reading.batches import in_batches
 from eigendigit.reading.form_checks import with_duplicates_flagged
-from eigendigit.reading.forms import template_of
 from eigendigit.reading.job import Job, rules_of
 from eigendigit.reading.pipeline import read_batch
 from eigendigit.reading.results import Page
@@ -90,6 +89,8 @@ def read_pages(
 ) -> Generator[Page, None, None]:
     """Read every page of the inputs, in order: on threads, several processes or a cluster."""
     for form in job.forms:  # a picture that is of no use is one error, and not one a page
+        from eigendigit.reading.forms import template_of  # slow to import
+
         template_of(form)
     if scheduler:
         from eigendigit.reading.cluster import read_on_cluster
