@@ -269,9 +269,9 @@ def _measure(dark: Array, grain: Array, runs: Array, count: int, labels: Array) 
     edges, squares, peaks = np.zeros(count), np.zeros(count), np.zeros(count)
     for i in range(len(runs)):
         y, start, stop, label = runs[i, ROW], runs[i, START], runs[i, STOP], runs[i, PIECE]
-        squared = cubed = rough = tops = peak = 0
+        squared = cubed = rough = tops = peak = 0.0
         for x in range(np.uint64(start), np.uint64(stop)):
-            value, labels[y, x] = np.int64(dark[y, x]), label
+            value, labels[y, x] = float(dark[y, x]), label
             squared, cubed, peak = squared + value**2, cubed + value**3, max(peak, value)
             rough += grain[y, x]
             tops += y == 0 or labels[y - 1, x] == 0
@@ -324,14 +324,13 @@ def _paint(dark: Array, labels: Array, facts: Array) -> Bytes:
             stretched[shade] = min(255.0, max(0.0, 255 * (shade / full - PAPER_LEVEL) / INK_RANGE))
         for y in range(int(fact[TOP]), int(fact[BOTTOM])):
             rim = 0  # the first column whose rim this row has yet to paint
-            for x in range(np.uint64(fact[LEFT]), np.uint64(fact[RIGHT])):
+            for x in range(int(fact[LEFT]), int(fact[RIGHT])):
                 if labels[y, x] != label:
                     continue
-                column = np.int64(x)
-                ink[y - top + 1, column - left + 1] = stretched[dark[y, x]]
-                for u in range(max(rim, column - 1), min(width, column + 2)):  # its soft rim
+                ink[y - top + 1, x - left + 1] = stretched[dark[y, x]]
+                for u in range(max(rim, x - 1), min(width, x + 2)):  # its soft rim
                     for v in range(max(0, y - 1), min(height, y + 2)):
                         if labels[v, u] == 0:
                             ink[v - top + 1, u - left + 1] = stretched[dark[v, u]]
-                rim = column + 2
+                rim = x + 2
     return ink

@@ -1,13 +1,12 @@
 """A sheet's writing, with its rules, underlines and walls taken out."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from eigendigit.base.arrays import Array, Bytes
+from eigendigit.base.arrays import Array
 from eigendigit.base.threads import map_ordered
 from eigendigit.page.marks.marks import Marks, find_marks
 from eigendigit.page.marks.rings import without_rings
@@ -176,11 +175,13 @@ def trace_both_ways(sheet: Sheet) -> tuple[Lines, Lines]:
     """The sheet's level lines and its upright ones, be they ruling or strokes."""
     shortest = max(SHORTEST, np.sqrt(sheet.dark.size) / SIDE_IN_SHORTEST)
 
-    def one_way(turn: Callable[[Bytes], Bytes]) -> Lines:
-        return trace(turn(sheet.dark), turn(sheet.grain), shortest)
+    def one_way(upright: bool) -> Lines:
+        if upright:
+            return trace(transposed(sheet.dark), transposed(sheet.grain), shortest)
+        return trace(sheet.dark, sheet.grain, shortest)
 
     spread = map_ordered if sheet.dark.size > TWO_THREADS else map
-    upright, level = spread(one_way, (transposed, np.asarray))
+    level, upright = spread(one_way, (False, True))
     return level, upright
 
 
