@@ -79,9 +79,10 @@ def test_a_point_among_a_lines_dots_is_not_lost():
     assert found.value == 3.5 or Doubt.HIDDEN_POINT in found.doubts
 
 
-def test_a_minus_sign_at_the_same_spot_as_the_references_is_kept():
-    signed = form(sheet({"apples": "-7"}), apples={"kind": "decimal"})
-    assert read(photo(sheet(TEXTS | {"apples": "-23"})), signed)["apples"].value == -23
+@pytest.mark.parametrize(("theirs", "ours"), [("-7", "-23"), ("3.5", "2.5"), (".7", ".35")])
+def test_a_mark_at_the_same_spot_as_the_references_is_kept(theirs, ours):
+    filled = form(sheet({"apples": theirs}), apples={"kind": "decimal"})
+    assert read(sheet(TEXTS | {"apples": ours}), filled)["apples"].value == float(ours)
 
 
 @pytest.mark.parametrize(
@@ -103,6 +104,15 @@ def test_a_wall_divides_the_parts(kind, parts, value):
         write(page, text, x, 312, 36)
     fields = form(empty, labelled=kind)
     assert read(photo(page), fields)["labelled"].value == value
+
+
+def test_a_digit_between_a_cross_and_new_writing_is_not_lost():
+    def crossed(text):
+        page = write(sheet(TEXTS | {"apples": ""}), text, 350, 412, 36)
+        return line(line(page, 312, 415, 338, 447), 338, 415, 312, 447)
+
+    found = read(crossed("27"), form(crossed("23")))["apples"]
+    assert found.value == 27 or found.status == "review"
 
 
 def test_a_figure_written_over_the_box_is_a_correction():

@@ -16,7 +16,7 @@ from eigendigit.page.forms.chart import dilated
 from eigendigit.page.forms.frames import Span
 from eigendigit.page.forms.pieces import LEAST_FIGURE, UNIT, Pieces, grown, part
 from eigendigit.page.forms.printing import Printing
-from eigendigit.page.paper.sheet import square
+from eigendigit.page.paper.sheet import Box, square
 
 IsNumber = Callable[[Bytes], bool]  # whether a grey crop reads as a plain number
 
@@ -98,7 +98,11 @@ def labels_on(printing: Printing, clean: Bytes, ink: Bytes, is_number: IsNumber)
             kept, in_doubt = _writing_among(
                 both & ~out_of & ~dated, exact, printing, clean, theirs, new, any_lost, is_number
             )
-            is_label |= both & ~kept & ~dated
+            if (kept := kept | dated).any():  # with the points between them and the new ones
+                kept |= (
+                    both & ~ours.is_figure & _are_amid(ours, theirs.bounds(new), ours.bounds(kept))
+                )
+            is_label |= both & ~kept
             in_doubt |= any_lost and _may_be_ones(ours, slashes & ~is_label)
     gain = _gain(printing, clean, is_label)
     printed = np.asarray(cv2.convertScaleAbs(printing.dark * ours.mask(is_label), alpha=gain), "u1")
@@ -177,8 +181,7 @@ def _writing_among(
     is_tooth = standing & (ours.height > _TOOTH * ours.width) & (ours.height < _TALL * height)
     both = both & ~(is_hint & ours.is_figure) & ~is_tooth
 
-    amid = (ours.left >= left) & (ours.right <= right) & (ours.bottom > top)
-    kept = both & amid & (ours.top < bottom + _COMMA * height)
+    kept = both & _are_amid(ours, theirs.bounds(new))
     if is_filled:
         strokes = dilated(theirs.mask(theirs.is_figure), square(_HALO + _PLAY))
         kept |= both & ~exact & (ours.mean(strokes) > 0)
@@ -186,10 +189,11 @@ def _writing_among(
     alike = both & ~kept & (ours.height > _LOW * height) & (middles > top) & (middles < bottom)
     gaps = np.maximum(ours.left - right, left - ours.right) / height
     beside = gaps < _BESIDE
-    if is_filled:  # any hand puts its minus sign at the same spot
+    if is_filled:  # any hand puts its minus sign, or the point of .5, at the same spot
         first = ours.left == ours.left[both].min(initial=left)
-        dashes = both & ours.is_figure & (ours.width > _DASH * ours.height) & (middles > top)
-        kept |= dashes & first & (gaps < _NEARBY) & (middles < bottom)
+        dashes = ours.is_figure & (ours.width > _DASH * ours.height) & (gaps < _NEARBY)
+        points = ~ours.is_figure & beside & (ours.right <= left) & ~printing.frames.dotted.any()
+        kept |= both & first & (dashes | points) & (middles > top) & (ours.top < bottom)
     if not alike.any() or printing.cells:
         return kept | alike, False
     if ours.height[alike].max() < _TALL * height:
@@ -199,8 +203,17 @@ def _writing_among(
     alone = alike.sum() == 1 and ((is_filled and not is_print) or breadth < _STRAIGHT * length)
     if not (is_filled or (alike & beside).any()):
         return kept, bool(gaps[alike].min() < _NEARBY) and is_number(_crop(clean, ours, alike))
-    belongs = alone or is_number(_crop(clean, ours, alike))
-    return kept | (alike & belongs), bool(belongs and is_print and not (alone and is_filled))
+    if alone or is_number(_crop(clean, ours, alike)):
+        return kept | alike, bool(is_print and not (alone and is_filled))
+    next_ones = np.flatnonzero(alike & beside & is_filled)  # the 1 of x17, where x13 was written
+    crops = (_crop(clean, ours, np.arange(len(alike)) == at) for at in next_ones)
+    return kept, any(map(is_number, crops))
+
+
+def _are_amid(ours: Pieces, *writing: Box) -> Array:
+    (left, top), (right, bottom) = np.min(writing, axis=0)[:2], np.max(writing, axis=0)[2:]
+    amid = (ours.left >= left) & (ours.right <= right) & (ours.bottom > top)
+    return np.asarray(amid & (ours.top < bottom + _COMMA * (bottom - top)))
 
 
 def _crop(dark: Bytes, pieces: Pieces, which: Array) -> Bytes:

@@ -21,7 +21,7 @@ _WIDEST_GAP = 0.35  # to which the gaps between spread figures are closed up
 _SPREAD, _EVEN = (0.6, 2.5), 1.5  # the gaps of figures in unseen boxes; the widest over the least
 _WALL = 3  # pixels of a comb's cell on each side, where a neighbour's figure may reach
 _FOOT = 0.3  # the part of the figures that a point stands between
-_POINT_GAP, _WIDE_POINT_GAP = 0.3, 0.45  # the least room for one: there, and all the way up
+_POINT_GAP, _WIDE_POINT_GAP = 0.3, 0.55  # the least room for one there
 
 # What fills an unused place.
 _DASH_HEIGHT, _DASH_SHAPE = 0.35, 2.0  # at most; and its least width in its own heights
@@ -72,22 +72,18 @@ class Written:
         return [(left, right) for left, right in edges.reshape(-1, 2).tolist()]
 
     @property
-    def gaps(self) -> Array:
-        return np.asarray(np.diff(np.ravel(self.glyphs))[1::2] / self.height)
-
-    @property
     def span(self) -> Span:
         return self.glyphs[0][0], self.glyphs[-1][1]
 
     @property
     def may_hide_a_point(self) -> bool:
         """A point is just like a dot. On a solid line it mostly shows, so that takes a wide gap."""
-        if not self.is_on_dots:
-            is_open = self.gaps.max(initial=0) > _WIDE_POINT_GAP
-            return bool(self.is_on_line and is_open and not self.cells)
+        if self.cells or not (self.is_on_dots or self.is_on_line) or not self.glyphs:
+            return False
         rows = np.flatnonzero(self.mask.any(axis=1))
         feet = np.flatnonzero(self.mask[max(rows[-1] - round(_FOOT * self.height), 0) :].any(0))
-        return bool(np.diff(feet).max(initial=0) > _POINT_GAP * self.height)
+        least = _POINT_GAP if self.is_on_dots else _WIDE_POINT_GAP
+        return bool(np.diff(feet).max(initial=0) > least * self.height)
 
     @property
     def used_cells(self) -> list[bool]:
@@ -97,7 +93,8 @@ class Written:
     @property
     def is_spread(self) -> bool:
         """Whether its figures stand evenly apart, as in boxes that are not printed."""
-        if not len(gaps := self.gaps):
+        gaps = np.diff(np.ravel(self.glyphs))[1::2] / self.height
+        if not len(gaps):
             return False
         return bool(_SPREAD[0] < gaps.min() <= gaps.max() < min(_SPREAD[1], _EVEN * gaps.min()))
 
