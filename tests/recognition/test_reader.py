@@ -276,3 +276,11 @@ def test_fields_that_threads_share_come_back_in_their_order():
     inks = [printed(text) for text in texts]
     seen = load_reader().recognise([~ink for ink in inks], inks)
     assert [one.verdict.text for one in seen] == texts
+
+
+def test_a_plain_word_takes_one_look():
+    inks = [printed("Name"), printed("Summe")]
+    reader = load_reader()
+    for seen in reader.recognise([~ink for ink in inks], inks):
+        assert reader.judge(seen).doubts == (Doubt.NO_NUMBER,)
+        assert (len(seen.evidence.looks), seen.evidence.second) == (1, {})

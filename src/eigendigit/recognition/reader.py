@@ -29,6 +29,7 @@ from eigendigit.recognition.strips import HEIGHT, STEP
 from eigendigit.recognition.symbols import OTHER
 
 _SHARE = 16  # fields that a thread takes at a time
+_WORDS = 0.97, 0.9  # shares of words, after one look and two, that no further opinion overturns
 
 
 class Seen(NamedTuple):
@@ -109,9 +110,17 @@ class Reader:
         verdict = weigh(evidence, self.calibration)
         sure = self.calibration.sure
         enough = sure.glance if len(evidence.looks) == 1 else sure.closer
+        if _share_of_words(verdict) > _WORDS[len(evidence.looks) - 1]:
+            return Seen(evidence, verdict, True)
         if verdict.text == OTHER and len(evidence.looks) > 1:  # a second opinion knows no words
             return Seen(evidence, verdict, verdict.odds > sure.whole)
         return Seen(evidence, verdict, verdict.is_plain and verdict.odds > enough)
+
+
+def _share_of_words(verdict: Verdict) -> float:
+    """How likely the ink is a word alone, or several: between those there is no number."""
+    shares = verdict.shares.items()
+    return sum(share for text, share in shares if text == OTHER or text.count(OTHER) > 1)
 
 
 KINDS: Kinds = {

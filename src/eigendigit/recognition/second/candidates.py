@@ -55,16 +55,32 @@ def lattice_of(ink: Array) -> Lattice | None:
 
 def _describe(line: Line, pieces: Pieces) -> Lattice:
     runs, table = pieces.runs, pieces.table
-    features = np.zeros((len(runs), FEATURES), np.float32)
-    boxes, masses = _boxes(table, runs)
-    wide, tall = (boxes[:, 2:] - boxes[:, :2]).max(axis=0) + 2
-    images = np.zeros((len(runs), tall, wide), np.uint8)
-    _paint(line.image, pieces.labels, runs, boxes, images)
+    boxes, masses, images, features = _in_line(
+        line.image, pieces.labels, table, runs, pieces.pen, line.slant
+    )
     features[:, :SHAPE] = direction_features(images, _VIEW)
-    cells, starts, contacts = _cells(line.image, pieces.labels, table)
-    _surround(cells, starts, runs, boxes, features)
-    _measure(table, contacts, runs, boxes, pieces.pen, line.slant, features)
     return Lattice(line, pieces, boxes, masses / (2.2 * HEIGHT * max(pieces.pen, 0.5)), features)
+
+
+@kernel
+def _in_line(
+    image: Array, labels: Array, table: Array, runs: Array, pen: float, slant: float
+) -> tuple[Array, Array, Array, Array]:
+    """Each run's box, mass and image, and its features but for the shape.
+
+    It is one call, since after each a thread must wait for the GIL.
+    """
+    boxes, masses = _boxes(table, runs)
+    wide = tall = 0
+    for box in boxes:
+        wide, tall = max(wide, box[RIGHT] - box[LEFT]), max(tall, box[BOTTOM] - box[TOP])
+    images = np.zeros((len(runs), tall + 2, wide + 2), np.uint8)
+    _paint(image, labels, runs, boxes, images)
+    features = np.zeros((len(runs), FEATURES), np.float32)
+    cells, starts, contacts = _cells(image, labels, table)
+    _surround(cells, starts, runs, boxes, features)
+    _measure(table, contacts, runs, boxes, pen, slant, features)
+    return boxes, masses, images, features
 
 
 @kernel

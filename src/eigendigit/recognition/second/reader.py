@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from eigendigit.base.arrays import Array, Bytes, check_shape
+from eigendigit.base.threads import map_rows
 from eigendigit.recognition.decoding import Chances
 from eigendigit.recognition.logistic import logistic
 from eigendigit.recognition.second.candidates import Lattice, lattice_of
@@ -11,7 +13,7 @@ from eigendigit.recognition.second.scorer import Scorer
 from eigendigit.recognition.second.spelling import EVIDENCE, MARK_EVIDENCE, spell
 from eigendigit.recognition.symbols import OTHER
 
-_BATCH = 64  # inks that share a matrix product
+_BATCH = 16  # inks that share a matrix product, and a thread
 _NO_NUMBER = 0.5  # the chance that ink which looks like no number is none
 _NAMED = 0.6  # the share of its errors whose right text is among its rivals
 
@@ -30,12 +32,13 @@ class KernelReader:
 
     def read(self, inks: Sequence[Bytes]) -> list[Chances]:
         """Each ink's likeliest texts. Their chances add up to less than 1."""
-        opinions = []
-        for start in range(0, len(inks), _BATCH):
-            lattices = [lattice_of(ink) for ink in inks[start : start + _BATCH]]
+
+        def some(rows: slice) -> list[Chances]:
+            lattices = [lattice_of(ink) for ink in inks[rows]]
             margins = iter(self.scorer.margins([lattice for lattice in lattices if lattice]))
-            opinions += [self._chances(one, next(margins)) if one else {} for one in lattices]
-        return opinions
+            return [self._chances(one, next(margins)) if one else {} for one in lattices]
+
+        return list(chain.from_iterable(map_rows(some, len(inks), _BATCH)))
 
     def _chances(self, lattice: Lattice, margins: Array) -> Chances:
         spelling = spell(lattice, margins)
