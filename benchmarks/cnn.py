@@ -5,18 +5,19 @@ import io
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import onnxruntime
 import torch
 from torch import nn
 
-from benchmarks.harness import seconds
 from eigendigit.base.arrays import Array
 from eigendigit.base.threads import thread_count
 
 BATCH = 128
+# Where the processor cannot multiply bfloat16, float32 is quicker.
+BFLOAT16 = any(has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name)
 Predict = Callable[[Array], Array]
 
 
@@ -25,21 +26,8 @@ def _block(inputs: int, outputs: int) -> list[nn.Module]:
     return [convolution, nn.MaxPool2d(2), nn.BatchNorm2d(outputs), nn.ReLU()]
 
 
-@cache
-def bfloat16_is_quicker() -> bool:
-    """It is only where the processor multiplies it."""
-    images, labels = np.ones((8 * BATCH, 28, 28), np.uint8), np.arange(8 * BATCH) % 10
-    return min(
-        (True, False), key=lambda short: seconds(partial(_train, images, labels, 1, 0, short))
-    )
-
-
 def train(images: Array, labels: Array, epochs: int = 4, seed: int = 0) -> nn.Module:
-    """Train on 28×28 bytes, channels-last, with AdamW and one cycle, in the quicker precision."""
-    return _train(images, labels, epochs, seed, bfloat16_is_quicker())
-
-
-def _train(images: Array, labels: Array, epochs: int, seed: int, bfloat16: bool) -> nn.Module:
+    """Train on 28×28 bytes, channels-last, with AdamW and one cycle."""
     torch.manual_seed(seed)
     torch.set_num_threads(thread_count())
     dense = [nn.Linear(32 * 7 * 7, 128, bias=False), nn.BatchNorm1d(128), nn.ReLU()]
@@ -51,7 +39,7 @@ def _train(images: Array, labels: Array, epochs: int, seed: int, bfloat16: bool)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, total_steps=epochs * steps)
     for _ in range(epochs):
         for rows in torch.randperm(len(x))[: steps * BATCH].reshape(steps, BATCH):
-            with torch.autocast("cpu", torch.bfloat16, bfloat16):
+            with torch.autocast("cpu", torch.bfloat16, BFLOAT16):
                 scores = net(x[rows].contiguous(memory_format=torch.channels_last))
                 loss = nn.functional.cross_entropy(scores, y[rows], label_smoothing=0.1)
             optimiser.zero_grad()
@@ -102,7 +90,7 @@ def servers(net: nn.Module) -> Iterator[tuple[str, Predict]]:
 
     The cores either share each batch, or each take batches of their own.
     """
-    kind = torch.bfloat16 if bfloat16_is_quicker() else torch.float32
+    kind = torch.bfloat16 if BFLOAT16 else torch.float32
     for workers, threads in {(1, thread_count()), (thread_count(), 1)}:
         runtimes = {
             "ONNX Runtime": _in_onnx_runtime(net, threads),

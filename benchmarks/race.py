@@ -87,7 +87,7 @@ def network(epochs: int) -> Callable[[Array, Array, int], object]:
 def quickest(net: object, images: Array) -> tuple[Predict, Predict]:
     """The network's quickest servers here: of many images, and of one."""
     servers = dict(cnn.servers(net))
-    many = min(servers, key=lambda name: seconds(partial(servers[name], images[:2000])))
+    many = min(servers, key=lambda name: seconds(partial(servers[name], images[:4000]), 5))
     one = min(servers, key=lambda name: seconds(partial(servers[name], images[:1]), 50))
     print(f"The CNN is served by {many}; one image by {one.partition(',')[0]}.")
     return servers[many], servers[one]
@@ -95,16 +95,16 @@ def quickest(net: object, images: Array) -> tuple[Predict, Predict]:
 
 def run(name: str, fit: Callable, data: Split, seeds: tuple[int, ...]) -> Result:
     x, y, test, truth = data
-    fit(x[:1000], y[:1000], 0)
-    errors, times, is_network = [], [], name.startswith("CNN")
-    for seed in seeds:
-        model, took = timed(lambda seed=seed: fit(x, y, seed))
-        predict = next(cnn.servers(model))[1] if is_network else model
-        errors.append(int((predict(test) != truth).sum()))
-        times.append(took)
-    predict, predict_one = quickest(model, test) if is_network else (model, model)
-    many = seconds(lambda: predict(test), 9 if len(seeds) > 1 else 1)
-    one = seconds(lambda: [predict_one(test[i : i + 1]) for i in range(500)]) / 500
+    fit(x[:3000], y[:3000], 0)
+    models, times = zip(*(timed(partial(fit, x, y, seed)) for seed in seeds), strict=True)
+    if name.startswith("CNN"):  # its weights do not change its speed, so one of them is timed
+        predictors = [next(cnn.servers(model))[1] for model in models]
+        *racing, alone = quickest(models[0], test)
+    else:
+        predictors, racing, alone = models, models, models[0]
+    errors = [int((predict(test) != truth).sum()) for predict in predictors]
+    many = median(seconds(partial(each, test), 9 if len(seeds) > 1 else 1) for each in racing)
+    one = seconds(lambda: [alone(test[i : i + 1]) for i in range(500)]) / 500
     return Result(name, errors, median(times), many, one)
 
 
@@ -142,12 +142,13 @@ def plot(results: list[Result]) -> None:
     for r in results:
         colour, place = "C0" if "eigen" in r.name else "0.35", (r.fit, mean(r.errors) / 100)
         axes.plot(*place, "o", color=colour)
-        axes.annotate(r.name, place, (0, 7), textcoords="offset points", color=colour, ha="center")
+        offset = 0, -14 if "eigen" in r.name else 7
+        axes.annotate(r.name, place, offset, textcoords="offset points", color=colour, ha="center")
     axes.set(
-        xscale="log", xlim=(0.3, 50), xlabel="Training time (s)", ylabel="MNIST test error (%)"
+        xscale="log", xlim=(0.3, 100), xlabel="Training time (s)", ylabel="MNIST test error (%)"
     )
     axes.set_ylim(0, 1.15 * axes.get_ylim()[1])
-    axes.set_xticks(ticks := [0.5, 1, 2, 5, 10, 20, 50], map(str, ticks))
+    axes.set_xticks(ticks := [0.5, 1, 2, 5, 10, 20, 50, 100], map(str, ticks))
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(Path(__file__).parents[1] / "docs/race.png", dpi=130)
 

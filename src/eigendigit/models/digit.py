@@ -8,7 +8,7 @@ import numpy as np
 from eigendigit.base.arrays import Array, check_amount
 from eigendigit.base.errors import InputError
 from eigendigit.base.jit import kernel
-from eigendigit.base.threads import map_rows
+from eigendigit.base.threads import map_rows, thread_count
 from eigendigit.features.directions import View, direction_features
 from eigendigit.features.images import as_images
 from eigendigit.features.patches import Patches
@@ -19,7 +19,8 @@ from eigendigit.models.kernel import Stage
 EFFORTS = ("fast", "best")
 # The scores of a digit add up to about 1, and those of a blank or noise to about 0.
 LEAST_LIKENESS, QUICK_LIKENESS = 0.1, 0.8
-_CHUNK_PIXELS = 800_000
+_CHUNK_PIXELS = 2_000_000
+_CHUNK_ROWS = 500, 2500  # fewer are not worth a thread, and threads take turns between kernels
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,11 @@ class DigitModel(Classifier):
 
     def logits(self, x: Array) -> Array:
         images = as_images(x)
-        step = max(1, min(_CHUNK_PIXELS // (images.shape[1] * images.shape[2]), 1000))
-        if len(images) <= step:
+        least, most = _CHUNK_ROWS
+        step = max(1, _CHUNK_PIXELS // (images.shape[1] * images.shape[2]))
+        if len(images) <= min(step, least):
             return self._both_stages(images)
+        step = min(step, most, max(least, -(-len(images) // thread_count())))
         parts = map_rows(lambda rows: self._both_stages(images[rows]), len(images), step)
         return np.concatenate(list(parts))
 
