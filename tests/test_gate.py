@@ -53,7 +53,7 @@ def scored(truth, read, table=1, complete=True, rows=None):
             fields.append(ed.Field(*place, cell.strip("_~"), 1, status, "", (0, 0, 9, 9)))
     sheet = sets.Sheet(Path(), "table", labels, rows or range(len(labels)), complete)
     counts = score(sheet_outcomes("pages", sheet, fields))._asdict()
-    return {key: count for key, count in counts.items() if count}
+    return {key: count for key, count in counts.items() if count and key != "numbers"}
 
 
 @pytest.mark.parametrize(
@@ -73,6 +73,12 @@ def scored(truth, read, table=1, complete=True, rows=None):
 )
 def test_a_table_is_scored(truth, read, counts):
     assert scored(truth, read) == counts
+
+
+def test_words_are_right_for_names_but_miss_numbers_and_only_numbers_could_be_ok():
+    labels = [("!", "word"), ("12", "word"), ("", "blank"), ("34", "ok")]
+    total = score(Outcome(Path(), None, truth, "", at, at == "ok") for truth, at in labels)
+    assert (total.fields, total.numbers, total.right, total.missed) == (4, 2, 3, 1)
 
 
 def test_a_number_in_the_wrong_column_is_wrong_in_a_table_but_not_on_a_page():

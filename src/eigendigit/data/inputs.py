@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 
 from eigendigit.base.errors import InputError
-from eigendigit.base.text import printable as printable
+from eigendigit.base.text import printable
 from eigendigit.data.pictures import (
     IMAGE_SUFFIXES,
     Document,
