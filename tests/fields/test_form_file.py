@@ -59,7 +59,9 @@ def test_it_is_the_same_written_back_or_saved_by_notepad(save):
 
 def test_a_description_opens_no_file(save):
     form = load_form(save(GOOD))
-    assert form_of(describe(form, inline=True), form.image).fields[2].roster == ("007", "012")
+    listed = describe(form)
+    listed["fields"][form.fields[2].name]["allowed"] = ["007", "012"]
+    assert form_of(listed, form.image).fields[2].roster == ("007", "012")
     with pytest.raises(InputError, match="is a list of values"):
         form_of(describe(form), form.image)
 
