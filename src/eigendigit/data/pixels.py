@@ -14,6 +14,7 @@ MAX_PIXELS = 300_000_000  # the largest phone cameras give 200 million, and A3 a
 # A pixel's longer side over its shorter: a fax has 2.1. Outside these, metadata is not believed.
 _LEAST_OBLONG, MOST_OBLONG = 1.05, 4.2
 _COPIES = 3  # of a picture's samples that are in memory while it is decoded
+_STRIP_PIXELS = 130_000  # that fit the processor's second cache, with their copies
 
 # ImageOps.exif_transpose also rewrites the metadata, and so fails on any odd tag in it.
 _TURNS = {
@@ -107,7 +108,19 @@ def _turned_picture(image: Image.Image) -> Bytes:
     if image.has_transparency_data:
         return from_array(np.asarray(image.convert("RGBA")))
     mode = "L" if image.mode in ("1", "L") else "RGB"
-    return np.asarray(image if image.mode == mode else image.convert(mode))
+    return _pixels(image if image.mode == mode else image.convert(mode))
+
+
+def _pixels(image: Image.Image) -> Bytes:
+    """`np.asarray` copies an image twice on the way, which is quick only within the cache."""
+    width, height = image.size
+    rows = max(_STRIP_PIXELS // width, 1)
+    if height <= rows:
+        return np.asarray(image)
+    pixels = np.empty((height, width) if image.mode == "L" else (height, width, 3), np.uint8)
+    for top in range(0, height, rows):
+        pixels[top : top + rows] = image.crop((0, top, width, min(top + rows, height)))
+    return pixels
 
 
 def from_array(array: Array) -> Bytes:

@@ -28,6 +28,8 @@ PLAIN_LEEWAY = 0.4  # a plain digit's height is this near the usual
 NEIGHBOUR_REACH = 3  # within this, a plain digit lies beside each half
 UPPER_HALF, LOWER_HALF = (0.05, 0.4), (0.6, 0.95)  # where their middles lie, down the mark
 CUT_LEEWAY = 0.25  # of half its height: cutting so far off its middle costs as much as a stroke
+CLUMP = 2  # its strokes' length over its width plus height: an 8, however large, has about 1.7
+LINE_ROOM = 0.7  # of a clump on each side of a rule, for it to be digits of two lines
 
 # A wall in a gap.
 NARROW_BOX = 2.4  # a narrower box is a comb's, or a square of the paper
@@ -60,7 +62,7 @@ def page_places(writing: Writing) -> list[Place]:
     hardware = set(writing.marks.label[suspects].tolist())
     if holes.any():
         writing = replace(writing, marks=writing.marks[~holes])
-    marks = _split_between_lines(writing.marks, writing.digit)
+    marks = _split_between_lines(writing)
     lines = find_lines(marks.without_ghosts())
     if extras := list(leftovers(marks, lines, writing)):
         taken = np.concatenate([extra.marks.label for extra in extras])
@@ -88,7 +90,7 @@ def page_places(writing: Writing) -> list[Place]:
 
 def page_lines(writing: Writing) -> list[Line]:
     """The lines of writing that is already level, from top to bottom."""
-    return find_lines(_split_between_lines(writing.marks, writing.digit).without_ghosts())
+    return find_lines(_split_between_lines(writing).without_ghosts())
 
 
 def _with_leftovers(rows: list[list[_Item]], extras: list[Leftover]) -> list[list[_Item]]:
@@ -129,23 +131,45 @@ def _shares_of_line(items: list[_Item]) -> list[Bounds]:
     return [(left, -np.inf, right, np.inf) for left, right in pairwise(ends)]
 
 
-def _split_between_lines(marks: Marks, digit: float) -> Marks:
-    """Cut each mark that joins two lines at its thinnest row between them."""
+def _split_between_lines(writing: Writing) -> Marks:
+    """Cut each mark that joins two lines: between the digits beside it, or along the rules."""
+    marks, digit = writing.marks, writing.digit
     parts, kept = [], np.ones(len(marks), bool)
     plain = marks[marks.could_be_digit & (np.abs(marks.height - digit) < PLAIN_LEEWAY * digit)]
-    double = (marks.height > DOUBLE_HEIGHTS[0] * digit) & (marks.height < DOUBLE_HEIGHTS[1] * digit)
-    double &= marks.pen < DOUBLE_PEN * marks.usual_pen()
-    for i in np.flatnonzero(double)[:MOST_DOUBLES].tolist():
-        apart = np.maximum(plain.left - marks.right[i], marks.left[i] - plain.right)
-        down = (plain.centre[apart < NEIGHBOUR_REACH * digit, 1] - marks.top[i]) / marks.height[i]
-        if all(((down > low) & (down < high)).any() for low, high in (UPPER_HALF, LOWER_HALF)):
+    tall = (marks.height > DOUBLE_HEIGHTS[0] * digit) & (marks.pen < DOUBLE_PEN * marks.usual_pen())
+    for i in np.flatnonzero(tall)[:MOST_DOUBLES].tolist():
+        mark = marks[i : i + 1]
+        if cuts := _cut_by_neighbours(mark, plain, digit) or _cuts_by_rules(mark, writing):
             points = marks.pixels(i)
-            rows = np.bincount(points[:, 1] - int(marks.top[i]))
-            off_centre = np.abs(np.linspace(-1, 1, len(rows)))
-            cut = marks.top[i] + np.argmin(rows + marks.pen[i] * (off_centre / CUT_LEEWAY) ** 2)
-            parts += [(i, points[points[:, 1] < cut]), (i, points[points[:, 1] >= cut])]
+            lines = np.searchsorted(cuts, points[:, 1], "right")
+            parts += [(i, points[lines == line]) for line in np.unique(lines)]
             kept[i] = False
-    return marks.with_parts(kept, [part for part in parts if len(part[1])])
+    return marks.with_parts(kept, parts)
+
+
+def _cut_by_neighbours(mark: Marks, plain: Marks, digit: float) -> list[float]:
+    """The y of its thinnest row between two lines, if it has plain digits of both beside it."""
+    apart = np.maximum(plain.left - mark.right, mark.left - plain.right)
+    down = (plain.centre[apart < NEIGHBOUR_REACH * digit, 1] - mark.top) / mark.height
+    beside = all(((down > low) & (down < high)).any() for low, high in (UPPER_HALF, LOWER_HALF))
+    if not beside or mark.height[0] > DOUBLE_HEIGHTS[1] * digit:
+        return []
+    rows = np.bincount(mark.pixels(0)[:, 1] - int(mark.top[0]))
+    off_centre = np.abs(np.linspace(-1, 1, len(rows)))
+    return [mark.top[0] + np.argmin(rows + mark.pen * (off_centre / CUT_LEEWAY) ** 2)]
+
+
+def _cuts_by_rules(mark: Marks, writing: Writing) -> list[float]:
+    """The y of each rule that passes through a clump of several digits, with room on both sides."""
+    if mark.area[0] < CLUMP * mark.pen[0] * (mark.width[0] + mark.height[0]):
+        return []
+    x, room = mark.centre[0, 0], LINE_ROOM * writing.digit
+    rules = writing.level[(writing.level.start < mark.left) & (writing.level.stop > x)]
+    cuts = [float(mark.top[0])]
+    for y in np.sort(rules.at(np.full(len(rules), x))).tolist():
+        if cuts[-1] + room < y < mark.bottom[0] - room:
+            cuts.append(y)
+    return cuts[1:]
 
 
 def _verdicts_of_walls(line: Line, writing: Writing) -> Array:
