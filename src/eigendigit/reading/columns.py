@@ -17,6 +17,7 @@ from eigendigit.fields.rules import Rule
 from eigendigit.recognition.judging import OK, Reading
 
 _UNSEEN = 0.3  # votes for any trait, since the next cell may be the first to have it
+_AGREEING = 0.4, 0.75  # shares of a column with one trait, for it to count at all and in full
 _WORST_FIT = 0.02  # traits go together, so several odd ones say little more than one
 _ODD = 0.04  # a fit that is never `ok`: one trait against 8 cells, or two against 2
 _RARE = 0.2  # a fit that sets a row apart, if most of its cells have no better
@@ -52,6 +53,7 @@ class Column:
     """The votes of some readings, all of which have a text."""
 
     def __init__(self, readings: Sequence[Reading]) -> None:
+        self._count = len(readings)
         self._votes: dict[Trait, float] = defaultdict(float)
         for reading in readings:
             for trait, vote in _votes_of(reading).items():
@@ -73,12 +75,14 @@ class Column:
             return self._votes.get(trait, 0) - own.get(trait, 0) + _UNSEEN
 
         most = {kind: max(map(votes, traits[:2])) for kind, traits in self._kinds.items()}
+        power = {kind: _power((most[kind] - _UNSEEN) / max(self._count - 1, 1)) for kind in most}
         is_usual = reading.text.startswith(self._start)
         strays = self._starts[False] - (not is_usual) + _UNSEEN
         other_start = min(strays / (self._starts[True] - is_usual + _UNSEEN), 1)
 
         def fit(text: str) -> float:
-            sign, ending, length, size = (min(votes(t) / most[t[0]], 1) for t in _traits(text))
+            fits = (min(votes(t) / most[t[0]], 1) ** power[t[0]] for t in _traits(text))
+            sign, ending, length, size = fits
             start = 1 if text.startswith(self._start) else other_start
             return max(sign * ending * min(length, size) * start, _WORST_FIT)
 
@@ -123,6 +127,12 @@ class Column:
         if re.fullmatch(r"\.0+", self._ending) and digits.isdecimal() and len(digits) >= decimals:
             return text[:-decimals] + self._mark + text[-decimals:]
         return None
+
+
+def _power(agreeing: float) -> float:
+    """How much a kind of trait counts, if this share of the other cells has the commonest."""
+    least, full = _AGREEING
+    return min(max((agreeing - least) / (full - least), 0), 1)
 
 
 def _shared_start(texts: Sequence[str]) -> str:
