@@ -119,7 +119,8 @@ def _pixels(image: Image.Image) -> Bytes:
         return np.asarray(image)
     pixels = np.empty((height, width) if image.mode == "L" else (height, width, 3), np.uint8)
     for top in range(0, height, rows):
-        pixels[top : top + rows] = image.crop((0, top, width, min(top + rows, height)))
+        strip = image.crop((0, top, width, min(top + rows, height)))
+        pixels[top : top + rows] = np.asarray(strip)
     return pixels
 
 
